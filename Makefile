@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+CPP_FILES := $(shell find engine/cpp -name '*.cpp' -o -name '*.hpp' -o -name '*.h')
+# Folders are listed too, so that deleting a file also rebuilds.
+EXTENSION_INPUTS := $(shell find engine/cpp engine/rocke/data -name __pycache__ -prune -o -print)
+
+.PHONY: gates test lint format setup compilers
+
+gates: setup compilers
+	$(BIN)/pytest --rocke-backend=both -n auto
+
+test: setup compilers lint
+	$(BIN)/pytest tests -n auto
+	$(BIN)/pytest --rocke-backend=both -n auto
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
+
+format: setup
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+	$(BIN)/clang-format -i $(CPP_FILES)
+
+setup: .venv/.built
+
+compilers: setup
+	@$(BIN)/rocke toolchain install llvm20 llvm22 llvm23 || echo "Going on: gates that need a missing compiler will skip."
+
+# Rebuilds are incremental only without build isolation, so the build tools live in the environment.
+.venv/.created:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet scikit-build-core nanobind cmake ninja
+	touch $@
+
+.venv/.built: .venv/.created pyproject.toml $(EXTENSION_INPUTS)
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pip install --quiet --no-build-isolation \
+		--config-settings=cmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=ON --editable '.[toolchains,dev]'
+	touch $@

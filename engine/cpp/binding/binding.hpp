@@ -1,0 +1,10 @@
+// What the parts of the `rocke_engine` module share.
+#pragma once
+
+namespace rocke {
+
+// Digests of what this build was made from; Python refuses an extension whose digests are not those of its own tree.
+extern const char* const kTablesFingerprint;
+extern const char* const kSourcesFingerprint;
+
+}  // namespace rocke

@@ -1,0 +1,9 @@
+#include <nanobind/nanobind.h>
+
+#include "binding/binding.hpp"
+
+NB_MODULE(rocke_engine, module) {
+  module.doc() = "The C++ side of pytest-rocke.";
+  module.attr("TABLES_FINGERPRINT") = rocke::kTablesFingerprint;
+  module.attr("SOURCES_FINGERPRINT") = rocke::kSourcesFingerprint;
+}

@@ -1,0 +1,1 @@
+"""A kernel IR for AMD GPUs with rocKE's API, lowered to LLVM IR and HIP by a Python and a C++ engine."""

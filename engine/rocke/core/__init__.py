@@ -1,0 +1,1 @@
+"""The IR, its builder and verifier, and the two lowerings."""
