@@ -1,0 +1,119 @@
+"""What the emulator and a real GPU share: loading, checking and counting launches."""
+
+import importlib
+import unittest
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
+
+from rocke.data.flavors import FLAVORS
+from rocke.data.targets import TARGETS
+
+from .errors import KernelFault
+from .launch import Launch, check_launch
+from .signature import Signature
+
+
+class Source(NamedTuple):
+    lang: Literal["llvm", "hip"]
+    text: str
+    name: str | None = None  # picks among several kernels
+    flavor: str | None = None  # of LLVM text, where known; for HIP, the compiler to use
+
+
+class Executable(Protocol):
+    """One kernel, ready for one device."""
+
+    @property
+    def signature(self) -> Signature: ...
+
+    def launch(self, launch: Launch) -> None:
+        """Run to the end, and update the arrays in place."""
+
+
+class Device(ABC):
+    kind: ClassVar[str]
+
+    def __init__(self, arch: str) -> None:
+        name = arch.partition(":")[0]  # features such as :xnack- do not change what a kernel computes
+        if name not in TARGETS:
+            raise ValueError(f"unknown target {arch!r}; the targets are {', '.join(TARGETS)}")
+        self.arch = name
+        self.target = TARGETS[name]
+        self.launches = 0
+        self.faults: list[KernelFault] = []
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.arch}>"
+
+    @abstractmethod
+    def prepare(self, source: Source) -> Executable: ...
+
+    def load(self, kernel: Any, via: str = "llvm", flavor: str | None = None) -> "Run":
+        """Lower a `KernelDef`, with source locations, and load the text."""
+        if via not in ("llvm", "hip"):
+            raise ValueError(f"via is 'llvm' or 'hip', but got {via!r}")
+        if flavor is not None and flavor not in FLAVORS:
+            raise ValueError(f"unknown flavor {flavor!r}; the flavors are {', '.join(FLAVORS)}")
+        engine = importlib.import_module("rocke.core.backend").get_engine("python")
+        if via == "hip":
+            source = Source("hip", engine.lower_hip(kernel, arch=self.arch, locations=True), None, flavor)
+        else:
+            text = engine.lower_llvm(kernel, arch=self.arch, flavor=flavor, locations=True)
+            source = Source("llvm", text, None, flavor)
+        executable = self.prepare(source)
+        return Run(self, executable, executable.signature.declared_by(kernel))
+
+    def load_llvm(self, text: str, name: str | None = None) -> "Run":
+        """Load anyone's AMDGPU LLVM IR; `name` picks among several kernels."""
+        return self._load_text(Source("llvm", text, name))
+
+    def load_hip(self, source: str, name: str | None = None) -> "Run":
+        """Load anyone's HIP source; `name` picks among several kernels."""
+        return self._load_text(Source("hip", source, name))
+
+    def _load_text(self, source: Source) -> "Run":
+        if not isinstance(source.text, str):
+            raise TypeError(f"load_{source.lang} takes the text as a str, but got {type(source.text).__name__}")
+        executable = self.prepare(source)
+        return Run(self, executable, executable.signature)
+
+
+class Run:
+    """A loaded kernel. Calling it launches it and waits for the end."""
+
+    def __init__(self, device: Device, executable: Executable, signature: Signature) -> None:
+        self.device = device
+        self.executable = executable
+        self.signature = signature
+
+    def __repr__(self) -> str:
+        return f"<{self.signature.name} on {self.device.kind} {self.device.arch}>"
+
+    def __call__(self, *arguments: Any, grid: Any, block: Any, dynamic_lds: int = 0) -> None:
+        """Arrays are pointers, and are updated in place; None is a null pointer."""
+        __tracebackhide__ = True
+        launch = check_launch(self.signature, self.device.target, arguments, grid, block, dynamic_lds)
+        self.device.launches += 1
+        try:
+            self.executable.launch(launch)
+        except KernelFault as fault:
+            self.device.faults.append(fault)
+            raise
+
+
+# Each module has `open_device(arch)`, which raises MissingRequirement where there is no such device.
+_MODULES = {"gpu": "rocke.runtime.gpu", "emulator": "rocke.runtime.emulator"}
+KINDS = ("auto", *_MODULES)
+
+
+def open_device(arch: str, kind: str = "auto") -> Device:
+    """`kind` is "emulator", "gpu", or "auto": a matching GPU if there is one, else the emulator."""
+    if kind not in KINDS:
+        raise ValueError(f"unknown kind of device {kind!r}; the kinds are {', '.join(KINDS)}")
+    if kind == "auto":
+        try:
+            return open_device(arch, "gpu")
+        except (unittest.SkipTest, ModuleNotFoundError):
+            kind = "emulator"
+    device: Device = importlib.import_module(_MODULES[kind]).open_device(arch)
+    return device

@@ -1,0 +1,19 @@
+"""What a device raises about a kernel."""
+
+import unittest
+
+
+class KernelFault(AssertionError):
+    """The kernel did something wrong. `file` and `line` are the author's source, or else the LLVM text's line."""
+
+    def __init__(self, message: str, kind: str = "", file: str = "", line: int = 0) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.file = file
+        self.line = line
+
+
+class Unsupported(unittest.SkipTest):
+    """The emulator does not model something that the kernel does. Under pytest this is a skip for `emulator`."""
+
+    requirement = "emulator"

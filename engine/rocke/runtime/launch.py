@@ -1,0 +1,205 @@
+"""Check a launch against the kernel's signature, before any device touches memory."""
+
+import itertools
+import math
+import numbers
+import operator
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from rocke.data.dtypes import DTYPES
+from rocke.data.targets import Target
+
+from .signature import Parameter, Signature
+
+Extent = tuple[int, int, int]
+Argument = NDArray[Any] | bytes | None  # an array, a value's little-endian bytes, or a null pointer
+
+
+class Launch(NamedTuple):
+    signature: Signature
+    arguments: tuple[Argument, ...]
+    grid: Extent
+    block: Extent
+    dynamic_lds: int
+
+
+FLOATS = {"f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32, "f64": np.float64}
+_BYTES, _WORDS = ("uint8", "int8"), ("int32", "uint32")
+# The arrays that may stand for each pointee. Integers may carry the bits of the types that NumPy itself lacks.
+_ARRAYS = {
+    "i1": ("bool", *_BYTES),
+    "i8": ("int8", "uint8", "bool"),
+    "u8": (*_BYTES, "bool"),
+    "i16": ("int16", "uint16"),
+    "i32": _WORDS,
+    "i64": ("int64", "uint64"),
+    "f16": ("float16",),
+    "bf16": ("bfloat16", "uint16", "int16"),
+    "f32": ("float32",),
+    "f64": ("float64",),
+    "tf32": ("float32", *_WORDS),
+    "e8m0": ("float8_e8m0fnu", *_BYTES),
+}
+_FP8 = {
+    "fp8e4m3": {"ocp": "float8_e4m3fn", "fnuz": "float8_e4m3fnuz"},
+    "bf8e5m2": {"ocp": "float8_e5m2", "fnuz": "float8_e5m2fnuz"},
+}
+_BOUNDS = {
+    "ge": (operator.ge, "at least"),
+    "gt": (operator.gt, "more than"),
+    "le": (operator.le, "at most"),
+    "lt": (operator.lt, "less than"),
+    "eq": (operator.eq, "equal to"),
+    "multiple_of": (lambda value, step: value % step == 0, "a multiple of"),
+}
+
+
+def check_launch(
+    signature: Signature, target: Target, values: Sequence[Any], grid: Any, block: Any, dynamic_lds: Any
+) -> Launch:
+    """Raises TypeError or ValueError, naming the kernel and the parameter."""
+    try:
+        _check_count(signature, values)
+        pairs = list(zip(signature.parameters, values, strict=True))
+        arguments = tuple(_CONVERTERS[parameter.kind](parameter, value, target) for parameter, value in pairs)
+        _check_bounds(pairs)
+        _check_aliasing([(parameter, value) for parameter, value in pairs if parameter.kind == "pointer"])
+        launch = Launch(signature, arguments, _extent("grid", grid), _extent("block", block), dynamic_lds)
+        _check_shape(launch, target)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"cannot launch {signature.name}: {error}") from None
+    return launch
+
+
+def _check_count(signature: Signature, values: Sequence[Any]) -> None:
+    names = [parameter.name for parameter in signature.parameters]
+    if len(values) != len(names):
+        missing = f"; nothing was given for {', '.join(map(repr, names[len(values) :]))}" * (len(values) < len(names))
+        raise TypeError(f"it takes {len(names)} arguments ({', '.join(names)}), but got {len(values)}{missing}")
+
+
+def _pointer(parameter: Parameter, value: Any, target: Target) -> Argument:
+    name, attrs = f"parameter {parameter.name!r}", parameter.attrs
+    if value is None:
+        if attrs.get("nonnull") or attrs.get("dereferenceable"):
+            raise ValueError(f"{name} is declared never to be null, but got None")
+        return None
+    if not isinstance(value, np.ndarray):
+        raise TypeError(f"{name} is a pointer and takes a NumPy array or None, but got {type(value).__name__}")
+    if value.dtype.hasobject or not value.dtype.isnative:
+        raise TypeError(f"{name} needs plain numbers in this machine's byte order, but the array is {value.dtype}")
+    accepted = _accepted_arrays(parameter.dtype, target)
+    if accepted and value.dtype.name not in accepted:
+        wanted = " or ".join(accepted)
+        raise TypeError(f"{name} points to {parameter.dtype}, so on {target.name} it takes {wanted}, not {value.dtype}")
+    if not value.flags.c_contiguous:
+        raise ValueError(f"{name} got an array that is not C-contiguous; pass np.ascontiguousarray of it")
+    if value.nbytes < (attrs.get("dereferenceable") or 0):
+        raise ValueError(f"{name} is declared to hold {attrs['dereferenceable']} bytes, but got {value.nbytes}")
+    if attrs.get("writeonly") and not value.flags.writeable:
+        raise ValueError(f"{name} is declared writeonly, but got a read-only array")
+    return value
+
+
+def _accepted_arrays(dtype: str | None, target: Target) -> tuple[str, ...]:
+    if dtype in _FP8:
+        dialects = _FP8[dtype]
+        return (*([dialects[target.fp8]] if target.fp8 else dialects.values()), *_BYTES)
+    return _ARRAYS.get(dtype, (*_BYTES, *_WORDS)) if dtype in DTYPES else ()
+
+
+def _integer(parameter: Parameter, value: Any, target: Target) -> Argument:
+    if not isinstance(value, (numbers.Integral, np.bool_)):
+        raise TypeError(f"parameter {parameter.name!r} takes an integer, but got {type(value).__name__}")
+    bits = 8 * parameter.size
+    low, high = -(1 << bits - 1), (1 << bits) - 1  # LLVM text does not say whether an integer is signed
+    if parameter.dtype == "i1":
+        low, high = 0, 1
+    elif parameter.dtype == "u8":
+        low = 0
+    elif parameter.dtype and not isinstance(value, np.unsignedinteger):
+        high >>= 1
+    if not low <= int(value) <= high:
+        raise ValueError(f"parameter {parameter.name!r} holds {low} to {high}, but got {value}")
+    return (int(value) % (1 << bits)).to_bytes(parameter.size, "little")
+
+
+def _float(parameter: Parameter, value: Any, target: Target) -> Argument:
+    if not isinstance(value, (numbers.Real, ml_dtypes.bfloat16)):
+        raise TypeError(f"parameter {parameter.name!r} takes a real number, but got {type(value).__name__}")
+    with np.errstate(over="ignore"):
+        rounded = np.array(float(value)).astype(FLOATS[parameter.dtype or f"f{8 * parameter.size}"])
+    if math.isfinite(value) and not np.isfinite(rounded):
+        raise ValueError(f"parameter {parameter.name!r} is {rounded.dtype}, which cannot hold {value}")
+    return rounded.tobytes()
+
+
+def _bytes(parameter: Parameter, value: Any, target: Target) -> Argument:
+    wanted = f"parameter {parameter.name!r} takes {parameter.size} bytes, as a NumPy scalar, record or array"
+    if isinstance(value, numbers.Integral):
+        return _integer(parameter, value, target)
+    if not isinstance(value, (bytes, np.generic, np.ndarray)):
+        raise TypeError(f"{wanted}, but got {type(value).__name__}")
+    data = value.tobytes() if isinstance(value, (np.generic, np.ndarray)) else value
+    if len(data) != parameter.size:
+        raise ValueError(f"{wanted}, but got {len(data)} bytes")
+    return data
+
+
+_CONVERTERS = {"pointer": _pointer, "integer": _integer, "float": _float, "bytes": _bytes}
+
+
+def _check_bounds(pairs: list[tuple[Parameter, Any]]) -> None:
+    integers = {parameter.name: int(value) for parameter, value in pairs if parameter.kind == "integer"}
+    for parameter, value in pairs:
+        for key, (holds, words) in _BOUNDS.items():
+            bound = parameter.attrs.get(key)
+            if bound is None:
+                continue
+            limit = integers[bound.lstrip("%")] if isinstance(bound, str) else bound
+            if not holds(int(value), limit):
+                said = f"{bound} = {limit}" if isinstance(bound, str) else limit
+                raise ValueError(f"parameter {parameter.name!r} is declared {words} {said}, but got {value}")
+
+
+def _check_aliasing(pointers: list[tuple[Parameter, Any]]) -> None:
+    """Two readers may share memory whatever they declare: `noalias` is about memory that is written."""
+    for (first, one), (second, other) in itertools.combinations(pointers, 2):
+        claims = [parameter.name for parameter in (first, second) if parameter.attrs.get("noalias")]
+        only_read = first.attrs.get("readonly") and second.attrs.get("readonly")
+        if claims and not only_read and one is not None and other is not None and np.may_share_memory(one, other):
+            raise ValueError(
+                f"parameter {claims[0]!r} is declared noalias, but {first.name!r} and {second.name!r} share memory"
+            )
+
+
+def _extent(name: str, value: Any) -> Extent:
+    sides = tuple(value) if isinstance(value, (tuple, list)) else (value,)
+    if not all(isinstance(side, numbers.Integral) and not isinstance(side, bool) for side in sides):
+        raise TypeError(f"{name} is an integer or a tuple of integers, but got {value!r}")
+    if not 1 <= len(sides) <= 3 or min(sides) < 1:
+        raise ValueError(f"{name} has one to three sides, each at least 1, but got {value!r}")
+    x, y, z = (*map(int, sides), 1, 1)[:3]
+    return x, y, z
+
+
+def _check_shape(launch: Launch, target: Target) -> None:
+    signature, threads = launch.signature, math.prod(launch.block)
+    if signature.exact_threads not in (None, threads):
+        raise ValueError(f"block has {threads} threads, but the kernel's workgroup_size is {signature.exact_threads}")
+    if threads > signature.max_threads:
+        raise ValueError(f"block has {threads} threads, but the kernel's max_workgroup_size is {signature.max_threads}")
+    if any(groups * side >= 1 << 32 for groups, side in zip(launch.grid, launch.block, strict=True)):
+        raise ValueError(f"grid {launch.grid} of block {launch.block} has 2**32 or more threads along one axis")
+    if not isinstance(launch.dynamic_lds, numbers.Integral) or launch.dynamic_lds < 0:
+        raise ValueError(f"dynamic_lds is a number of bytes, but got {launch.dynamic_lds!r}")
+    if signature.static_lds + launch.dynamic_lds > target.lds_bytes:
+        raise ValueError(
+            f"{signature.static_lds} bytes of static LDS and dynamic_lds={launch.dynamic_lds} "
+            f"exceed the {target.lds_bytes} of {target.name}"
+        )
