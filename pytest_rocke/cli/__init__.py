@@ -1,0 +1,53 @@
+"""The `rocke` command. Exit codes: 0 holds, 1 a finding, 2 wrong use.
+
+A command is one module here and one row of COMMANDS. The module has `EXAMPLE`, `add_arguments(parser)` and
+`run(arguments) -> int`, raises UsageError for bad input, and is imported only when it is the one that runs.
+"""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+COMMANDS = {
+    "toolchain": "install pinned compilers, or list those found",
+}
+
+HOLDS, FINDING, WRONG_USE, INTERRUPTED = 0, 1, 2, 130
+
+
+class UsageError(Exception):
+    """Bad input: one message that names the cause, and no traceback."""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    name = _overview().parse_args(words[:1]).command
+    command = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
+    parser = argparse.ArgumentParser(
+        prog=f"rocke {name}",
+        description=command.__doc__,
+        epilog=f"example:\n  {command.EXAMPLE}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    command.add_arguments(parser)
+    try:
+        return int(command.run(parser.parse_args(words[1:])))
+    except UsageError as error:
+        print(f"rocke {name}: error: {error}", file=sys.stderr)
+        return WRONG_USE
+    except KeyboardInterrupt:
+        print(f"rocke {name}: interrupted", file=sys.stderr)
+        return INTERRUPTED
+
+
+def _overview() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="rocke",
+        description="Gates and tools for AMD GPU kernels and their compilers.",
+        epilog="`rocke COMMAND --help` has an example. Exit codes: 0 holds, 1 a finding, 2 wrong use.",
+    )
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, job in COMMANDS.items():
+        commands.add_parser(name, help=job)
+    return parser
