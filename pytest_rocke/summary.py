@@ -1,0 +1,79 @@
+"""End the run with how much it checked, left out and skipped."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import pytest
+
+from pytest_rocke.records import is_controller, record, recorded
+
+_LEFT_OUT = pytest.StashKey[Counter[str]]()
+
+
+def count(item: pytest.Item, verb: str, what: str) -> None:
+    """Add one to the summary: `count(item, "compiled", "LLVM")` gives a line like `compiled: 12 LLVM, 3 HIP`."""
+    record(item, "count", (verb, what))
+
+
+def left_out(config: pytest.Config) -> Counter[str]:
+    """How many tests were dropped at collection by declaration, for each reason."""
+    return config.stash.setdefault(_LEFT_OUT, Counter())
+
+
+def listing(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{number} {what}" for what, number in sorted(counts.items()))
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if is_controller(config):
+        config.pluginmanager.register(Summary(config), "rocke-summary")
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    if not is_controller(session.config):
+        vars(session.config)["workeroutput"]["rocke_left_out"] = dict(left_out(session.config))
+
+
+class Summary:
+    def __init__(self, config: pytest.Config) -> None:
+        self.config = config
+        self.counts: dict[str, Counter[str]] = {}
+        self.skipped: Counter[str] = Counter()
+        self.required: Counter[str] = Counter()
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport | pytest.CollectReport) -> None:
+        for verb, what in recorded(report, "count"):
+            self.counts.setdefault(verb, Counter())[what] += 1
+        if report.skipped and not hasattr(report, "wasxfail"):
+            self.skipped.update([f"for {name}" for name in recorded(report, "missing")] or ["unclassified"])
+        elif report.failed:
+            self.required.update(f"for {name}" for name in recorded(report, "missing"))
+
+    pytest_collectreport = pytest_runtest_logreport
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        # Every worker collects the same tests, so any that did not crash can tell.
+        if counts := getattr(node, "workeroutput", {}).get("rocke_left_out"):
+            self.config.stash[_LEFT_OUT] = Counter(counts)
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        rows = [
+            *sorted(self.counts.items()),
+            ("left out", left_out(self.config)),
+            ("skipped", self.skipped),
+            ("required, so failed and not skipped", self.required),
+        ]
+        lines = [f"{title}: {listing(counts)}" for title, counts in rows if counts]
+        added = [line for lines in self.config.hook.pytest_rocke_summary(config=self.config) for line in lines]
+        if added or any(counts.keys() - {"unclassified"} for _, counts in rows):
+            terminalreporter.section("rocke")
+            for line in lines + added:
+                terminalreporter.line(line, **diff_colour(line))
+
+
+def diff_colour(line: str) -> dict[str, bool]:
+    """Markup for a line that may belong to a diff."""
+    colour = {"-": "red", "+": "green", "@": "cyan"}.get(line[:1])
+    return {colour: True} if colour else {}

@@ -1,0 +1,34 @@
+"""Read lists of names from options and markers, and refuse the ones that are misspelt."""
+
+from collections.abc import Collection, Iterable
+
+import pytest
+
+MARKER_KEYWORDS = ("archs", "flavors", "engines", "needs")
+
+
+def names(value: str | Iterable[str]) -> list[str]:
+    """The distinct names in `"a,b"`, `["a", "b"]` or `["a,b", "c"]`, in their order."""
+    parts = [value] if isinstance(value, str) else value
+    return list(dict.fromkeys(name for part in parts for name in str(part).replace(",", " ").split()))
+
+
+def check_known(given: Iterable[str], known: Collection[str], what: str, where: str) -> None:
+    for name in given:
+        if name not in known:
+            import difflib
+
+            guess = "".join(f" (did you mean {near}?)" for near in difflib.get_close_matches(name, known, n=1))
+            raise pytest.UsageError(f"{where}: unknown {what} {name!r}{guess}; known: {', '.join(known)}")
+
+
+def marked(node: pytest.Item, keyword: str) -> list[list[str]]:
+    """The names that each `rocke` marker of a test gives for one keyword."""
+    found = []
+    for marker in node.iter_markers("rocke"):
+        if marker.args:
+            raise pytest.UsageError(f"{node.nodeid}: the rocke marker takes only {'=, '.join(MARKER_KEYWORDS)}=")
+        check_known(marker.kwargs, MARKER_KEYWORDS, "keyword of the rocke marker", node.nodeid)
+        if marker.kwargs.get(keyword) is not None:
+            found.append(names(marker.kwargs[keyword]))
+    return found

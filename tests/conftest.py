@@ -1,0 +1,25 @@
+import os
+import re
+
+# An inner run in this process forgets the modules that it imported, and native ones cannot be imported twice.
+import ml_dtypes  # noqa: F401
+import numpy  # noqa: F401
+import pytest
+
+from rocke.core import extension
+
+pytest_plugins = ["pytester"]
+
+SETTINGS_OF_THE_OUTER_RUN = re.compile("CI|BUILD_NUMBER|ROCKE_BACKEND|ROCKE_REQUIRE_.*|PYTEST_XDIST_.*")
+
+
+@pytest.fixture
+def pytester(pytester, monkeypatch):
+    """An inner pytest that inherits neither CI nor what the outer run requires."""
+    extension.missing_reason()
+    for name in list(os.environ):
+        if SETTINGS_OF_THE_OUTER_RUN.fullmatch(name):
+            monkeypatch.delenv(name)
+    # An editable install imports its redirecting finder before pytest can rewrite it.
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-W 'ignore:Module already imported:pytest.PytestAssertRewriteWarning'")
+    return pytester
