@@ -6,6 +6,7 @@ A command is one module here and one row of COMMANDS. The module has `EXAMPLE`, 
 
 import argparse
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 
@@ -39,6 +40,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print(f"rocke {name}: interrupted", file=sys.stderr)
         return INTERRUPTED
+    except BrokenPipeError:  # as in `rocke ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FINDING
 
 
 def _overview() -> argparse.ArgumentParser:

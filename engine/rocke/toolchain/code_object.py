@@ -5,6 +5,8 @@ import io
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import msgpack  # type: ignore[import-untyped]
+
 if TYPE_CHECKING:
     from elftools.elf.elffile import ELFFile
 
@@ -27,6 +29,7 @@ class CodeObject:
     """A linked code object; `image` is what a GPU runtime loads."""
 
     image: bytes = field(repr=False)
+    assembly: str = field(repr=False)
 
     @functools.cached_property
     def kernels(self) -> dict[str, Resources]:
@@ -42,8 +45,6 @@ class CodeObject:
     @functools.cached_property
     def metadata(self) -> list[dict[str, Any]]:
         """The `amdhsa.kernels` records, as the compiler wrote them."""
-        import msgpack  # type: ignore[import-untyped]
-
         return [
             kernel
             for section in _open(self.image).iter_sections("SHT_NOTE")

@@ -1,25 +1,19 @@
 """Ask one compiler about LLVM or HIP text."""
 
-import contextlib
-import re
-import tempfile
-from collections.abc import Iterator
-from dataclasses import dataclass
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rocke.data.flavors import TRIPLE
+from rocke.data.targets import TARGETS
 
-from . import process, settings
-from .code_object import CodeObject, undefined_symbols
-from .tools import Tool
-from .verdict import CompileError, Verdict, check
+from . import cache, llvm_client, steps
+from .code_object import CodeObject
+from .tools import Tool, stamp
+from .verdict import CompileError, Verdict
 
 LANGUAGES = ("llvm", "hip")
-OPTIMISED = "-O3"  # hipcc's default
-
-_COMMON_FLAGS = ("--no-default-config", "-nogpulib", "-fno-crash-diagnostics", "-w")
-_HIP_FLAGS = ("-x", "hip", "--cuda-device-only", "-nogpuinc", "--no-gpu-bundle-output", "-emit-llvm", "-S")
-_DECLARATION = re.compile(r"\b(declare|external|extern_weak)\b")
+_INCLUDE_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH")
 
 
 @dataclass(frozen=True)
@@ -29,15 +23,21 @@ class Toolchain:
     flavor: str
     compiler: Tool | None = None
     linker: Tool | None = None
+    library: Path | None = None  # the compiler's shared libLLVM, which answers faster than a new process can
     missing: str | None = None  # why this toolchain cannot judge
 
     @property
     def clang(self) -> Path | None:
-        return self.compiler.path if self.compiler else None
+        return self.compiler.path if self.compiler and self.compiler.kind == "clang" else None
 
     @property
     def major(self) -> int | None:
         return self.compiler.major if self.compiler else None
+
+    @property
+    def plain(self) -> "Toolchain":
+        """The same compiler, run as one clang process for each step."""
+        return replace(self, library=None)
 
     @property
     def description(self) -> str:
@@ -49,72 +49,89 @@ class Toolchain:
         return compiler if self.linker.major == self.compiler.major else f"{compiler}, linking with {self.linker}"
 
     def verdict(self, text: str, arch: str, lang: str = "llvm") -> Verdict:
-        """`accepted` only when the text verifies, compiles, and links with no undefined symbol."""
-        if lang not in LANGUAGES:
-            raise ValueError(f"unknown language {lang!r}; the languages are {', '.join(LANGUAGES)}")
-        if self.missing:
-            return Verdict("cannot_judge", self.missing)
+        """`accepted` only when the text verifies, compiles, assembles, and links with no undefined symbol."""
         try:
-            with _scratch() as folder:
-                if lang == "hip":
-                    text = self._front_end(folder, text, arch, OPTIMISED)
-                self._compile(folder, text, arch)
-                return Verdict("accepted", code=self._link(folder, arch))
+            text = self.as_llvm(text, arch, lang)
         except CompileError as error:
             return error.verdict
+        key = self.key("verdict", text, arch)
+        return recall(key) or remember(key, self._judge(text, arch))
 
     def hip_to_llvm(self, source: str, arch: str) -> str:
         """clang's unoptimised IR, with line tables that call the source `kernel.hip`. Raises CompileError."""
-        with _scratch() as folder:
-            return self._front_end(folder, source, arch, "-O0", "-gline-tables-only", "-fdebug-compilation-dir=.")
+        return self._front_end(source, arch, steps.TRACEABLE)
 
-    def _front_end(self, folder: Path, source: str, arch: str, *flags: str) -> str:
-        (folder / "kernel.hip").write_bytes(source.encode())
-        # The compilation unit's id is otherwise a hash of the folder's name.
-        unoptimised = ("-Xclang", "-disable-llvm-passes", "-fuse-cuid=none")
-        return self._clang(
-            folder, arch, *_HIP_FLAGS, f"--offload-arch={arch}", *unoptimised, *flags, "kernel.hip", output="hip.ll"
-        ).decode()
+    def datalayout(self, arch: str) -> str:
+        """The layout that this compiler uses for the target. Raises CompileError."""
+        with steps.scratch() as folder:
+            if self.library and self.compiler and not self.clang:
+                return steps.ask_library(self.library, self.compiler, "datalayout", folder, arch)
+            return steps.datalayout(self._require_clang(), folder, arch)
 
-    def _compile(self, folder: Path, text: str, arch: str) -> None:
+    # The parts of a verdict, which `sweep` puts together in another way.
+
+    def as_llvm(self, text: str, arch: str, lang: str) -> str:
+        if lang not in LANGUAGES:
+            raise ValueError(f"unknown language {lang!r}; the languages are {', '.join(LANGUAGES)}")
+        if self.missing:
+            raise CompileError(Verdict("cannot_judge", self.missing))
+        return self._front_end(text, arch, steps.OPTIMISED) if lang == "hip" else text
+
+    def compile(self, folder: Path, text: str, arch: str) -> None:
+        assert self.compiler
         (folder / "kernel.ll").write_bytes(text.encode())
-        # clang 20 verifies only on request.
-        flags = ("-x", "ir", f"--target={TRIPLE}", f"-mcpu={arch}", "-fverify-intermediate-code", "-c", "kernel.ll")
-        self._clang(folder, arch, *flags, OPTIMISED, output="kernel.o")
-        if not _DECLARATION.search(text):
-            return
-        # Optimisation deletes a call that it can prove idle, and the undefined symbol with it.
-        try:
-            unoptimised = self._clang(folder, arch, *flags, "-O0", output="unoptimised.o")
-        except CompileError:
-            return  # some valid text compiles only once its constants are folded
-        if undefined := undefined_symbols(unoptimised):
-            raise CompileError(Verdict("rejected", f"undefined symbol: {', '.join(undefined)}"))
+        # Only clang's driver understands features such as gfx90a:xnack+.
+        if (
+            self.library
+            and arch in TARGETS
+            and steps.survives_assembly(text)
+            and llvm_client.pool(self.library).version
+        ):
+            steps.ask_library(self.library, self.compiler, "compile", folder, arch)
+        else:
+            steps.compile_with_clang(self._require_clang(), folder, arch)
 
-    def _link(self, folder: Path, arch: str) -> CodeObject:
+    def key(self, *question: object) -> str:
+        tools = [tool.identity() for tool in (self.compiler, self.linker) if tool]
+        return cache.key_of(tools, bool(self.library), question)
+
+    def _judge(self, text: str, arch: str) -> Verdict:
         assert self.linker
-        arguments = ("-shared", "--no-undefined", "--threads=1", "kernel.o")
-        return CodeObject(_produce(self.linker, folder, arch, *arguments, output="kernel.hsaco"))
+        try:
+            with steps.scratch() as folder:
+                self.compile(folder, text, arch)
+                image = steps.link(self.linker, folder, arch, "kernel.o")
+                return Verdict("accepted", code=CodeObject(image, (folder / "kernel.s").read_text("utf-8", "replace")))
+        except CompileError as error:
+            return error.verdict
 
-    def _clang(self, folder: Path, arch: str, *arguments: str, output: str) -> bytes:
-        if not self.compiler:
-            raise CompileError(Verdict("cannot_judge", str(self.missing)))
-        # Generic targets need code object version 6, and clang 20 defaults to 5.
-        version = ("-mcode-object-version=6",) if "generic" in arch else ()
-        return _produce(self.compiler, folder, arch, *_COMMON_FLAGS, *version, *arguments, output=output)
+    def _front_end(self, source: str, arch: str, flags: Sequence[str]) -> str:
+        clang = self._require_clang()
+        key = self.key("front end", source, arch, flags, [os.environ.get(name) for name in _INCLUDE_VARIABLES])
+        known = cache.current().get(key)
+        if known and all(stamp(Path(header)) == stamped for header, stamped in known["headers"].items()):
+            return str(known["text"])
+        with steps.scratch() as folder:
+            (folder / "kernel.hip").write_bytes(source.encode())
+            text, headers = steps.front_end(clang, folder, arch, flags)
+        cache.current().put(key, {"text": text, "headers": {str(header): stamp(header) for header in headers}})
+        return text
+
+    def _require_clang(self) -> Tool:
+        if self.compiler and self.clang:
+            return self.compiler
+        raise CompileError(Verdict("cannot_judge", self.missing or f"{self.compiler} comes without clang"))
 
 
-def _produce(tool: Tool, folder: Path, arch: str, *arguments: str, output: str) -> bytes:
-    check(
-        process.run([tool.path, *arguments, "-o", output], folder=folder, timeout=settings.timeout()), str(tool), arch
-    )
-    result = folder / output
-    if not result.is_file() or not result.stat().st_size:
-        raise CompileError(Verdict("rejected", f"{tool} reported success but wrote nothing"))
-    return result.read_bytes()
+def recall(key: str) -> Verdict | None:
+    if not (known := cache.current().get(key)):
+        return None
+    status, reason, code, failure = known
+    return Verdict(status, reason, code and CodeObject(*code), failure)
 
 
-@contextlib.contextmanager
-def _scratch() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="rocke-") as name:
-        yield Path(name)
+def remember(key: str, verdict: Verdict) -> Verdict:
+    if verdict.lasting:
+        code = verdict.code and (verdict.code.image, verdict.code.assembly)
+        cache.current().put(key, (verdict.status, verdict.reason, code, verdict.failure))
+    return verdict

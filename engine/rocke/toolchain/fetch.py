@@ -13,6 +13,7 @@ import rattler
 
 # Run-time libraries for host programs, which the packages ask for and device code never needs.
 _UNNEEDED = ("compiler-rt", "libgomp", "llvm-openmp", "_openmp_mutex")
+_PATIENCE = 60  # seconds; a firewall that drops packets would otherwise hold us for much longer
 
 
 class Progress(rattler.InstallerReporter):
@@ -34,7 +35,8 @@ def report(message: str) -> None:
 async def fetch(prefix: Path, downloads: Path, specs: list[str]) -> None:
     report("reading the channel's index")
     gateway = rattler.Gateway(cache_dir=downloads / "index")
-    solved = await rattler.solve(["conda-forge"], specs, gateway, virtual_packages=rattler.VirtualPackage.detect())
+    solving = rattler.solve(["conda-forge"], specs, gateway, virtual_packages=rattler.VirtualPackage.detect())
+    solved = await asyncio.wait_for(solving, _PATIENCE)
     records = [record for record in solved if not record.name.normalized.startswith(_UNNEEDED)]
     report(f"fetching {len(records)} packages, {sum(record.size or 0 for record in records) / 1e6:.0f} MB")
     progress = Progress(len(records))  # type: ignore[abstract]
@@ -52,7 +54,7 @@ def main(prefix: str, downloads: str, *specs: str) -> None:
     try:
         asyncio.run(fetch(Path(prefix), Path(downloads), list(specs)))
     except Exception as error:
-        print(error, flush=True)
+        print(str(error) or f"no answer in {_PATIENCE} s", flush=True)
         os._exit(1)
     os._exit(0)
 

@@ -69,5 +69,6 @@ def _with_linker(flavor: str, compiler: Tool, home: Place, others: tuple[Place, 
         places = [Place(home.origin, compiler.path.resolve().parent), *places, *others]
     for place in places:
         if linkers := tools_in(place.folder, "LLD", place.origin):
-            return Toolchain(flavor, compiler, min(linkers, key=lambda linker: linker.major != compiler.major))
+            linker = min(linkers, key=lambda linker: linker.major != compiler.major)
+            return Toolchain(flavor, compiler, linker, compiler.llvm)
     return Toolchain(flavor, compiler, missing=f"no linker for {flavor}: there is no ld.lld beside {compiler.located}")

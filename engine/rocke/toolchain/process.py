@@ -12,20 +12,45 @@ from typing import NamedTuple
 
 OUTPUT_LIMIT = 1 << 20
 
+Child = subprocess.Popen[bytes]
+_busy: dict[int, Child] = {}  # by the thread that waits for it
+
 
 class Outcome(NamedTuple):
     status: int  # negative: the signal that ended the tool
     output: str  # both streams
-    stopped: str | None = None  # why we did not let it finish
+    stopped: str | None = None  # why the tool never came to its own end
+    timed_out: bool = False
 
     @property
     def succeeded(self) -> bool:
         return self.status == 0 and not self.stopped
 
 
-def start(
-    command: Sequence[str | Path], *, folder: Path | None = None, stdin: int = subprocess.DEVNULL
-) -> subprocess.Popen[bytes]:
+def outcome(status: int, output: bytes, expired_after: float | None) -> Outcome:
+    text = output.decode(errors="replace")
+    if expired_after:
+        return Outcome(status, text, f"timed out after {expired_after:g} s", timed_out=True)
+    if len(output) >= OUTPUT_LIMIT:
+        return Outcome(status, text, f"was stopped after printing {OUTPUT_LIMIT >> 20} MiB of messages")
+    return Outcome(status, text)
+
+
+def run(command: Sequence[str | Path], *, timeout: float, folder: Path | None = None) -> Outcome:
+    try:
+        child = start(command, folder=folder)
+    except OSError as error:
+        return Outcome(1, "", f"could not be started ({error.strerror})")
+    with child, deadline(child, timeout) as expired:
+        assert child.stdout
+        output = child.stdout.read(OUTPUT_LIMIT)
+        if len(output) == OUTPUT_LIMIT:
+            kill(child)
+        status = child.wait()
+    return outcome(status, output, timeout if expired.is_set() else None)
+
+
+def start(command: Sequence[str | Path], *, folder: Path | None = None, stdin: int = subprocess.DEVNULL) -> Child:
     # Symbolizing a stack trace doubles the cost of a failure, and we show only the message.
     environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1", "LC_ALL": "C"}
     return subprocess.Popen(
@@ -39,19 +64,8 @@ def start(
     )
 
 
-def kill(child: subprocess.Popen[bytes]) -> None:
-    """End the child and its own children, since a compiler is often a wrapper script."""
-    if child.returncode is not None:
-        return
-    if sys.platform == "win32":
-        child.kill()
-    else:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(child.pid, signal.SIGKILL)
-
-
 @contextlib.contextmanager
-def deadline(child: subprocess.Popen[bytes], seconds: float) -> Iterator[threading.Event]:
+def deadline(child: Child, seconds: float) -> Iterator[threading.Event]:
     """Kill the child if the block lasts too long or is interrupted. The event says that time ran out."""
     expired = threading.Event()
 
@@ -60,7 +74,9 @@ def deadline(child: subprocess.Popen[bytes], seconds: float) -> Iterator[threadi
         kill(child)
 
     timer = threading.Timer(seconds, expire)
+    timer.daemon = True
     try:
+        _busy[threading.get_ident()] = child
         timer.start()
         yield expired
     except BaseException:
@@ -68,21 +84,21 @@ def deadline(child: subprocess.Popen[bytes], seconds: float) -> Iterator[threadi
         raise
     finally:
         timer.cancel()
+        _busy.pop(threading.get_ident(), None)
 
 
-def run(command: Sequence[str | Path], *, timeout: float, folder: Path | None = None) -> Outcome:
-    try:
-        child = start(command, folder=folder)
-    except OSError as error:
-        return Outcome(1, "", f"could not be started ({error.strerror})")
-    stopped = None
-    with child, deadline(child, timeout) as expired:
-        assert child.stdout
-        output = child.stdout.read(OUTPUT_LIMIT)
-        if len(output) == OUTPUT_LIMIT:
-            stopped = f"was stopped after printing {OUTPUT_LIMIT >> 20} MiB of messages"
-            kill(child)
-        status = child.wait()
-    if expired.is_set():
-        stopped = f"timed out after {timeout:g} s"
-    return Outcome(status, output.decode(errors="replace"), stopped)
+def interrupt(thread: int) -> None:
+    """Kill the tool that another thread is waiting for; Ctrl-C itself reaches only the main thread."""
+    if child := _busy.get(thread):
+        kill(child)
+
+
+def kill(child: Child) -> None:
+    """End the child and its own children, since a compiler is often a wrapper script."""
+    if child.returncode is not None:
+        return
+    if sys.platform == "win32":
+        child.kill()
+    else:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(child.pid, signal.SIGKILL)

@@ -9,8 +9,6 @@ import platformdirs
 from rocke.data.flavors import FLAVORS
 
 TIMEOUT_VARIABLE = "ROCKE_COMPILER_TIMEOUT"
-DEFAULT_TIMEOUT = 120.0
-LONGEST_TIMEOUT = 86400.0
 
 
 class ToolchainError(RuntimeError):
@@ -30,13 +28,20 @@ def compiler_variable(flavor: str) -> str:
 
 def timeout() -> float:
     """The seconds that one run of a compiler or linker may take."""
-    text = os.environ.get(TIMEOUT_VARIABLE) or str(DEFAULT_TIMEOUT)
+    return _number(TIMEOUT_VARIABLE, "the compiler time-out in seconds", default=120, least=0.001, most=86400)
+
+
+def cache_limit() -> int:
+    """The bytes that remembered verdicts may take; 0 turns the cache off."""
+    return int(1e6 * _number("ROCKE_CACHE_MB", "the size of the verdict cache", default=500, least=0, most=1e6))
+
+
+def _number(variable: str, meaning: str, *, default: float, least: float, most: float) -> float:
+    text = os.environ.get(variable)
     try:
-        seconds = float(text)
+        number = float(text or default)
     except ValueError:
-        seconds = math.nan
-    if not 0 < seconds <= LONGEST_TIMEOUT:
-        raise ToolchainError(
-            f"the compiler time-out ({TIMEOUT_VARIABLE}) is {text!r}; give seconds, 0 < s <= {LONGEST_TIMEOUT:g}"
-        )
-    return seconds
+        number = math.nan
+    if not least <= number <= most:
+        raise ToolchainError(f"{meaning} ({variable}) must be a number from {least:g} to {most:.0f}, not {text!r}")
+    return number

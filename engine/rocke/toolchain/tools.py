@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,14 +11,17 @@ from . import process
 
 _PROGRAMS = {"clang": r"(amd)?clang", "LLD": r"ld\.lld"}
 _VERSION_TIMEOUT = 30
+_SHARED_LIBRARY = re.compile(rb"\0(lib(?:LLVM|clang-cpp)[-\w]*\.so[.\w]*)(?=\0)")
+_HEAD_SIZE = 1 << 22  # the names of a program's libraries come early in its file
 
 
 class Tool(NamedTuple):
-    kind: str  # a key of _PROGRAMS, which is the word that the tool's banner uses
+    kind: str  # the word that the tool's banner uses
     path: Path
     version: str
     banner: str
     origin: str  # how it was found
+    libraries: tuple[Path, ...] = ()  # the shared libraries that hold its code
 
     @property
     def major(self) -> int:
@@ -26,6 +30,13 @@ class Tool(NamedTuple):
     @property
     def located(self) -> str:
         return f"{self} at {self.path}"
+
+    @property
+    def llvm(self) -> Path | None:
+        return next((library for library in self.libraries if library.name.startswith("libLLVM")), None)
+
+    def identity(self) -> list[str | None]:
+        return [self.banner, *map(stamp, (self.path, *self.libraries))]
 
     def __str__(self) -> str:
         return f"{self.kind} {self.version}"
@@ -38,26 +49,32 @@ def tools_in(folder: Path, kind: str, origin: str) -> list[Tool]:
         names = sorted(filter(pattern.fullmatch, os.listdir(folder)), reverse=True)  # noqa: PTH208
     except OSError:
         return []
-    tools = []
-    for path in (folder / name for name in sorted(names, key=len)):
-        if path.is_file() and (
-            found := re.search(rf"^.*\b{kind} (?:version )?(\d+\.\S+).*", _banner(path), re.MULTILINE)
-        ):
-            tools.append(Tool(kind, path, found[1], found[0].strip(), origin))
-    return tools
+    paths = [folder / name for name in sorted(names, key=len)]
+    return [tool._replace(origin=origin) for path in paths if (tool := _identify(kind, path, stamp(path)))]
 
 
-def stamp(path: Path) -> tuple[str, int, int, int]:
+def stamp(path: Path) -> str | None:
     """Changes whenever the file is replaced or rewritten."""
-    status = path.stat()
-    return str(path), status.st_size, status.st_mtime_ns, status.st_ino
-
-
-def _banner(path: Path) -> str:
-    return _banner_of(stamp(path))
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ino} {path}"
 
 
 @functools.cache
-def _banner_of(program: tuple[str, int, int, int]) -> str:
-    outcome = process.run([program[0], "--version"], timeout=_VERSION_TIMEOUT)
-    return outcome.output if outcome.succeeded else ""
+def _identify(kind: str, path: Path, version_of_file: str | None) -> Tool | None:
+    outcome = process.run([path, "--version"], timeout=_VERSION_TIMEOUT)
+    found = re.search(rf"^.*\b{kind} (?:version )?(\d+\.\S+).*", outcome.output, re.MULTILINE)
+    if not outcome.succeeded or not found:
+        return None
+    return Tool(kind, path, found[1], found[0].strip(), "", _libraries(path.resolve()))
+
+
+def _libraries(program: Path) -> tuple[Path, ...]:
+    if sys.platform != "linux" or not os.access(program, os.R_OK):
+        return ()
+    with program.open("rb") as file:
+        names = sorted({name.decode() for name in _SHARED_LIBRARY.findall(file.read(_HEAD_SIZE))})
+    paths = (program.parent.parent / folder / name for name in names for folder in ("lib", "lib64"))
+    return tuple(path for path in paths if path.is_file())

@@ -1,0 +1,98 @@
+"""Remember what compilers said, in files that any number of processes can share without a lock.
+
+An entry is written whole by a rename, and starts with a digest of its key and contents, so damage reads as a miss.
+Each of the 256 folders keeps to its share of the size limit by dropping its least recently used entries.
+"""
+
+import contextlib
+import functools
+import hashlib
+import os
+import uuid
+import warnings
+import zlib
+from pathlib import Path
+from typing import Any
+
+import msgpack  # type: ignore[import-untyped]
+
+from . import settings
+
+_FOLDERS = 256
+_DIGEST_SIZE = hashlib.sha256().digest_size
+
+
+def key_of(*parts: Any) -> str:
+    return hashlib.sha256(msgpack.packb([_logic(), *parts], unicode_errors="surrogatepass")).hexdigest()
+
+
+@functools.cache
+def _logic() -> bytes:
+    """A digest of this package's source, which holds the flags and decides what an answer means."""
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))).digest()
+
+
+class Cache:
+    def __init__(self, folder: Path, limit: int) -> None:
+        self.folder = folder
+        self.limit = limit
+        self.writable = limit > 0
+
+    def get(self, key: str) -> Any:
+        """None on a miss."""
+        if not self.limit:
+            return None
+        path = self._path(key)
+        try:
+            entry = path.read_bytes()
+        except OSError:
+            return None
+        packed = entry[_DIGEST_SIZE:]
+        if entry[:_DIGEST_SIZE] != _seal(key, packed):
+            return None
+        with contextlib.suppress(OSError):
+            os.utime(path)
+        return msgpack.unpackb(zlib.decompress(packed))
+
+    def put(self, key: str, value: Any) -> None:
+        if not self.writable:
+            return
+        packed = zlib.compress(msgpack.packb(value), level=1)
+        path = self._path(key)
+        draft = path.with_name(f"draft-{uuid.uuid4().hex}")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(_seal(key, packed) + packed)
+            with contextlib.suppress(FileNotFoundError):  # another process trimmed the draft
+                draft.replace(path)
+            self._trim(path.parent)
+        except OSError as error:
+            self.writable = False
+            with contextlib.suppress(OSError):
+                draft.unlink()
+            message = f"the verdict cache {self.folder} cannot be written ({error.strerror}); set ROCKE_CACHE_DIR"
+            warnings.warn(message, stacklevel=1)
+
+    def _path(self, key: str) -> Path:
+        return self.folder.joinpath(key[:2], key[2:])
+
+    def _trim(self, folder: Path) -> None:
+        with contextlib.suppress(FileNotFoundError), os.scandir(folder) as entries:  # or another process is trimming
+            room = self.limit // _FOLDERS
+            for entry in sorted(entries, key=lambda entry: -entry.stat().st_mtime_ns):
+                room -= entry.stat().st_size
+                if room < 0:
+                    Path(entry).unlink()
+
+
+def _seal(key: str, packed: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + packed).digest()
+
+
+def current() -> Cache:
+    return _open(settings.cache_dir(), settings.cache_limit())
+
+
+@functools.cache
+def _open(root: Path, limit: int) -> Cache:
+    return Cache(root / "verdicts", limit)

@@ -1,0 +1,105 @@
+"""The steps from text to code object. Each reads and writes files in a scratch folder, or raises CompileError.
+
+kernel.hip -> kernel.ll -> kernel.s -> kernel.o -> kernel.hsaco
+
+Going through assembly matters: the code generator truncates an immediate that the assembler refuses.
+"""
+
+import contextlib
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from rocke.data.flavors import TRIPLE
+
+from . import llvm_client, process, settings
+from .code_object import undefined_symbols
+from .process import Outcome
+from .tools import Tool
+from .verdict import CompileError, Verdict, check
+
+OPTIMISED = ("-O3",)  # hipcc's default
+TRACEABLE = ("-O0", "-gline-tables-only", "-fdebug-compilation-dir=.")
+
+_COMMON = ("--no-default-config", "-nogpulib", "-fno-crash-diagnostics", "-w")
+_HIP = ("-x", "hip", "--cuda-device-only", "-nogpuinc", "--no-gpu-bundle-output", "-fuse-cuid=none")
+_UNTOUCHED_IR = ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
+_DECLARATION = re.compile(r"\b(declare|external|extern_weak)\b")
+_ODD_NAME = re.compile(r'\bdefine\b[^@\n]*@(?!("?)[A-Za-z_][A-Za-z0-9_.$]*\1\()')
+
+
+@contextlib.contextmanager
+def scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="rocke-") as name:
+        yield Path(name)
+
+
+def front_end(clang: Tool, folder: Path, arch: str, flags: Sequence[str]) -> tuple[str, list[Path]]:
+    """The IR of kernel.hip before any pass, and the headers that it included."""
+    listing = ("-Xclang", "-header-include-file", "-Xclang", "headers", "-Xclang", "-sys-header-deps")
+    arguments = (*_HIP, f"--offload-arch={arch}", *_UNTOUCHED_IR, *flags, *listing, "kernel.hip")
+    text = _clang(clang, folder, arch, *arguments, output="kernel.ll").decode(errors="replace")
+    listed = (folder / "headers").read_text("utf-8") if (folder / "headers").exists() else ""
+    return text, [Path(re.sub(r"\\(.)", r"\1", line)) for line in listed.splitlines()]
+
+
+def survives_assembly(text: str) -> bool:
+    """LLVM prints a kernel's name without quotes, so it cannot read back one that is not an identifier."""
+    return not _ODD_NAME.search(text)
+
+
+def compile_with_clang(clang: Tool, folder: Path, arch: str) -> None:
+    # clang 20 verifies its input only on request.
+    source = (*_target(arch), "-x", "ir", "-fverify-intermediate-code", "kernel.ll")
+    _clang(clang, folder, arch, *source, *OPTIMISED, "-S", "-fno-verbose-asm", "-fno-addrsig", output="kernel.s")
+    text = (folder / "kernel.ll").read_text("utf-8")
+    inputs = (*_target(arch), "kernel.s") if survives_assembly(text) else (*source, *OPTIMISED)
+    _clang(clang, folder, arch, *inputs, "-c", output="kernel.o")
+    if not _DECLARATION.search(text):
+        return
+    # Optimisation deletes a call that it can prove idle, and the undefined symbol with it.
+    try:
+        unoptimised = _clang(clang, folder, arch, *source, "-O0", "-c", output="unoptimised.o")
+    except CompileError as error:
+        if error.verdict.lasting:
+            return  # some valid text compiles only once its constants are folded
+        raise
+    if undefined := undefined_symbols(unoptimised):
+        check(Outcome(1, f"error: undefined symbol: {undefined[0]}"), str(clang), arch)
+
+
+def ask_library(library: Path, tool: Tool, job: str, folder: Path, arch: str) -> str:
+    outcome = llvm_client.pool(library).ask(job, folder, arch, settings.timeout())
+    check(outcome, str(tool), arch)
+    return outcome.output
+
+
+def datalayout(clang: Tool, folder: Path, arch: str) -> str:
+    (folder / "empty.c").touch()
+    text = _clang(clang, folder, arch, *_target(arch), *_UNTOUCHED_IR, "empty.c", output="empty.ll").decode()
+    return text.partition('target datalayout = "')[2].partition('"')[0]
+
+
+def link(linker: Tool, folder: Path, arch: str, *inputs: str) -> bytes:
+    # Without --no-undefined a misspelt intrinsic links, as a call to nowhere.
+    return _produce(linker, folder, arch, "-shared", "--no-undefined", "--threads=1", *inputs, output="kernel.hsaco")
+
+
+def _target(arch: str) -> tuple[str, str]:
+    return f"--target={TRIPLE}", f"-mcpu={arch}"
+
+
+def _clang(clang: Tool, folder: Path, arch: str, *arguments: str, output: str) -> bytes:
+    # Generic targets need code object version 6, and clang 20 defaults to 5.
+    version = ("-mcode-object-version=6",) if "generic" in arch else ()
+    return _produce(clang, folder, arch, *_COMMON, *version, *arguments, output=output)
+
+
+def _produce(tool: Tool, folder: Path, arch: str, *arguments: str, output: str) -> bytes:
+    outcome = process.run([tool.path, *arguments, "-o", output], folder=folder, timeout=settings.timeout())
+    check(outcome, str(tool), arch)
+    result = folder / output
+    if not result.is_file() or not result.stat().st_size:
+        raise CompileError(Verdict("rejected", f"{tool} reported success but wrote nothing", failure="machine"))
+    return result.read_bytes()
