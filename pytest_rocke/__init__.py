@@ -15,6 +15,12 @@ pytest_plugins = [
     "pytest_rocke.summary",
     "pytest_rocke.folding",
     "pytest_rocke.requirements",
+    "pytest_rocke.engines",
+    "pytest_rocke.families",
+    "pytest_rocke.axes",
+    "pytest_rocke.compilers",
+    "pytest_rocke.golden.plugin",
+    "pytest_rocke.gating",
 ]
 
 _HERE = Path(__file__).parent

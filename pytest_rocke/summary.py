@@ -1,14 +1,18 @@
 """End the run with how much it checked, left out and skipped."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pytest
 
 from pytest_rocke.records import is_controller, record, recorded
 
+# The options, by their `dest`, under which a run does not stand for its whole suite.
+NARROWING = ("keyword", "markexpr", "deselect", "ignore", "ignore_glob", "lf", "stepwise", "rocke_arch", "rocke_flavor")
+
 _LEFT_OUT = pytest.StashKey[Counter[str]]()
+_DESELECTED = pytest.StashKey[bool]()
 
 
 def count(item: pytest.Item, verb: str, what: str) -> None:
@@ -19,6 +23,12 @@ def count(item: pytest.Item, verb: str, what: str) -> None:
 def left_out(config: pytest.Config) -> Counter[str]:
     """How many tests were dropped at collection by declaration, for each reason."""
     return config.stash.setdefault(_LEFT_OUT, Counter())
+
+
+def is_narrowed(config: pytest.Config) -> bool:
+    """Whether some tests of the files that ran were not selected. The controller knows once the workers are done."""
+    by_option = any(config.getoption(option, None) for option in NARROWING)
+    return by_option or any("::" in argument for argument in config.args) or config.stash.get(_DESELECTED, False)
 
 
 def listing(counts: Mapping[str, int]) -> str:
@@ -32,7 +42,13 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def pytest_sessionfinish(session: pytest.Session) -> None:
     if not is_controller(session.config):
-        vars(session.config)["workeroutput"]["rocke_left_out"] = dict(left_out(session.config))
+        config = session.config
+        vars(config)["workeroutput"]["rocke_collection"] = dict(left_out(config)), is_narrowed(config)
+
+
+def pytest_deselected(items: Sequence[pytest.Item]) -> None:
+    if items:
+        items[0].config.stash[_DESELECTED] = True
 
 
 class Summary:
@@ -55,8 +71,8 @@ class Summary:
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
         # Every worker collects the same tests, so any that did not crash can tell.
-        if counts := getattr(node, "workeroutput", {}).get("rocke_left_out"):
-            self.config.stash[_LEFT_OUT] = Counter(counts)
+        if collection := getattr(node, "workeroutput", {}).get("rocke_collection"):
+            self.config.stash[_LEFT_OUT], self.config.stash[_DESELECTED] = Counter(collection[0]), collection[1]
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         rows = [

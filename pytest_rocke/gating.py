@@ -1,0 +1,61 @@
+"""Add the gates to a run, under ids that do not depend on where they are installed."""
+
+from collections.abc import Generator
+from pathlib import Path
+
+import pytest
+
+from pytest_rocke import SUITE
+from pytest_rocke.records import is_controller, recorded
+
+GATES = SUITE / "gates"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("rocke").addoption(
+        "--rocke-gates", action="store_true", help="also run the kernel gates, for every case of every family"
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if is_controller(config):
+        config.pluginmanager.register(Repeat(config), "rocke-repeat")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection(session: pytest.Session) -> None:
+    # Each worker adds its own path. Naming the files gets past a project's python_files.
+    if session.config.option.rocke_gates:
+        session.config.args += map(str, sorted(GATES.glob("kernels/test_*.py")))
+
+
+def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> pytest.Module | None:
+    if not module_path.is_relative_to(GATES):
+        return None
+    return GateModule.from_parent(parent, path=module_path, nodeid=module_path.relative_to(SUITE).as_posix())
+
+
+class GateModule(pytest.Module):
+    def funcnamefilter(self, name: str) -> bool:
+        """Under a project's own python_functions the gates would vanish, and the run would be green."""
+        return name.startswith("test_")
+
+
+class Repeat:
+    """Tell how to repeat a failed gate. The controller does it, so that a crashed worker's gate has it too."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self.config = config
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None]:
+        yield
+        module, _, name = report.nodeid.partition("::")
+        if report.failed and module.startswith("gates/") and (SUITE / module).is_file():
+            from pytest_rocke.commands import to_repeat
+
+            advice = f"to repeat: {to_repeat(self.config, name)}"
+            if hasattr(report.longrepr, "addsection") and not recorded(report, "cause"):
+                report.longrepr.addsection("rocke", advice)  # type: ignore[union-attr]
+            else:
+                report.longrepr = f"{report.longreprtext}\n{advice}"

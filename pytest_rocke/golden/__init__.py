@@ -1,0 +1,1 @@
+"""Goldens: emitted text, pinned in files that people can review and merge. See docs/goldens.md."""

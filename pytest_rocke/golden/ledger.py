@@ -1,0 +1,122 @@
+"""The controller's account of a run's goldens: it blesses at the end, and says what changed."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import pytest
+
+from pytest_rocke import commands
+from pytest_rocke.golden.bless import Blessing, Outcome
+from pytest_rocke.golden.orphans import Usage, orphans
+from pytest_rocke.golden.store import store_of
+from pytest_rocke.golden.uses import Claim, Slot, Use
+from pytest_rocke.records import attach, recorded
+from pytest_rocke.summary import listing
+
+MOST_CHANGES = 8
+MOST_NAMES = 10
+
+
+class Ledger:
+    def __init__(self, config: pytest.Config) -> None:
+        self.config = config
+        self.store = store_of(config)
+        self.blessing = Blessing(self.store) if config.option.bless else None
+        self.usage = Usage(config.rootpath, whole_suite=config.args_source != pytest.Config.ArgsSource.ARGS)
+        self.claims: dict[str, Claim] = {}
+        self.passed: set[str] = set()
+        self.failed: set[str] = set()
+        self.states: dict[Slot, str] = {}
+        self.quarantines: dict[Slot, str] = {}
+        self.outcome = Outcome()
+        self.orphans: list[str] = []
+
+    def take(self, report: pytest.TestReport) -> None:
+        test = report.nodeid
+        for claim in recorded(report, "golden claim"):
+            self.claims[test] = Claim(*claim)
+        if test not in self.claims:
+            return
+        uses = recorded(report, "golden")
+        while uses:  # pytest keeps every report, and need not keep every text
+            self._take_use(Use(*uses.pop()), report)
+        if report.failed or (report.skipped and hasattr(report, "wasxfail")):
+            self.failed.add(test)
+        elif report.when == "call" and report.passed and not isinstance(report, pytest.SubtestReport):
+            self.passed.add(test)
+
+    def _take_use(self, use: Use, report: pytest.TestReport) -> None:
+        slot = use.slot
+        self.usage.used.setdefault(use.name, set()).add(slot.key)
+        if use.state != "offered":
+            self.usage.sizes[use.name] = use.size
+            if self.states.get(slot, "matched") == "matched":
+                self.states[slot] = use.state
+        if use.changes:
+            self.outcome.changes.setdefault(slot, {}).update(use.changes)
+        if use.quarantine:
+            self.quarantines[slot] = use.quarantine
+        if self.blessing and (dispute := self.blessing.take(use, report.nodeid)) and not report.failed:
+            other, difference = dispute
+            report.outcome = "failed"
+            vars(report).pop("wasxfail", None)
+            report.longrepr = (
+                f"two tests give the golden {slot} different texts, so it is not blessed\n"
+                f"--- {other}\n+++ {report.nodeid}\n{difference}"
+            )
+            attach(report, "cause", "\n".join(["disputed", *sorted(difference.changes)]))
+
+    def finish(self, session: pytest.Session, *, stopped: bool, complete: bool) -> None:
+        if self.blessing and stopped:
+            # The other engine's test of a golden may not have run.
+            self.outcome.notes.append("nothing was blessed, because the run stopped early")
+        elif self.blessing:
+            self._bless(self.blessing)
+        if self.outcome.errors and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        if complete and not stopped:
+            finished = {self.claims[test] for test in self.passed - self.failed}
+            self.usage.unfinished = set(self.claims.values()) - finished
+            self.orphans = list(orphans(self.store, self.usage))
+
+    def _bless(self, blessing: Blessing) -> None:
+        # A test that failed on one engine also bars what it offered on the other.
+        spoiled = {self.claims[test] for test in self.failed}
+        try:
+            outcome = blessing.write(self.passed, {test for test, claim in self.claims.items() if claim in spoiled})
+        except OSError as error:  # the lock's time-out is one too
+            self.outcome.errors.append(f"blessing stopped, and each file is either old or new: {error}")
+            return
+        outcome.changes |= self.outcome.changes
+        self.usage.sizes |= outcome.sizes
+        self.outcome = outcome
+
+    def summary(self) -> Iterator[str]:
+        for title, counts in (("goldens", Counter(self.states.values())), ("blessed", +self.outcome.counts)):
+            if counts:
+                yield f"{title}: {listing(counts)}"
+        yield from self._changes()
+        yield from self._some([f"quarantined: {slot}: {why}" for slot, why in sorted(self.quarantines.items())])
+        yield from self._some([f"orphan, which no test uses: {orphan}" for orphan in self.orphans])
+        yield from self._some(self.outcome.notes)
+        yield from self._some(self.outcome.errors)
+        if not self.blessing and {"changed", "missing"} & set(self.states.values()):
+            yield f"to bless: {commands.to_bless(self.config)}"
+
+    def _changes(self) -> Iterator[str]:
+        slots_of: dict[str, list[Slot]] = {}
+        for slot, changes in sorted(self.outcome.changes.items()):
+            for key in changes:
+                slots_of.setdefault(key, []).append(slot)
+        ranked = sorted(slots_of.items(), key=lambda pair: -len(pair[1]))
+        shown = ranked if self.config.get_verbosity() > 0 else ranked[:MOST_CHANGES]
+        for key, slots in shown:
+            yield f"change in {len(slots)} goldens, such as {slots[0]}:" if slots[1:] else f"change in {slots[0]}:"
+            yield from self.outcome.changes[slots[0]][key]
+        if len(shown) < len(ranked):
+            yield f"... and {len(ranked) - len(shown)} more distinct changes; -v shows them"
+
+    def _some(self, lines: list[str]) -> list[str]:
+        if len(lines) <= MOST_NAMES or self.config.get_verbosity() > 0:
+            return lines
+        return [*lines[:MOST_NAMES], f"... and {len(lines) - MOST_NAMES} more; -v shows them"]

@@ -1,0 +1,180 @@
+"""The `golden` fixture and marker, and `--bless`. The rest of this package is imported once a test uses them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Generator, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from pytest_rocke import SUITE
+from pytest_rocke.axes import our_axes, value_of
+from pytest_rocke.overrides import uses_ours
+from pytest_rocke.records import is_controller, record
+from pytest_rocke.summary import is_narrowed
+from pytest_rocke.usage import check_known
+
+if TYPE_CHECKING:
+    from pytest_rocke.golden.checker import Golden
+    from pytest_rocke.golden.ledger import Ledger
+
+MARKER_KEYWORDS = {"check_only": bool, "quarantine": str, "text": bool}
+
+_SETTINGS = pytest.StashKey[dict[str, Any]]()  # on each test that uses the fixture
+_GOLDEN = pytest.StashKey["Golden"]()
+_MODULES = pytest.StashKey[dict[Path, tuple[str, ...]]]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("rocke")
+    group.addoption("--bless", action="store_true", help="write the goldens of the tests that pass")
+    group.addoption("--bless-in-ci", action="store_true", help="allow --bless although CI is set")
+    parser.addini("rocke_goldens", "the folder of the goldens, relative to this configuration", default="goldens")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers",
+        "golden(check_only=, quarantine=, text=): on every test that uses the golden fixture. check_only: --bless may "
+        "create the golden but not change it; quarantine: a reason why a mismatch is listed and not failed; "
+        "text: whether to keep the text or only its digest",
+    )
+    if is_controller(config):
+        if config.option.bless and os.environ.get("CI") and not config.option.bless_in_ci:
+            raise pytest.UsageError("--bless is refused because CI is set; add --bless-in-ci if this job is meant to")
+        config.pluginmanager.register(Controller(config), "rocke-goldens")
+
+
+def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
+    """Looking for tests among the goldens would take longer than checking them."""
+    if collection_path.name in ("by-test", "by-name"):
+        from pytest_rocke.golden.store import folder_of
+
+        return collection_path.parent == folder_of(config) or None
+    return None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    marker = pytest.mark.golden
+    for item in items:
+        if uses_ours(item, "golden"):
+            item.stash[_SETTINGS] = _settings(item)
+            item.add_marker(marker)
+
+
+def _settings(item: pytest.Item) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for marker in item.iter_markers("golden"):
+        if marker.args:
+            raise pytest.UsageError(f"{item.nodeid}: the golden marker takes only {'=, '.join(MARKER_KEYWORDS)}=")
+        check_known(marker.kwargs, MARKER_KEYWORDS, "keyword of the golden marker", item.nodeid)
+        settings = {**marker.kwargs, **settings}
+    for keyword, value in settings.items():
+        if not isinstance(value, MARKER_KEYWORDS[keyword]) or value == "":
+            wanted = "a reason" if keyword == "quarantine" else "True or False"
+            raise pytest.UsageError(f"{item.nodeid}: golden({keyword}=) takes {wanted}, not {value!r}")
+    return settings
+
+
+def module_name(config: pytest.Config, path: Path) -> tuple[str, ...]:
+    """Where a test file lies, in words that are the same in a checkout and in an installation. Ids are not."""
+    known = config.stash.setdefault(_MODULES, {})
+    if path not in known:
+        installations = (folder for folder in path.parents if folder.name in ("site-packages", "dist-packages"))
+        outside_packages = (folder for folder in path.parents if not (folder / "__init__.py").exists())
+        ours = [SUITE] if path.is_relative_to(SUITE / "gates") else []
+        bases = (*ours, *installations, config.rootpath, next(outside_packages))
+        known[path] = path.relative_to(next(filter(path.is_relative_to, bases))).with_suffix("").parts
+    return known[path]
+
+
+def _begin(item: pytest.Item) -> Golden:
+    from pytest_rocke.golden import checker, names, uses
+
+    classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
+    function, _, parameters = item.name.partition("[")
+    parameters, axes = parameters[:-1], our_axes(item)
+    for axis in ("engine", "flavor"):
+        if axis in axes:
+            parameters = parameters.removesuffix(value_of(item, axis)).removesuffix("-")
+    leaf = ".".join([*classes, function]) + (f"[{parameters}]" if parameters else "")
+    case = value_of(item, "case")
+    name = (names.TESTS, *module_name(item.config, item.path), leaf)
+    claim = uses.Claim(name, _flavor(item), case.family.name if case else "")
+    record(item, "golden claim", tuple(claim))
+    return checker.Golden(item, claim, item.stash.get(_SETTINGS, {}))
+
+
+def _flavor(item: pytest.Item) -> str:
+    """A project's own parameter of that name counts too, if it is one of our flavors."""
+    if (flavor := value_of(item, "flavor")) is None:
+        return ""
+    from rocke.data.flavors import FLAVORS
+
+    return flavor if isinstance(flavor, str) and flavor in FLAVORS else ""
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if _SETTINGS in item.stash:
+        item.stash[_GOLDEN] = _begin(item)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
+    __tracebackhide__ = True
+    try:
+        yield
+        if _GOLDEN in item.stash:
+            item.stash[_GOLDEN].finish()
+    finally:
+        if _GOLDEN in item.stash:
+            del item.stash[_GOLDEN]  # it holds texts, and pytest keeps every item
+
+
+@pytest.fixture
+def golden(request: pytest.FixtureRequest) -> Golden:
+    """`.check(text, name=None)` fails unless the text equals its golden; `--bless` records it."""
+    if "ROCKE_DEBUG_LOC" in os.environ:
+        request.getfixturevalue("monkeypatch").delenv("ROCKE_DEBUG_LOC")
+    if _GOLDEN not in request.node.stash:  # asked for by getfixturevalue
+        request.node.stash[_GOLDEN] = _begin(request.node)
+    return request.node.stash[_GOLDEN]  # type: ignore[no-any-return]
+
+
+class Controller:
+    """Opens a ledger when the first golden is claimed."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self.config = config
+        self.ledger: Ledger | None = None
+        self.files: set[str] = set()
+        self.skipped_a_module = False
+
+    @pytest.hookimpl(tryfirst=True)  # a dispute between two tests turns the later report into a failure
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.files.add(report.location[0])
+        if self.ledger is None and "golden claim" in vars(report).get("rocke", ()):
+            from pytest_rocke.golden.ledger import Ledger
+
+            self.ledger = Ledger(self.config)
+        if self.ledger:
+            self.ledger.take(report)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self.skipped_a_module |= not report.passed
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self.ledger:
+            paths = (Path(os.path.normpath(self.config.rootpath / file)) for file in self.files)
+            self.ledger.usage.modules = {"/".join(module_name(self.config, path)) for path in paths}
+            self.ledger.usage.skipped_a_module = self.skipped_a_module
+            ended = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
+            stopped = bool(not ended or session.shouldfail or session.shouldstop)
+            self.ledger.finish(session, stopped=stopped, complete=not is_narrowed(self.config))
+
+    def pytest_rocke_summary(self) -> Iterable[str]:
+        return self.ledger.summary() if self.ledger else ()
