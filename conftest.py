@@ -1,5 +1,7 @@
 """The requirements of this repository's own tests, beyond those that the plugin knows."""
 
+import importlib.util
+import shutil
 import subprocess
 import sys
 
@@ -9,5 +11,16 @@ def package_index():
     return "pip cannot reach a package index" if subprocess.run(command, capture_output=True).returncode else None
 
 
+def hip_runtime():
+    from rocke.toolchain import install
+
+    return None if install.is_installed("hip-runtime") else install.advice("hip-runtime")
+
+
 def pytest_rocke_requirements():
-    return {"index": package_index}
+    return {
+        "index": package_index,
+        "cc": lambda: None if shutil.which("cc") else "stand-in libraries need a C compiler",
+        "hip_python": lambda: None if importlib.util.find_spec("hip") else "install the `gpu` extra",
+        "hip_runtime": hip_runtime,
+    }

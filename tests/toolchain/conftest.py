@@ -22,7 +22,7 @@ def bare_machine(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("PATH", str(tmp_path / "path"))
     monkeypatch.setenv("ROCKE_CACHE_DIR", str(tmp_path / "cache"))
-    monkeypatch.setattr(rocm, "SYSTEM_FOLDER", tmp_path / "opt")
+    monkeypatch.setattr(rocm, "SYSTEM_ROOT", tmp_path)
     return tmp_path
 
 

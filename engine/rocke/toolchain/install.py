@@ -8,6 +8,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from rocke.data.flavors import FLAVORS
+
 from . import settings
 from .settings import ToolchainError
 
@@ -17,6 +19,8 @@ PINS = {
     "llvm22": ("clang-22==22.1.0", "libclang-cpp22.1==22.1.0", *_LLD_22),
     # The linker only lays out the object, and lld 22 does that for every target of clang 23.
     "llvm23": ("clang-23==23.1.3", "libclang-cpp23.1==23.1.3", "libllvm23==23.1.3", *_LLD_22),
+    # No compiler, and never searched: ROCm's real libraries, for the tests of the GPU path and of COMGR.
+    "hip-runtime": ("hip-runtime-amd==6.3.3", "rocm-comgr==6.3.3"),
 }
 _COMPLETE = ".complete"  # written last: a prefix without it is the remains of an interrupted run
 
@@ -38,7 +42,7 @@ def is_installed(name: str) -> bool:
 
 
 def installed_compilers() -> list[Path]:
-    return [prefix_of(name) for name in PINS if is_installed(name)]
+    return [prefix_of(name) for name in PINS if name in FLAVORS and is_installed(name)]
 
 
 def install(name: str, report: Callable[[str], None] = print) -> Path:

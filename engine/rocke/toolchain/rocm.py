@@ -1,39 +1,52 @@
 """Where ROCm is installed. Only the file system is read: nothing is loaded or run."""
 
+import functools
+import importlib.util
 import os
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-SYSTEM_FOLDER = Path("/opt")
+SYSTEM_ROOT = Path("/")
+_ROOT_VARIABLES = ("ROCM_PATH", "ROCM_HOME")
 
 
 def roots() -> Iterator[tuple[str, Path]]:
     """Each ROCm install with how it was found, the user's choice first."""
-    for variable in ("ROCM_PATH", "ROCM_HOME"):
+    for variable in _ROOT_VARIABLES:
         if value := os.environ.get(variable):
             yield variable, Path(value).expanduser().absolute()
+    if wheel := importlib.util.find_spec("_rocm_sdk_core"):
+        yield from (("ROCm wheel", Path(folder)) for folder in wheel.submodule_search_locations or ())
     # The unversioned link is the administrator's choice; after it, the newest.
-    for root in sorted(SYSTEM_FOLDER.glob("rocm*"), key=lambda root: [-int(n) for n in re.findall(r"\d+", root.name)]):
+    for root in sorted(
+        SYSTEM_ROOT.glob("opt/rocm*"), key=lambda root: [-int(n) for n in re.findall(r"\d+", root.name)]
+    ):
         yield "ROCm install", root
 
 
-def find_library(name: str) -> Path | None:
-    """A ROCm library such as `amd_comgr`, in the loader's path or else in an install."""
-    loader_path = [Path(folder) for folder in os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep) if folder]
-    for folder in (*loader_path, *(root / sub for _, root in roots() for sub in ("lib", "lib64", "bin"))):
-        for pattern in (f"lib{name}.so*", f"{name}*.dll"):
-            if found := sorted(path for path in folder.glob(pattern) if path.is_file()):
-                return found[0].absolute()
-    return None
+def find_comgr() -> Path | None:
+    """ROCm's compiler library: on the loader's path, else in an install, else among the system's libraries."""
+    return _find_comgr(os.environ.get("LD_LIBRARY_PATH", ""), SYSTEM_ROOT, *map(os.environ.get, _ROOT_VARIABLES))
+
+
+@functools.cache
+def _find_comgr(loader_path: str, system: Path, *chosen_roots: str | None) -> Path | None:
+    folders = (
+        *(Path(folder) for folder in loader_path.split(os.pathsep) if folder),
+        *(root / name for _, root in roots() for name in ("lib", "lib64", "bin")),
+        Path(sys.prefix, "lib"),
+        system / "usr/lib64",
+        system / "usr/lib/x86_64-linux-gnu",
+    )
+    pattern = "amd_comgr*.dll" if sys.platform == "win32" else "libamd_comgr.so*"
+    return next(
+        (path.absolute() for folder in folders for path in sorted(folder.glob(pattern)) if path.is_file()), None
+    )
 
 
 def tool_folders() -> Iterator[tuple[str, Path]]:
-    if comgr := find_library("amd_comgr"):
-        yield from _llvm_of("beside COMGR", comgr.resolve().parent.parent)
-    for origin, root in roots():
-        yield from _llvm_of(origin, root)
-
-
-def _llvm_of(origin: str, root: Path) -> Iterator[tuple[str, Path]]:
-    return ((origin, root / sub) for sub in ("llvm/bin", "lib/llvm/bin", "bin") if (root / sub).is_dir())
+    beside = [("beside COMGR", comgr.resolve().parent.parent)] if (comgr := find_comgr()) else []
+    for origin, root in (*beside, *roots()):
+        yield from ((origin, root / name) for name in ("llvm/bin", "lib/llvm/bin", "bin") if (root / name).is_dir())

@@ -46,7 +46,9 @@ KEYS = st.builds(Key, st.sampled_from(["", "gfx942", "at", "gfx950-n_1"]), st.sa
 DOCUMENTS = st.builds(
     Document,
     st.text(),
-    st.dictionaries(KEYS, st.builds(Pin, TEXTS.map("".join), st.just(False), st.sampled_from(["", "header", "prologue"]))),
+    st.dictionaries(
+        KEYS, st.builds(Pin, TEXTS.map("".join), st.just(False), st.sampled_from(["", "header", "prologue"]))
+    ),
 )
 
 
