@@ -4,13 +4,15 @@ Every pytest run in the environment imports the modules named here, so they impo
 inside the functions that need it.
 """
 
+import importlib
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import pytest
 
-pytest_plugins = [
+FEATURES = [
     "pytest_rocke.records",
     "pytest_rocke.summary",
     "pytest_rocke.folding",
@@ -19,8 +21,8 @@ pytest_plugins = [
     "pytest_rocke.families",
     "pytest_rocke.axes",
     "pytest_rocke.compilers",
-    "pytest_rocke.golden.plugin",
     "pytest_rocke.gating",
+    "pytest_rocke.golden.plugin",
 ]
 
 _HERE = Path(__file__).parent
@@ -29,6 +31,14 @@ SUITE = _HERE if (_HERE / "gates").is_dir() else _HERE.parent
 
 
 def pytest_addhooks(pluginmanager: "pytest.PytestPluginManager") -> None:
-    from pytest_rocke import hooks
-
+    # pytest's import hook would rewrite these modules, which hold no assert, and so triple what they add to
+    # the start of every run.
+    finders = sys.meta_path[:]
+    sys.meta_path[:] = [finder for finder in finders if finder is not pluginmanager.rewrite_hook]
+    try:
+        hooks, *features = map(importlib.import_module, ["pytest_rocke.hooks", *FEATURES])
+    finally:
+        sys.meta_path[:] = finders
     pluginmanager.add_hookspecs(hooks)
+    for feature in features:
+        pluginmanager.register(feature)

@@ -109,7 +109,8 @@ _OUR_AXES = pytest.StashKey[dict[str, list[str]]]()
 
 def our_axes(item: pytest.Item) -> list[str]:
     """The axes of a test that we gave values to, as against the project's own of the same names."""
-    return item.config.stash.get(_OUR_AXES, {}).get(_function_id(item), [])
+    functions = item.config.stash.setdefault(_OUR_AXES, {})
+    return functions.get(_function_id(item), []) if functions else []
 
 
 def _function_id(item: Any) -> str:

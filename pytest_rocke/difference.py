@@ -1,8 +1,9 @@
 """Say how two emitted texts differ: in a few lines, and so that one change in many texts is known for the same."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from pytest_rocke.alignment import Hunk, hunks, shared_ends
@@ -34,7 +35,8 @@ class Difference:
         self.renumbered_lines = 0  # beside a real change; they are not shown
         changed = self._sides(self.hunks)
         if changed[0].translate(_DIGITS) == changed[1].translate(_DIGITS):
-            self.renumbered = _values(old, in_order=True) == _values(new, in_order=True)
+            only_in_names = _values(changed[0]) == _values(changed[1])
+            self.renumbered = only_in_names and _values(old, in_order=True) == _values(new, in_order=True)
         elif _size(self.hunks) > _MOST_OF_A_SIDE:
             # One new instruction renumbers all that follow, and would be lost among them.
             real = hunks(_values(old).split("\n"), _values(new).split("\n"))
@@ -103,6 +105,32 @@ class Difference:
             if len(places) > most:
                 lines.append(f"{sign}... and {len(places) - most} more lines")
         return lines
+
+
+def changes_between(old: str, new: str) -> dict[str, list[str]]:
+    """`Difference(old, new).changes`, but quick when one small edit recurs in thousands of texts."""
+    shorter = min(len(old), len(new))
+    head = bisect_left(range(1, shorter + 1), True, key=lambda length: not old.startswith(new[:length]))
+    head = old.rfind("\n", 0, head) + 1
+    for old_end, new_end in zip(_line_ends(old, head), _line_ends(new, head), strict=False):
+        if old[old_end:] == new[new_end:]:
+            found = _changes_of_lines(old[head:old_end], new[head:new_end])
+            if RENUMBERED not in found:  # only the whole texts can tell that
+                return found
+    return Difference(old, new).changes
+
+
+def _line_ends(text: str, start: int) -> Iterator[int]:
+    for _ in range(_MOST_OF_A_SIDE):
+        if start := text.find("\n", start) + 1:
+            yield start
+        else:
+            return
+
+
+@lru_cache(maxsize=64)
+def _changes_of_lines(old: str, new: str) -> dict[str, list[str]]:
+    return Difference(old, new).changes
 
 
 def _size(hunks: list[Hunk]) -> int:

@@ -1,6 +1,5 @@
 """Add the gates to a run, under ids that do not depend on where they are installed."""
 
-from collections.abc import Generator
 from pathlib import Path
 
 import pytest
@@ -47,11 +46,12 @@ class Repeat:
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None]:
-        yield
+    @pytest.hookimpl(tryfirst=True)  # before JUnit reads the report, but after the goldens, which register later
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.outcome != "failed":
+            return
         module, _, name = report.nodeid.partition("::")
-        if report.failed and module.startswith("gates/") and (SUITE / module).is_file():
+        if module.startswith("gates/") and (SUITE / module).is_file():
             from pytest_rocke.commands import to_repeat
 
             advice = f"to repeat: {to_repeat(self.config, name)}"

@@ -61,6 +61,8 @@ class Summary:
     def pytest_runtest_logreport(self, report: pytest.TestReport | pytest.CollectReport) -> None:
         for verb, what in recorded(report, "count"):
             self.counts.setdefault(verb, Counter())[what] += 1
+        if report.outcome == "passed":
+            return
         if report.skipped and not hasattr(report, "wasxfail"):
             self.skipped.update([f"for {name}" for name in recorded(report, "missing")] or ["unclassified"])
         elif report.failed:

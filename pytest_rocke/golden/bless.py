@@ -145,4 +145,4 @@ def _account(slot: Slot, offer: Offer, before: Pin | None, headers: dict[Name, s
     mismatch = compare(before, header, offer.start + offer.body, slot.flavor)
     outcome.counts["changed" if mismatch else "unchanged"] += 1
     if mismatch:
-        outcome.changes[slot] = mismatch.changes
+        outcome.changes[slot] = mismatch.changes()

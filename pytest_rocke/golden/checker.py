@@ -98,9 +98,10 @@ class Golden:
                 self._quarantine_is_due = True
                 self._report(slot, "quarantined", size=size, quarantine=self._quarantine)
                 return
-            self._report(slot, "changed", size=size, changes=mismatch.changes, holds=self._held_header(slot, text))
+            changes = mismatch.changes()
+            self._report(slot, "changed", size=size, changes=changes, holds=self._held_header(slot, text))
             message = f"the text differs from the golden {slot}\n{mismatch}\n{self._advice('accept it')}"
-            cause = "\n".join(sorted(mismatch.changes))
+            cause = "\n".join(sorted(changes))
         fail(self._item, message, cause=cause)
 
     def _compare(self, slot: Slot, text: str) -> Mismatch | None:

@@ -14,6 +14,7 @@ _ENTRY = re.compile(r"(text|digest) (\w+)(?: for (\S+))?(?: at ([\w ]+?))?(?: af
 _CONFLICT = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7})(?: |$)", re.MULTILINE)
 # What a checkout, a merge or this format would not leave alone. Such a line is stored as a JSON string.
 _RISKY_START = ("@@", "<" * 7, "=" * 7, ">" * 7, "|" * 7)
+_RISKY_LINE = re.compile("\n[@<=>|]")  # a quick first look
 _RISKY_LETTER = re.compile("[\0\r]")
 
 
@@ -66,7 +67,7 @@ def _check_whole(text: str) -> None:
         )
     if not version and not f"{MAGIC}{VERSION} ".startswith(text):
         raise Unreadable("is not a golden; move it away")
-    if ("<<<<<<<" in text or ">>>>>>>" in text) and (marker := _CONFLICT.search(text)):
+    if "<" in text and "<<<<<<<" in text and (marker := _CONFLICT.search(text)):
         line = text.count("\n", 0, marker.start()) + 1
         raise Damaged(f"has conflict markers from a merge, first on line {line}")
     if not text[-100:].rstrip("\n").endswith("\n@@ end"):
@@ -144,8 +145,8 @@ def _entries(pins: Mapping[Key, Pin], number: str = "") -> Iterator[str]:
 
 def _escaped(text: str) -> str:
     """The text as whole lines that are safe to store."""
-    plain = "\r" not in text and "\0" not in text
-    if plain and text.endswith("\n") and not any(start[0] in text and start in text for start in _RISKY_START):
+    plain = "\r" not in text and "\0" not in text and text.endswith("\n")
+    if plain and not text.startswith(_RISKY_START) and not _RISKY_LINE.search(text):
         return text
     return "".join(
         f"@@ exactly {json.dumps(line)}\n"

@@ -1,5 +1,6 @@
 """Turn a golden's name into a path that checks out anywhere."""
 
+import functools
 import hashlib
 import re
 
@@ -20,15 +21,21 @@ def spell(name: Name) -> str:
     return "/".join(name)
 
 
+@functools.cache
 def path_of(name: Name) -> str:
     """The name itself where that is safe; else as much of it as fits, and a digest of all of it."""
     room = PATH_BUDGET - len(SUFFIX)
-    if len(whole := spell(name)) <= room and not any(_UNSAFE.search(part) or _RESERVED.search(part) for part in name):
+    if len(whole := spell(name)) <= room and all(map(_is_safe, name)):
         return whole + SUFFIX
     *folders, leaf = map(_plain, name)
     folder = "/".join(_plain(part) for part in spell(tuple(folders))[: room // 2].split("/"))
     digest = hashlib.sha256(ascii(name).encode()).hexdigest()[:_DIGEST_LENGTH]
     return f"{folder}/{leaf}"[: room - _DIGEST_LENGTH - 1] + f"~{digest}{SUFFIX}"
+
+
+@functools.lru_cache(maxsize=64)
+def _is_safe(part: str) -> bool:
+    return not _UNSAFE.search(part) and not _RESERVED.search(part)
 
 
 def _plain(part: str) -> str:

@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_rocke.alignment import hunks
-from pytest_rocke.difference import RENUMBERED, Difference
+from pytest_rocke.difference import RENUMBERED, Difference, changes_between
 
 LINES = st.lists(st.sampled_from("abcdefgh"), max_size=30)
 
@@ -18,6 +18,15 @@ def test_applying_the_hunks_gives_the_new_text(old, new):
     for hunk in reversed(hunks(old, new)):
         patched[hunk.old.start : hunk.old.stop] = new[hunk.new.start : hunk.new.stop]
     assert patched == new
+
+
+@settings(derandomize=True, deadline=None)
+@given(LINES, st.integers(0, 30), st.sampled_from(["x", "", "x\ny"]))
+def test_the_quick_way_finds_the_same_change(lines, place, word):
+    old = "".join(f"{line} {number}\n" for number, line in enumerate(lines))
+    new = old.replace(f" {place}\n", f"{word}\n")
+    if old != new:
+        assert changes_between(old, new) == Difference(old, new).changes
 
 
 def test_one_changed_line_is_shown_in_its_context():
