@@ -2,11 +2,13 @@
 
 import sys
 from pathlib import Path
+from types import ModuleType
 
-# `data` is imported on its own, so that the build needs none of the package's dependencies.
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "rocke"))
+# An empty stand-in for the package lets the build import the tables without the package's dependencies.
+sys.modules["rocke"] = ModuleType("rocke")
+sys.modules["rocke"].__path__ = [str(Path(__file__).resolve().parents[1] / "rocke")]
 
-from data import fingerprint
+from rocke.data import fingerprint  # noqa: E402
 
 
 def fingerprint_source() -> str:

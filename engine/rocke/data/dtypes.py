@@ -43,19 +43,25 @@ DTYPES = {
     )
 }
 
+MANTISSA_BITS = {"f16": 10, "bf16": 7, "f32": 23, "f64": 52}
+
 SPELLINGS = {spelling: dtype for dtype in DTYPES.values() for spelling in (dtype.name, dtype.canonical, *dtype.aliases)}
 
 
 class Space(NamedTuple):
-    llvm: str
+    number: int
     bits: int
+
+    @property
+    def llvm(self) -> str:
+        return f"ptr addrspace({self.number})" if self.number else "ptr"
 
 
 # rocKE's names for address spaces. "shared" and "private" are both flat pointers.
 SPACES = {
-    "global": Space("ptr addrspace(1)", 64),
-    "constant": Space("ptr addrspace(4)", 64),
-    "lds": Space("ptr addrspace(3)", 32),
-    "shared": Space("ptr", 64),
-    "private": Space("ptr", 64),
+    "global": Space(1, 64),
+    "constant": Space(4, 64),
+    "lds": Space(3, 32),
+    "shared": Space(0, 64),
+    "private": Space(0, 64),
 }

@@ -1,0 +1,109 @@
+"""`ArchTarget`: a row of the target table under rocKE's field names."""
+
+import functools
+import re
+from dataclasses import dataclass
+
+from rocke.core.arch.mma import MmaCatalog
+from rocke.core.refusal import choose
+from rocke.core.types import Type
+from rocke.data.flavors import TRIPLE
+from rocke.data.ops.barriers import GFX9
+from rocke.data.targets import MAX_THREADS_PER_BLOCK, TARGETS
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_threads_per_block: int
+    vgprs: int
+    agprs: int
+    sgprs: int
+
+
+@dataclass(frozen=True)
+class Memory:
+    has_async_lds: bool  # buffer and global loads that land in LDS
+    async_lds_max_dwords: int
+    has_ds_read_tr: bool
+    has_async_global_lds: bool
+    has_tdm: bool
+    has_scalar_data_prefetch: bool
+    has_global_prefetch: bool
+    has_cluster_launch: bool
+    has_multicast_load: bool
+    has_global_float_atomic_add: bool = True
+    buffer_load_max_dwords: int = 4
+
+
+@dataclass(frozen=True)
+class ArchTarget:
+    gfx: str
+    family: str
+    target_family: str
+    wave_size: int
+    lds_capacity_bytes: int
+    vmcnt_bits: int
+    mma: MmaCatalog
+    memory: Memory
+    limits: Limits
+    matrix_path: str
+    has_mfma: bool
+    has_wmma: bool
+    has_dpp_row_xmask: bool
+    waitcnt_model: str
+    barrier_model: str
+    virtual_address_bits: int
+    requires_shader_end_padding: bool
+    wgp_cache_lds_shared: bool
+    stepping: str | None = None  # rocKE's tuning hints, which no compiler can confirm
+    gemm: None = None
+
+    @staticmethod
+    @functools.cache
+    def from_gfx(gfx: str) -> "ArchTarget":
+        row = TARGETS[validate_arch(gfx)]
+        gfx9, gfx950, gfx1250 = row.isa in GFX9, row.isa == "cdna4", row.isa == "gfx1250"
+        return ArchTarget(
+            gfx=row.name,
+            family=row.family,
+            target_family=row.target_family,
+            wave_size=row.wave_size,
+            lds_capacity_bytes=row.lds_bytes,
+            vmcnt_bits=row.vmcnt_bits,
+            mma=MmaCatalog(row.name),
+            memory=Memory(gfx9, 4 if gfx950 else int(gfx9), gfx950, *[gfx1250] * 6),
+            limits=Limits(MAX_THREADS_PER_BLOCK, row.vgprs, row.agprs, row.sgprs),
+            matrix_path="mfma" if gfx9 else "wmma",
+            has_mfma=gfx9,
+            has_wmma=not gfx9,
+            has_dpp_row_xmask=not gfx9,
+            waitcnt_model="split_gfx1250" if gfx1250 else "legacy",
+            barrier_model="split_named_cluster" if gfx1250 else "legacy",
+            virtual_address_bits=57 if gfx1250 else 48,
+            requires_shader_end_padding=gfx1250,
+            wgp_cache_lds_shared=gfx1250,
+        )
+
+    @property
+    def isa_triple(self) -> str:
+        return f"{TRIPLE}--{self.gfx}"
+
+    def fits_lds(self, bytes_in_use: int) -> bool:
+        return bytes_in_use <= self.lds_capacity_bytes
+
+    def supports_dtype_combo(self, a: str | Type, b: str | Type, c: str | Type, *, family: str = "mma") -> bool:
+        return bool(self.mma.enumerate(family=family, a_dtype=a, b_dtype=b, c_dtype=c))
+
+
+def known_arches() -> tuple[str, ...]:
+    return tuple(TARGETS)
+
+
+def validate_arch(arch: str) -> str:
+    """`arch`, or a `ValueError` that lists the known targets."""
+    return choose("target", arch, TARGETS)
+
+
+def arch_from_isa(isa: str) -> str:
+    """The target in an ISA name such as "amdgcn-amd-amdhsa--gfx90a:xnack+"."""
+    return validate_arch(re.sub(r"^.*--|:.*$", "", isa))

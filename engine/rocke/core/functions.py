@@ -1,0 +1,142 @@
+"""The `{@name}` placeholders: the irregular parts of rows. Each returns a fact, or more template to expand."""
+
+import math
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, cast
+
+from rocke.core.refusal import utf8
+from rocke.core.types import SmemType, lane_count
+from rocke.data.ops.barriers import GFX9, SPLIT_COUNTERS
+from rocke.data.targets import TARGETS
+
+if TYPE_CHECKING:
+    from rocke.core.facts import Facts
+
+
+def string_literal(language: str, text: str) -> str:
+    """Users' text as a quoted string. Braces are escaped too, so that it stays text inside a template."""
+    escape = b"\\%02X" if language == "llvm" else b"\\%03o"
+    return '"' + re.sub(rb'[^ -~]|["\\{}?]', lambda match: escape % match[0][0], utf8(text)).decode() + '"'
+
+
+def total_lanes(facts: "Facts") -> str:
+    return str(sum(map(lane_count, facts.operands)))
+
+
+def lane_fit(facts: "Facts") -> str:
+    return f"{'inside' if 0 <= facts.attrs['index'] < lane_count(facts.operands[0]) else 'outside'} the vector"
+
+
+def high_against_low(facts: "Facts") -> str:
+    return "at least low" if facts.attrs["high"] >= facts.attrs["low"] else "less than low"
+
+
+def cluster_size(facts: "Facts") -> str:
+    return str(math.prod(facts.attrs.values()))
+
+
+def pack(facts: "Facts") -> str:
+    if facts.language == "hip":
+        return "{ " + ", ".join(f"{{#{lane}}}" for lane in facts.variadic) + " }"
+    lines, vector = [], "poison"
+    for lane in facts.variadic:
+        target = f"{{%{lane}}} = " if lane + 1 in facts.variadic else ""
+        lines.append(f"{target}insertelement {{result.type}} {vector}, {{result.elem.type}} {{#{lane}}}, i32 {lane}")
+        vector = f"{{%{lane}}}"
+    return "\n".join(lines)
+
+
+def concat(facts: "Facts") -> str:
+    first, second = map(lane_count, facts.operands)
+    if facts.language == "hip":
+        lanes = [f"{{a}}[{lane}]" for lane in range(first)] + [f"{{b}}[{lane}]" for lane in range(second)]
+        return "{ " + ", ".join(lanes) + " }"
+
+    def mask(lanes: list[int]) -> str:
+        return f"<{len(lanes)} x i32> <{', '.join(f'i32 {lane}' for lane in lanes)}>"
+
+    # shufflevector takes two vectors of one length, so the shorter is first padded with copies of its last lane.
+    width, widen, operands = max(first, second), "", []
+    for name, count in (("a", first), ("b", second)):
+        operand = f"{{{name}}}"
+        if count < width:
+            padded = mask([min(lane, count - 1) for lane in range(width)])
+            widen = f"{{%wide}} = shufflevector {{{name}.type}} {operand}, {{{name}.type}} poison, {padded}\n"
+            operand = "{%wide}"
+        operands.append(f"<{width} x {{a.elem.type}}> {operand}")
+    return f"{widen}shufflevector {', '.join(operands)}, {mask([*range(first), *range(width, width + second)])}"
+
+
+def scatter(facts: "Facts") -> str:
+    return "\n".join(
+        f"{{%index{lane}}} = extractelement {{addrs.type}} {{addrs}}, i32 {lane}\n"
+        f"{{%value{lane}}} = extractelement {{values.type}} {{values}}, i32 {lane}\n"
+        f"{{%at{lane}}} = getelementptr inbounds {{values.elem.type}}, {{ptr.type}} {{ptr}}, i32 {{%index{lane}}}\n"
+        f"store {{values.elem.type}} {{%value{lane}}}, {{ptr.type}} {{%at{lane}}}, align {{values.elem.align}}"
+        for lane in range(lane_count(facts.type("values")))
+    )
+
+
+def tile_address(facts: "Facts") -> str:
+    """The address of `smem[indices]`."""
+    shape = cast(SmemType, facts.type("smem")).shape
+    if facts.language == "hip":
+        strides = [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+        terms = [f"{{#{index}}} * {stride}" for index, stride in zip(facts.variadic, strides, strict=True)]
+        return f"{{smem}} + ({' + '.join(terms).removesuffix(' * 1')})"
+    row = "".join(f"[{length} x " for length in shape[1:]) + "{smem.elem.type}" + "]" * len(shape[1:])
+    indices = "".join(f", {{#{index}.type}} {{#{index}}}" for index in facts.variadic)
+    return f"getelementptr inbounds {row}, ptr addrspace(3) {{smem}}{indices}"
+
+
+def _wait(facts: "Facts", vmcnt: int, lgkmcnt: int, expcnt: int) -> str:
+    """Wait until each counter is at most its count; -1 leaves it alone, and a count too large is clamped."""
+    target = TARGETS[facts.target]
+    if target.isa in SPLIT_COUNTERS:
+        counters = [("loadcnt", vmcnt, 63), ("storecnt", vmcnt, 63), ("dscnt", lgkmcnt, 63), ("kmcnt", lgkmcnt, 31)]
+        # gfx1250 exports nothing, and has no counter for it.
+        counters += [("expcnt", expcnt, 7)] * (target.isa != "gfx1250")
+        line = (
+            "call void @llvm.amdgcn.s.wait.%s(i16 %d)" if facts.language == "llvm" else 'asm volatile("s_wait_%s %d")'
+        )
+        return "\n".join(line % (name, min(count, most)) for name, count, most in counters if count >= 0)
+
+    def field(count: int, bits: int) -> int:
+        return (1 << bits) - 1 if count < 0 else min(count, (1 << bits) - 1)
+
+    vm, lgkm, exp = field(vmcnt, target.vmcnt_bits), field(lgkmcnt, target.lgkmcnt_bits), field(expcnt, 3)
+    word = vm % 16 | exp << 4 | lgkm << 8 | vm // 16 << 14 if target.isa in GFX9 else exp | lgkm << 4 | vm << 10
+    if facts.language == "llvm":
+        return f"call void @llvm.amdgcn.s.waitcnt(i32 {word})"
+    return f"__builtin_amdgcn_s_waitcnt({word})"
+
+
+def wait(facts: "Facts") -> str:
+    return _wait(facts, *(int(facts.text(counter)) for counter in ("vmcnt", "lgkmcnt", "expcnt")))
+
+
+def wait_all(facts: "Facts") -> str:
+    return _wait(facts, 0, 0, -1)
+
+
+def wait_lds(facts: "Facts") -> str:
+    return _wait(facts, -1, 0, -1)
+
+
+FUNCTIONS: dict[str, Callable[["Facts"], str]] = {
+    function.__name__: function
+    for function in (
+        total_lanes,
+        lane_fit,
+        high_against_low,
+        cluster_size,
+        pack,
+        concat,
+        scatter,
+        tile_address,
+        wait,
+        wait_all,
+        wait_lds,
+    )
+}

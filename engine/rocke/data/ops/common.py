@@ -1,0 +1,103 @@
+"""Type classes, attributes and refusals that many rows share."""
+
+import functools
+from collections.abc import Sequence
+
+from ..dtypes import DTYPES, SPACES
+from ..targets import TARGETS
+from .schema import TYPE, Attribute, Choices, Form, Not, Types, choice, derived, misfit, op, refuse, types, when
+
+pure = functools.partial(op, traits="pure")
+
+LANES = ("scalar", "vector")
+INTEGER_KINDS = ("signed", "unsigned")
+HALVES = ("f16", "bf16")
+BYTE_TYPES = ("i8", "fp8e4m3", "bf8e5m2")
+WHOLE_BYTES = tuple(dtype.name for dtype in DTYPES.values() if dtype.bits >= 8)
+
+ANY = types("any type")
+DATA = types("a scalar or a vector", shape=LANES)
+SCALAR = types("a scalar", shape="scalar")
+VECTOR = types("a vector", shape="vector")
+STORABLE = types("a scalar or a vector of whole bytes", shape=LANES, elem=WHOLE_BYTES)
+INTEGERS = types("an integer", "floats have fadd, fcmp and their kin", shape=LANES, kind=INTEGER_KINDS)
+BITS = types("an integer or i1", shape=LANES, kind=(*INTEGER_KINDS, "predicate"))
+FLOATS = types("f16, bf16, f32 or f64", "integers have add, cmp_lt and their kin", shape=LANES, kind="float")
+INDEX = types("i32 or i64", name=("i32", "i64"))
+POINTER = types("a pointer", shape="pointer")
+TILE = types("a tile from smem_alloc", shape="tile").raising(TYPE)
+# The builder sees a descriptor as vec<i32x4>; the verifier knows which of those came from buffer_rsrc.
+DESCRIPTOR = types("a buffer descriptor", "make one with buffer_rsrc", name=("vec<i32x4>", "descriptor")).raising(TYPE)
+
+UNSIGNED_16 = choice(range(1 << 16))
+UNSIGNED_32 = choice(range(1 << 32))
+CACHE_POLICY = choice(range(32), 0)._replace(error="wrong_value")
+
+GFX1250_ONLY = [
+    when(refuse("unsupported_here", what="this", where="on {target}", fix="target gfx1250"), target=Not("gfx1250")),
+    when(
+        refuse("unsupported_here", what="this", where="at {flavor}", fix="use llvm23 or later"),
+        flavor=("llvm20", "llvm22"),
+    ),
+]
+
+
+def one_of(*names: str) -> Types:
+    return types(f"{', '.join(names[:-1])} or {names[-1]}", name=names)
+
+
+def only(base: Types, shape: str) -> Types:
+    return base._replace(needed=f"a {shape}: {base.needed}", properties={**base.properties, "shape": shape})
+
+
+def alignment(default: str) -> Attribute:
+    return choice([1 << power for power in range(29)], default, needed="a power of two")
+
+
+def describing(value: str) -> dict[str, Attribute]:
+    return {"elem_type": derived(f"{value}.elem"), "vec": derived(f"{value}.lanes")}
+
+
+def not_u8(operand: str, instead: str) -> Form:
+    refusal = misfit(TYPE, f"operand '{operand}'", f"{{{operand}.name}}", "signed", f"use {instead}")
+    return when(refusal, **{f"{operand}__kind": "unsigned"})
+
+
+def space_check(operand: str, *spaces: str) -> list[Form]:
+    """The one check of a pointer's address space. It blames `addr_space` only where that keyword is the cause."""
+    needed = " or ".join(dict.fromkeys(SPACES[space].llvm for space in spaces))
+    wrong: dict[str, Choices | Not] = {f"{operand}__shape": "pointer", f"{operand}__space": Not(spaces)}
+
+    def refusal(fix: str, **tests: Choices) -> Form:
+        outcome = refuse("pointer_space", operand=operand, found=f"{{{operand}.llvm}}", needed=needed, fix=fix)
+        return when(outcome, **wrong, **tests)
+
+    return [
+        refusal("remove addr_space from its parameter", **{f"{operand}__declared__space": spaces}),
+        refusal(f'declare it as PtrType(..., "{spaces[0]}")'),
+    ]
+
+
+def descriptor_check(operand: str = "rsrc") -> list[Form]:
+    refusal = misfit(TYPE, f"operand '{operand}'", "a plain vector", DESCRIPTOR.needed, DESCRIPTOR.fix)
+    return [when(refusal, **{f"{operand}__shape": "vector"})]
+
+
+def exists_on(key: str, targets: Sequence[str], /, **tests: Choices | Not) -> Form:
+    """Where the tests hold, the op needs the intrinsic `key`, which only these targets have."""
+    listed = [name for name in TARGETS if name in targets]
+    return when(
+        refuse("not_on_target", key=key, targets=", ".join(listed), target="{target}"), target=Not(listed), **tests
+    )
+
+
+def call(result: str, intrinsic: str, *arguments: str) -> str:
+    """An LLVM call. A bare operand's name is passed with its type."""
+    passed = (f"{{{text}.type}} {{{text}}}" if text.isidentifier() else text for text in arguments)
+    return f"call {result} @llvm.{intrinsic}({', '.join(passed)})"
+
+
+def builtin(name: str, *arguments: str) -> str:
+    """A HIP call of `__builtin_<name>`. A bare name is an operand or an attribute."""
+    passed = (f"{{{text}}}" if text.isidentifier() and text not in ("true", "false") else text for text in arguments)
+    return f"__builtin_{name}({', '.join(passed)})"

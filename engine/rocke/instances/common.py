@@ -1,0 +1,52 @@
+"""What the bundled families share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from rocke.core.ir import I32, IRBuilder, PtrType, Type, Value
+
+Run = Callable[..., None]
+
+NUMPY_TYPES = {"f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32}
+NO_SPILLS = {"spills": 0, "scratch_bytes": 0}
+
+
+def random(dtype: str, *shape: int) -> NDArray[Any]:
+    """Values in -1..1, the same on every run and different for every shape."""
+    return np.random.default_rng(shape).uniform(-1, 1, shape).astype(NUMPY_TYPES[dtype])
+
+
+def unwritten(dtype: str, *shape: int) -> NDArray[Any]:
+    """An output in which a value that the kernel misses stays NaN."""
+    return np.full(shape, np.nan, NUMPY_TYPES[dtype])
+
+
+def blocks(count: int, per_block: int) -> int:
+    return -(-count // per_block)
+
+
+def source(b: IRBuilder, name: str, dtype: Type) -> Value:
+    return b.param(name, PtrType(dtype, "global"), readonly=True, align=16)
+
+
+def destination(b: IRBuilder, name: str, dtype: Type) -> Value:
+    return b.param(name, PtrType(dtype, "global"), noalias=True, writeonly=True, align=16)
+
+
+def size(b: IRBuilder, name: str, multiple_of: int | None = None) -> Value:
+    return b.param(name, I32, ge=0, multiple_of=multiple_of)
+
+
+def linear(b: IRBuilder, major: Value, stride: Value | int, minor: Value | int) -> Value:
+    """major * stride + minor."""
+    stride, minor = (b.const_i32(each) if isinstance(each, int) else each for each in (stride, minor))
+    return b.add(b.mul(major, stride), minor)
+
+
+def split(b: IRBuilder, index: Value, width: int) -> tuple[Value, Value]:
+    """The row and the column of a linear index."""
+    return b.div(index, b.const_i32(width)), b.mod(index, b.const_i32(width))
