@@ -21,6 +21,9 @@ FEATURES = [
     "pytest_rocke.families",
     "pytest_rocke.axes",
     "pytest_rocke.compilers",
+    "pytest_rocke.compiler_options",
+    "pytest_rocke.gpus",
+    "pytest_rocke.header",
     "pytest_rocke.gating",
     "pytest_rocke.golden.plugin",
 ]

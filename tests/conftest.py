@@ -7,8 +7,12 @@ import numpy  # noqa: F401
 import pytest
 
 from rocke.core import extension
+from rocke.toolchain import settings
 
 pytest_plugins = ["pytester"]
+
+# pytester moves HOME, and the installed compilers would go out of sight with it.
+os.environ["ROCKE_CACHE_DIR"] = str(settings.cache_dir())
 
 SETTINGS_OF_THE_OUTER_RUN = re.compile("CI|BUILD_NUMBER|ROCKE_BACKEND|ROCKE_REQUIRE_.*|PYTEST_XDIST_.*")
 

@@ -11,6 +11,7 @@ import sys
 from collections.abc import Sequence
 
 COMMANDS = {
+    "doctor": "show the engines, compilers and GPUs found, and what is missing",
     "toolchain": "install pinned compilers, or list those found",
 }
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from rocke.core.llvm_profile import default_flavor
 from rocke.toolchain import comgr, install
 
 pytestmark = pytest.mark.rocke(needs=["cc"])
@@ -21,6 +22,7 @@ def library(tmp_path, monkeypatch):
         command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "libamd_comgr.so.3", *flags]
         subprocess.run(command, input=source, text=True, check=True)
         monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
+        monkeypatch.delenv("ROCKE_LLVM_FLAVOR", raising=False)
 
     return build
 
@@ -28,7 +30,7 @@ def library(tmp_path, monkeypatch):
 @pytest.mark.parametrize(("major", "flavor"), [(19, "llvm20"), (21, "llvm22"), (23, "llvm23"), (24, "llvm24")])
 def test_the_flavor_follows_the_llvm_inside(library, major, flavor):
     library(exporting(major))
-    assert comgr.flavor() == flavor
+    assert default_flavor() == flavor
     assert comgr.installed().description.endswith(f"libamd_comgr.so.3: LLVM {major}, by LLVMGetVersion")
 
 

@@ -3,7 +3,8 @@
 import os
 
 from rocke.core.refusal import choose
-from rocke.data.flavors import DEFAULT_FLAVOR, FLAVORS, flavor_of_major
+from rocke.data.flavors import FLAVORS, flavor_of_major
+from rocke.toolchain import comgr
 
 LLVM_FLAVORS = LLVM_EMISSION_FLAVORS = tuple(FLAVORS)
 LLVM_EMISSION_ALIASES: dict[str, str] = {}
@@ -16,10 +17,10 @@ def supports_llvm23_target_ops(flavor: str) -> bool:
 
 
 def default_flavor() -> str:
-    """ROCKE_LLVM_FLAVOR, else llvm22."""
+    """ROCKE_LLVM_FLAVOR, else that of the LLVM inside the installed COMGR, else llvm22."""
     if named := os.environ.get("ROCKE_LLVM_FLAVOR", "").strip().lower():
         return choose("ROCKE_LLVM_FLAVOR", named, FLAVORS)
-    return DEFAULT_FLAVOR
+    return comgr.flavor()
 
 
 def resolve_flavor(flavor: str | None = None) -> str:

@@ -63,10 +63,15 @@ class Toolchain:
 
     def datalayout(self, arch: str) -> str:
         """The layout that this compiler uses for the target. Raises CompileError."""
-        with steps.scratch() as folder:
-            if self.library and self.compiler and not self.clang:
-                return steps.ask_library(self.library, self.compiler, "datalayout", folder, arch)
-            return steps.datalayout(self._require_clang(), folder, arch)
+        key = self.key("datalayout", arch)
+        if not (layout := cache.current().get(key)):
+            with steps.scratch() as folder:
+                if self.library and self.compiler and not self.clang:
+                    layout = steps.ask_library(self.library, self.compiler, "datalayout", folder, arch)
+                else:
+                    layout = steps.datalayout(self._require_clang(), folder, arch)
+            cache.current().put(key, layout)
+        return str(layout)
 
     # The parts of a verdict, which `sweep` puts together in another way.
 

@@ -16,7 +16,8 @@ from ctypes import byref, c_char_p, c_size_t, c_uint, c_void_p
 from typing import Any
 
 TRIPLE = b"amdgcn-amd-amdhsa"
-_AGGRESSIVE, _POSITION_INDEPENDENT, _DEFAULT_CODE_MODEL = 3, 2, 0
+_UNOPTIMISED, _AGGRESSIVE = 0, 3
+_POSITION_INDEPENDENT, _DEFAULT_CODE_MODEL = 2, 0
 _ASSEMBLY, _OBJECT = 0, 1
 _RETURN_STATUS = 2
 _LINKED_ADDRESS_SPACES = (0, 1, 4)  # an external LDS array is dynamic LDS, which no linker resolves
@@ -39,6 +40,7 @@ class Llvm:
         for feature in ("LoopInterleaving", "LoopVectorization", "SLPVectorization"):
             self.call(f"PassBuilderOptionsSet{feature}", self.options, 1)
         self.machines: dict[str, c_void_p | None] = {}
+        self.assemblers: dict[str, c_void_p] = {}
 
     def call(self, name: str, *arguments: Any, returns: Any = ctypes.c_int) -> Any:
         function = getattr(self.library, f"LLVM{name}")
@@ -53,14 +55,18 @@ class Llvm:
         # LLVM only warns of an unknown processor, and goes on with a generic one.
         warnings, stderr = os.memfd_create("warnings"), os.dup(2)
         os.dup2(warnings, 2)
-        settings = (_AGGRESSIVE, _POSITION_INDEPENDENT, _DEFAULT_CODE_MODEL)
-        machine = self.new("CreateTargetMachine", self.target, TRIPLE, arch.encode(), b"", *settings)
+        machine = self._create_machine(arch, _AGGRESSIVE)
         os.dup2(stderr, 2)
         self.machines[arch] = None if os.fstat(warnings).st_size else machine
         os.close(warnings)
         os.close(stderr)
         if self.machines[arch]:
+            self.assemblers[arch] = self._create_machine(arch, _UNOPTIMISED)  # sets up far fewer passes
             self.build(_WARM_UP, arch)
+
+    def _create_machine(self, arch: str, level: int) -> c_void_p:
+        settings = (level, _POSITION_INDEPENDENT, _DEFAULT_CODE_MODEL)
+        return self.new("CreateTargetMachine", self.target, TRIPLE, arch.encode(), b"", *settings)
 
     def machine(self, arch: str) -> c_void_p:
         if machine := self.machines[arch]:
@@ -87,7 +93,7 @@ class Llvm:
             # The C API reaches the assembler only through a module's own assembly.
             carrier = self._parse(context, b"", arch)
             self.call("SetModuleInlineAsm2", carrier, assembly, c_size_t(len(assembly)))
-            return assembly, self._emit(carrier, machine, _OBJECT)
+            return assembly, self._emit(carrier, self.assemblers[arch], _OBJECT)
         finally:
             self.call("ContextDispose", context)
 

@@ -1,12 +1,12 @@
 """Compile text for a real GPU and launch it."""
 
 import ctypes
-import os
 import weakref
 from typing import Any
 
 import numpy as np
 
+from rocke.core.llvm_profile import resolve_flavor
 from rocke.requirements import MissingRequirement
 from rocke.toolchain import CodeObject, CompileError, comgr, find_compiler
 
@@ -43,7 +43,7 @@ class GpuDevice(Device):
         return int(self.select().call("hipMemGetInfo")[0])
 
     def prepare(self, source: Source) -> "GpuKernel":
-        flavor = source.flavor or os.environ.get("ROCKE_LLVM_FLAVOR") or comgr.flavor()
+        flavor = resolve_flavor(source.flavor)
         # Hardware runs what clang itself builds, and not the warm library's copy of it.
         toolchain = find_compiler(flavor).plain
         if toolchain.missing:

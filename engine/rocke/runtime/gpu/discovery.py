@@ -60,6 +60,18 @@ class Survey(NamedTuple):
         worker = int(re.sub(r"\D", "", os.environ.get("PYTEST_XDIST_WORKER", "")) or 0)
         return fitting[worker % len(fitting)] if fitting else None
 
+    def describe(self) -> list[str]:
+        """Every GPU, and whether tests may run on it."""
+        lines = [f"{gpu}: {self._use(gpu)}" for gpu in self.gpus] or ["GPUs: none"]
+        return lines + [f"GPUs: under {' and '.join(self.settings)}"] * bool(self.settings)
+
+    def _use(self, gpu: Gpu) -> str:
+        if gpu not in self.visible:
+            return "hidden"
+        if gpu.arch not in TARGETS:
+            return "not a known target"
+        return f"chosen for {gpu.arch}" if gpu == self.choose(gpu.arch) else "spare, for xdist workers"
+
     def why_not(self, wanted: str | None = None) -> str:
         if not self.gpus:
             return "this machine has no AMD GPU" + (f", so no {wanted}" if wanted else "")
