@@ -37,7 +37,8 @@ def pytest_addhooks(pluginmanager: "pytest.PytestPluginManager") -> None:
     # pytest's import hook would rewrite these modules, which hold no assert, and so triple what they add to
     # the start of every run.
     finders = sys.meta_path[:]
-    sys.meta_path[:] = [finder for finder in finders if finder is not pluginmanager.rewrite_hook]
+    rewriter: object = pluginmanager.rewrite_hook
+    sys.meta_path[:] = [finder for finder in finders if finder is not rewriter]
     try:
         hooks, *features = map(importlib.import_module, ["pytest_rocke.hooks", *FEATURES])
     finally:

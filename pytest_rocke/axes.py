@@ -10,7 +10,7 @@ import pytest
 
 from pytest_rocke import engines, families
 from pytest_rocke.folding import fail
-from pytest_rocke.overrides import ours_to_parametrize
+from pytest_rocke.overrides import ours_to_parametrize, uses_ours
 from pytest_rocke.summary import left_out
 from pytest_rocke.usage import check_known, marked, names
 
@@ -79,7 +79,12 @@ def selected_cases(node: pytest.Item) -> list[Case]:
 
 
 def _cases(node: pytest.Item) -> Sequence[object]:
-    return [pytest.param(case, id=case.id, marks=families.marks_of(case)) for case in selected_cases(node)]
+    # `-m golden` is to select the tests that use the fixture, not every test of a quarantined case.
+    unwanted = None if uses_ours(node, "golden") else "golden"
+    return [
+        pytest.param(case, id=case.id, marks=[mark for mark in families.marks_of(case) if mark.name != unwanted])
+        for case in selected_cases(node)
+    ]
 
 
 def _archs(node: pytest.Item) -> Sequence[object]:

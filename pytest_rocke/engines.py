@@ -47,7 +47,6 @@ def selected(config: pytest.Config) -> list[str]:
 def get(config: pytest.Config, name: str) -> Engine:
     """An engine by name; skips if it is the extension and that is not built."""
     from rocke.core.backend import get_engine
-
     from rocke.requirements import MissingRequirement
 
     if name == "cpp" and (reason := missing(config, "cpp")):

@@ -1,0 +1,29 @@
+"""What every gate runs under."""
+
+import pytest
+
+# A project's own fixtures of these names win in its own tests, but must not reach the gates.
+from pytest_rocke.axes import arch, case, engine, flavor
+from pytest_rocke.compilers import toolchain
+from pytest_rocke.folding import fail
+from pytest_rocke.golden.plugin import golden
+from pytest_rocke.lowering import Finding
+
+__all__ = ["arch", "case", "engine", "flavor", "golden", "toolchain"]
+
+
+@pytest.fixture(autouse=True)
+def rocke_gate_environment(monkeypatch):
+    monkeypatch.setenv("ROCKE_ARCH_DOMAIN", "error")
+    monkeypatch.delenv("ROCKE_DEBUG_LOC", raising=False)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """A finding says all there is to say, and needs no traceback."""
+    __tracebackhide__ = True
+    try:
+        return (yield)
+    except Finding as finding:
+        message, cause = str(finding), finding.cause
+    fail(item, message, cause=cause)

@@ -1,0 +1,18 @@
+"""The engines give the same bytes, or the same refusal."""
+
+import pytest
+
+from pytest_rocke.lowering import HIP, identical
+from pytest_rocke.summary import count
+
+pytestmark = pytest.mark.rocke(needs=["cpp"])
+
+
+def test_engines_emit_identical_llvm(request, rival_engines, case, flavor):
+    lowered = identical(rival_engines, case, flavor)
+    count(request.node, "compared between engines", "refusals" if lowered.refusal else "LLVM")
+
+
+def test_engines_emit_identical_hip(request, rival_engines, case):
+    lowered = identical(rival_engines, case, HIP)
+    count(request.node, "compared between engines", "refusals" if lowered.refusal else "HIP")
