@@ -13,7 +13,7 @@ from pytest_rocke.requirements import Probe
 from pytest_rocke.summary import count
 
 if TYPE_CHECKING:
-    from rocke.toolchain import CodeObject, Resources, Toolchain, Verdict
+    from rocke.toolchain import CodeObject, Toolchain, Verdict
 
 _COMPILERS = pytest.StashKey["dict[str, Toolchain]"]()
 
@@ -88,9 +88,9 @@ class Judge:
     def compile_or_skip(self, text: str, arch: str, lang: str = "llvm") -> CodeObject:
         return self._code(self.verdict(text, arch, lang))
 
-    def resources_or_skip(self, text: str, arch: str) -> Resources:
+    def code_or_skip(self, text: str, arch: str, lang: str = "llvm") -> CodeObject:
         """For text that another test counts as compiled. The verdict cache spares the second compile."""
-        return self._code(self._compiler.verdict(text, arch, lang="llvm")).resources
+        return self._code(self._compiler.verdict(text, arch, lang=lang))
 
     def _code(self, verdict: Verdict) -> CodeObject:
         from rocke.requirements import MissingRequirement

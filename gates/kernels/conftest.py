@@ -1,9 +1,15 @@
+import functools
+
 import pytest
 
 from pytest_rocke import engines
 from pytest_rocke.axes import value_of
 from pytest_rocke.lowering import HIP, lower
 from rocke.data.flavors import FLAVORS
+
+WAITING_BARRIERS = {"tile.sync", "tile.sync_lds_only"}
+# With these the author places the waits, and may mean to leave a store in flight.
+BARE_BARRIERS = {"tile.s_barrier_bare", "tile.sync_half_block", "tile.s_barrier_signal", "tile.s_barrier_signal_var"}
 
 
 @pytest.fixture
@@ -32,11 +38,25 @@ def hip_texts(request, case):
     return lambda: _distinct_texts(request.config, case, HIP)
 
 
+@functools.cache
+def _why_no_barrier_to_check(case):
+    """Decided on the IR: if it were on the lowered text, a lowering that lost its waits would excuse itself."""
+    try:
+        names = {op.name for op in case.family.build(case.arch, **case.config).body.walk()}
+    except Exception:
+        return None  # the gate itself reports it
+    if names & BARE_BARRIERS:
+        return "as their author places the waits for barriers"
+    return None if names & WAITING_BARRIERS else "as they have no barrier"
+
+
 def pytest_rocke_leave_out(item):
     if not item.nodeid.startswith("gates/kernels/") or not (case := value_of(item, "case")):
         return None
     if item.path.stem == "test_budget" and not case.family.budget:
         return "as their family has no budget"
+    if item.path.stem == "test_barriers" and (reason := _why_no_barrier_to_check(case)):
+        return reason
     if "rival_engines" in item.fixturenames and len(engines.selected(item.config)) < 2:
         return "as one engine has none to be compared with"
     needed = {"llvm_texts": [value_of(item, "flavor")], "hip_texts": [HIP], "one_engine": [*FLAVORS, HIP]}

@@ -1,10 +1,28 @@
 """The compiled kernel uses no more registers and memory than its family allows."""
 
-from pytest_rocke.lowering import assert_within_budget
+from pytest_rocke import engines
+from pytest_rocke.lowering import Finding, assert_within_budget, attempt
 from pytest_rocke.summary import count
+from rocke.data.flavors import FLAVORS
+from rocke.toolchain.locate import pinned_compiler
 
 
 def test_llvm_fits_its_budget(request, case, llvm_texts, toolchain):
     for text in llvm_texts():
-        assert_within_budget(case, toolchain.resources_or_skip(text, case.arch), toolchain.description)
+        try:
+            assert_within_budget(case, toolchain.code_or_skip(text, case.arch).resources, toolchain.description)
+        except Finding as finding:
+            others = other_measures(engines.usable(request.config)[0], case, toolchain.description)
+            raise Finding("\n".join([str(finding), *others]), finding.cause) from None
         count(request.node, "within budget", "code objects")
+
+
+def other_measures(engine, case, judge):
+    """The pinned compilers' numbers tell a kernel that grew from a compiler that changed."""
+    for flavor in FLAVORS:
+        pinned = pinned_compiler(flavor)
+        if not pinned.missing and pinned.description != judge:
+            code = pinned.verdict(attempt(engine, case, flavor).text, case.arch).code
+            if code:
+                numbers = ", ".join(f"{name} {getattr(code.resources, name)}" for name in case.family.budget)
+                yield f"for comparison, the pinned {pinned.compiler} gives {numbers}"

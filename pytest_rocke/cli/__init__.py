@@ -13,6 +13,7 @@ from collections.abc import Sequence
 COMMANDS = {
     "doctor": "show the engines, compilers and GPUs found, and what is missing",
     "toolchain": "install pinned compilers, or list those found",
+    "validity": "ask a real compiler to link every case",
 }
 
 HOLDS, FINDING, WRONG_USE, INTERRUPTED = 0, 1, 2, 130

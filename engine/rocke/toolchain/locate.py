@@ -26,12 +26,21 @@ def find_compiler(flavor: str) -> Toolchain:
     return _find(flavor, _explicit(settings.compiler_variable(flavor)), _search_order())
 
 
+def pinned_compiler(flavor: str) -> Toolchain:
+    """The one that `rocke toolchain install` fetched, whatever else comes before it."""
+    return _find(flavor, None, _installed())
+
+
+def _installed() -> tuple[Place, ...]:
+    return tuple(Place("rocke's cache", prefix / "bin") for prefix in install.installed_compilers())
+
+
 def _search_order() -> tuple[Place, ...]:
     explicit = _explicit("ROCKE_LLVM_BIN")
     return (
         *([explicit] if explicit else []),
         *(Place(origin, folder) for origin, folder in rocm.tool_folders()),
-        *(Place("rocke's cache", prefix / "bin") for prefix in install.installed_compilers()),
+        *_installed(),
         *(Place("PATH", Path(folder).absolute()) for folder in os.get_exec_path() if folder),
     )
 

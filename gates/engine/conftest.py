@@ -1,0 +1,27 @@
+import pytest
+
+from pytest_rocke import engines
+from pytest_rocke.axes import selected_cases, value_of
+from pytest_rocke.lowering import lower
+from rocke.data.targets import compiler_knows
+
+
+def _compilable(item, flavor):
+    return [case for case in selected_cases(item) if compiler_knows(flavor, case.arch) and not case.refusal(flavor)]
+
+
+@pytest.fixture
+def compilable_cases(request, flavor):
+    return _compilable(request.node, flavor)
+
+
+@pytest.fixture
+def text_of(request, flavor):
+    return lambda case: lower(engines.usable(request.config)[0], case, flavor).text
+
+
+def pytest_rocke_leave_out(item):
+    if item.nodeid.startswith("gates/engine/") and "compilable_cases" in item.fixturenames:
+        flavor = value_of(item, "flavor")
+        return None if _compilable(item, flavor) else f"as no selected case compiles at {flavor}"
+    return None
