@@ -25,7 +25,9 @@ add_custom_command(
   DEPENDS ${TABLES} ${SOURCES}
   VERBATIM)
 
+add_subdirectory(engine)
+
 file(GLOB BINDING CONFIGURE_DEPENDS binding/*.cpp)
 nanobind_add_module(rocke_engine NB_SUPPRESS_WARNINGS ${BINDING} fingerprint.cpp)
-target_link_libraries(rocke_engine PRIVATE rocke_options)
+target_link_libraries(rocke_engine PRIVATE rocke_options rocke_core)
 install(TARGETS rocke_engine LIBRARY DESTINATION .)

@@ -1,6 +1,7 @@
 """Write the C++ files that follow from `rocke/data`. The build runs: generate.py tables|fingerprint OUTPUT."""
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 
@@ -8,7 +9,125 @@ from types import ModuleType
 sys.modules["rocke"] = ModuleType("rocke")
 sys.modules["rocke"].__path__ = [str(Path(__file__).resolve().parents[1] / "rocke")]
 
-from rocke.data import fingerprint  # noqa: E402
+from rocke.data import dtypes, fingerprint, flavors, hip, limits, ops, refusals, targets  # noqa: E402
+from rocke.data.ops import barriers, kernel, schema  # noqa: E402
+
+
+class Code(str):
+    """C++ that is to be written as it stands."""
+
+
+def spell(value: object) -> str:
+    """A Python value as a C++ initializer. A tuple is a struct."""
+    match value:
+        case Code():
+            return value
+        case bool() | int():
+            return schema.as_text(value)
+        case str() | None:
+            return f'R"~({value or ""})~"sv'
+        case tuple():
+            return f"{{{', '.join(map(spell, value))}}}"
+    raise TypeError(f"no C++ spelling for {value!r}")
+
+
+class Tables:
+    """Constant arrays, each written once however many rows have it, in the order of engine/tables.hpp."""
+
+    def __init__(self) -> None:
+        self.arrays: dict[tuple[str, str], str] = {}
+
+    def span(self, element: str, values: Iterable[object]) -> Code:
+        body = ",\n".join(map(spell, values))
+        return Code(self.arrays.setdefault((element, body), f"kArray{len(self.arrays)}") if body else "{}")
+
+    def test(self, test: schema.Test) -> tuple[object, ...]:
+        if isinstance(test.values, range):
+            return test.fact, (), True, test.values.start, test.values.stop, test.negated
+        return test.fact, self.span("Text", test.values), False, 0, 0, test.negated
+
+    def form(self, form: schema.Form) -> tuple[object, ...]:
+        guard = self.span("Test", map(self.test, form.guard))
+        if isinstance(form.outcome, str):
+            return guard, False, form.outcome, ()
+        return guard, True, form.outcome.name, self.span("Pair", form.outcome.arguments)
+
+    def row(self, row: schema.Row) -> tuple[object, ...]:
+        attributes = (
+            (name, spec.kind, spec.default is None, spec.default, spec.derived, spec.error)
+            for name, spec in row.attributes.items()
+        )
+        variants = row.variants and (
+            (key, self.span("Row", [self.row(row.variants.row(key))])) for key in row.variants.values
+        )
+        return (
+            *(row.opcode, row.name, row.method, row.hint),
+            *(self.span("Text", row.operands), row.variadic, self.span("Text", row.results)),
+            self.span("AttributeRow", attributes),
+            *(
+                self.span("Form", map(self.form, forms))
+                for forms in (row.checks, row.variadic_checks, row.exists, row.llvm, row.hip)
+            ),
+            *(self.span("Text", row.regions), self.span("Text", row.traits), Code(f"Handler::{row.handler or 'none'}")),
+            *(row.variants and row.variants.attribute, self.span("Variant", variants or ())),
+        )
+
+    def target(self, target: targets.Target) -> tuple[object, ...]:
+        facts = self.span("Pair", ((name, str(value)) for name, value in target._asdict().items()))
+        kinds = target.isa in barriers.GFX9, target.isa in barriers.SPLIT_COUNTERS
+        return target.name, facts, *kinds, target.vmcnt_bits, target.lgkmcnt_bits, target.lds_bytes
+
+
+def tables_source() -> str:
+    tables = Tables()
+    spans: dict[str, tuple[str, Iterable[object]]] = {
+        "kDTypes": (
+            "DType",
+            (
+                (
+                    row.name,
+                    row.kind,
+                    row.bits,
+                    row.llvm,
+                    row.hip,
+                    row.packed_only,
+                    dtypes.MANTISSA_BITS.get(row.name, 0),
+                )
+                for row in dtypes.DTYPES.values()
+            ),
+        ),
+        "kSpaces": ("Space", ((name, *space, space.llvm) for name, space in dtypes.SPACES.items())),
+        "kFlavors": ("Flavor", ((row.name, row.datalayout) for row in flavors.FLAVORS.values())),
+        "kTargets": ("Target", map(tables.target, targets.TARGETS.values())),
+        "kRefusals": (
+            "RefusalRow",
+            ((name, refusals.STATUSES[row.error], row.text) for name, row in refusals.REFUSALS.items()),
+        ),
+        "kOps": ("Row", map(tables.row, ops.OPS.values())),
+        "kKernelAttributes": ("Row", map(tables.row, ops.KERNEL_ATTRIBUTES.values())),
+        "kBounds": ("Text", kernel.BOUNDS),
+        "kQualifiers": ("Text", kernel.QUALIFIERS),
+        "kReservedNames": ("Text", hip.RESERVED_NAMES),
+        "kSerializedHeader": ("Text", limits.SERIALIZED_HEADER.split()),
+    }
+    constants = {
+        **{f"std::span<const {element}> {name}": tables.span(element, rows) for name, (element, rows) in spans.items()},
+        "Row kParameter": tables.row(ops.PARAMETER),
+        "Limits kLimits": tuple(Code(f".{name} = {limit}") for name, limit in limits.LIMITS.items()),
+        "Text kTriple": flavors.TRIPLE,
+        "Text kDefaultFlavor": flavors.DEFAULT_FLAVOR,
+        "Text kPrologue": hip.PROLOGUE,
+        "int kTileAlignment": limits.TILE_ALIGNMENT,
+        "int kDefaultWorkgroupSize": limits.DEFAULT_WORKGROUP_SIZE,
+    }
+    return "\n".join(
+        [
+            '#include "engine/tables.hpp"\nnamespace rocke {\nusing std::string_view_literals::operator""sv;',
+            *(f"constexpr {element} {name}[] = {{{body}}};" for (element, body), name in tables.arrays.items()),
+            *(f"constinit const {name} = {spell(value)};" for name, value in constants.items()),
+            "}\n",
+        ]
+    )
 
 
 def fingerprint_source() -> str:
@@ -22,4 +141,4 @@ const char* const rocke::kSourcesFingerprint = "{fingerprint.of_sources()}";
 
 if __name__ == "__main__":
     kind, output = sys.argv[1:]
-    Path(output).write_text({"fingerprint": fingerprint_source}[kind](), encoding="utf-8")
+    Path(output).write_text({"tables": tables_source, "fingerprint": fingerprint_source}[kind](), encoding="utf-8")

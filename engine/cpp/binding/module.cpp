@@ -6,4 +6,5 @@ NB_MODULE(rocke_engine, module) {
   module.doc() = "The C++ side of pytest-rocke.";
   module.attr("TABLES_FINGERPRINT") = rocke::kTablesFingerprint;
   module.attr("SOURCES_FINGERPRINT") = rocke::kSourcesFingerprint;
+  rocke::bind_engine(module);
 }

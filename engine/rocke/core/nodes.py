@@ -116,7 +116,7 @@ def constant_value(op: Op) -> int | float:
 
 def loop_variables(op: Op) -> list[tuple[str, Value]] | None:
     """The names that a loop defines in its body, each with the operand that it starts from; None if malformed."""
-    carried = op.attrs.get("iter_args") or []
+    carried = op.attrs.get("iter_args", [])
     if not isinstance(carried, list | tuple) or len(carried) != len(op.operands) - 3:
         return None
     names = [op.attrs.get("iv"), *(entry.get("name") if isinstance(entry, dict) else None for entry in carried)]

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Collection
 
+from rocke.data.limits import LIMITS
 from rocke.data.refusals import REFUSALS
 
-SHOWN_LENGTH = 60
+SHOWN_LENGTH = LIMITS["shown_length"]
 
 
 class _MissingOnTarget:
@@ -65,7 +66,7 @@ def utf8(text: str) -> bytes:
 def shown(text: object) -> str:
     """Users' text as it stands in a message: ASCII, on one line, and short."""
     data = utf8(str(text)[: SHOWN_LENGTH + 1])
-    escaped = re.sub(rb"[^ -~]", lambda match: b"\\x%02x" % match[0][0], data[:SHOWN_LENGTH]).decode()
+    escaped = re.sub(rb"[^ -~]", lambda match: b"\\x%02X" % match[0][0], data[:SHOWN_LENGTH]).decode()
     return escaped + "..." * (len(data) > SHOWN_LENGTH)
 
 

@@ -10,6 +10,7 @@ LIMITS = {
     "tile_rank": 8,
     "tile_elements": 1 << 28,
     "unrolled_ops": 1_000_000,
+    "shown_length": 60,  # of users' text within a message
 }
 
 TILE_ALIGNMENT = 16

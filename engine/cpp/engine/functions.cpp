@@ -1,0 +1,172 @@
+// Twin of rocke/core/functions.py: the irregular parts of rows.
+#include <numeric>
+
+#include "engine/facts.hpp"
+
+namespace rocke {
+namespace {
+
+using Lanes = std::vector<std::size_t>;
+
+bool is_hip(const Facts& facts) { return facts.to.language == Language::hip; }
+std::int64_t number(const Facts& facts, Text name) { return to_number(facts.text(name)).value_or(-1); }
+
+Lanes counting(std::size_t first, std::size_t count) {
+  Lanes lanes(count);
+  std::iota(lanes.begin(), lanes.end(), first);
+  return lanes;
+}
+
+std::string total_lanes(const Facts& facts) { return cat(facts.operands[0]->lanes + facts.operands[1]->lanes); }
+
+std::string lane_fit(const Facts& facts) {
+  const Attribute& index = *facts.attrs.get("index");
+  return !index.negative && index.magnitude < facts.operands[0]->lanes ? "inside the vector" : "outside the vector";
+}
+
+std::string high_against_low(const Facts& facts) {
+  return number(facts, "high") >= number(facts, "low") ? "at least low" : "less than low";
+}
+
+std::string cluster_size(const Facts& facts) {
+  return cat(number(facts, "x") * number(facts, "y") * number(facts, "z"));
+}
+
+std::string pack(const Facts& facts) {
+  const Lanes lanes = counting(0, facts.variadic_count());
+  if (is_hip(facts)) return cat("{ ", join(lanes, ", ", [](std::size_t lane) { return cat("{#", lane, '}'); }), " }");
+  return join(lanes, "\n", [&](std::size_t lane) {
+    return cat(lane + 1 < lanes.size() ? cat("{%", lane, "} = ") : "", "insertelement {result.type} ",
+               lane ? cat("{%", lane - 1, '}') : "poison", ", {result.elem.type} {#", lane, "}, i32 ", lane);
+  });
+}
+
+std::string mask(const Lanes& lanes) {
+  return cat('<', lanes.size(), " x i32> <", join(lanes, ", ", [](std::size_t lane) { return cat("i32 ", lane); }),
+             '>');
+}
+
+std::string concat(const Facts& facts) {
+  const std::size_t first = facts.operands[0]->lanes, second = facts.operands[1]->lanes;
+  if (is_hip(facts)) {
+    const auto spell = [&](std::size_t lane) {
+      return lane < first ? cat("{a}[", lane, ']') : cat("{b}[", lane - first, ']');
+    };
+    return cat("{ ", join(counting(0, first + second), ", ", spell), " }");
+  }
+  const std::size_t width = std::max(first, second);
+  std::string widen;
+  Strings operands;
+  for (const auto& [name, count] : {std::pair('a', first), std::pair('b', second)}) {
+    std::string operand = cat('{', name, '}');
+    if (count < width) {
+      Lanes padded = counting(0, count);
+      padded.resize(width, count - 1);
+      widen = cat("{%wide} = shufflevector {", name, ".type} ", operand, ", {", name, ".type} poison, ", mask(padded),
+                  '\n');
+      operand = "{%wide}";
+    }
+    operands.push_back(cat('<', width, " x {a.elem.type}> ", operand));
+  }
+  Lanes lanes = counting(0, first);
+  std::ranges::copy(counting(width, second), std::back_inserter(lanes));
+  return cat(widen, "shufflevector ", join(operands, ", "), ", ", mask(lanes));
+}
+
+std::string scatter(const Facts& facts) {
+  return join(counting(0, facts.type("values")->lanes), "\n", [](std::size_t lane) {
+    return cat("{%index", lane, "} = extractelement {addrs.type} {addrs}, i32 ", lane, '\n',    //
+               "{%value", lane, "} = extractelement {values.type} {values}, i32 ", lane, '\n',  //
+               "{%at", lane, "} = getelementptr inbounds {values.elem.type}, {ptr.type} {ptr}, i32 {%index", lane,
+               "}\n", "store {values.elem.type} {%value", lane, "}, {ptr.type} {%at", lane,
+               "}, align {values.elem.align}");
+  });
+}
+
+std::string tile_address(const Facts& facts) {
+  const auto& lengths = facts.type("smem")->lengths;
+  std::string indices, row = "{smem.elem.type}";
+  std::size_t stride = 1;
+  for (std::size_t axis = lengths.size(); axis--; stride *= lengths[axis]) {
+    const std::string index = cat("{#", facts.row.variadic + axis);
+    if (is_hip(facts)) {
+      indices = indices.empty() ? cat(index, '}') : cat(index, "} * ", stride, " + ", indices);
+    } else {
+      indices = cat(", ", index, ".type} ", index, '}', indices);
+      if (axis) row = cat('[', lengths[axis], " x ", row, ']');
+    }
+  }
+  if (is_hip(facts)) return cat("{smem} + (", indices, ')');
+  return cat("getelementptr inbounds ", row, ", ptr addrspace(3) {smem}", indices);
+}
+
+std::string wait_for(const Facts& facts, std::int64_t vmcnt, std::int64_t lgkmcnt, std::int64_t expcnt) {
+  const Target& target = *facts.to.target;
+  if (target.split_counters) {
+    Strings lines;
+    const auto add = [&](Text name, std::int64_t count, std::int64_t most) {
+      if (count < 0) return;
+      count = std::min(count, most);
+      lines.push_back(is_hip(facts) ? cat("asm volatile(\"s_wait_", name, ' ', count, "\")")
+                                    : cat("call void @llvm.amdgcn.s.wait.", name, "(i16 ", count, ')'));
+    };
+    add("loadcnt", vmcnt, 63);
+    add("storecnt", vmcnt, 63);
+    add("dscnt", lgkmcnt, 63);
+    add("kmcnt", lgkmcnt, 31);
+    if (target.name != "gfx1250") add("expcnt", expcnt, 7);
+    return join(lines, "\n");
+  }
+  const auto field = [](std::int64_t count, int bits) {
+    const std::int64_t most = (1 << bits) - 1;
+    return count < 0 ? most : std::min(count, most);
+  };
+  const auto vm = field(vmcnt, target.vmcnt_bits), lgkm = field(lgkmcnt, target.lgkmcnt_bits), exp = field(expcnt, 3);
+  const auto word = target.gfx9 ? vm % 16 | exp << 4 | lgkm << 8 | vm / 16 << 14 : exp | lgkm << 4 | vm << 10;
+  return cat(is_hip(facts) ? "__builtin_amdgcn_s_waitcnt(" : "call void @llvm.amdgcn.s.waitcnt(i32 ", word, ')');
+}
+
+std::string wait(const Facts& facts) {
+  return wait_for(facts, number(facts, "vmcnt"), number(facts, "lgkmcnt"), number(facts, "expcnt"));
+}
+std::string wait_all(const Facts& facts) { return wait_for(facts, 0, 0, -1); }
+std::string wait_lds(const Facts& facts) { return wait_for(facts, -1, 0, -1); }
+
+struct Function {
+  Text name;
+  std::string (*call)(const Facts&);
+};
+
+constexpr Function kFunctions[] = {
+    {"total_lanes", total_lanes},
+    {"lane_fit", lane_fit},
+    {"high_against_low", high_against_low},
+    {"cluster_size", cluster_size},
+    {"pack", pack},
+    {"concat", concat},
+    {"scatter", scatter},
+    {"tile_address", tile_address},
+    {"wait", wait},
+    {"wait_all", wait_all},
+    {"wait_lds", wait_lds},
+};
+
+}  // namespace
+
+std::string call_function(Text name, const Facts& facts) {
+  const Function* function = find<Function>(kFunctions, name);
+  if (!function) throw std::logic_error(cat("a row names the function ", name, ", which the C++ engine lacks"));
+  return function->call(facts);
+}
+
+std::string string_literal(Language language, Text text) {
+  std::string out = "\"";
+  for (const char letter : text) {
+    const auto byte = static_cast<unsigned char>(letter);
+    const bool plain = byte >= ' ' && byte <= '~' && Text("\"\\{}?").find(letter) == Text::npos;
+    out += plain ? cat(letter) : cat('\\', language == Language::llvm ? digits(byte, 16, 2) : digits(byte, 8, 3));
+  }
+  return out += '"';
+}
+
+}  // namespace rocke
