@@ -26,8 +26,9 @@ add_custom_command(
   VERBATIM)
 
 add_subdirectory(engine)
+add_subdirectory(emulator)
 
 file(GLOB BINDING CONFIGURE_DEPENDS binding/*.cpp)
 nanobind_add_module(rocke_engine NB_SUPPRESS_WARNINGS ${BINDING} fingerprint.cpp)
-target_link_libraries(rocke_engine PRIVATE rocke_options rocke_core)
+target_link_libraries(rocke_engine PRIVATE rocke_options rocke_core rocke_emulator)
 install(TARGETS rocke_engine LIBRARY DESTINATION .)

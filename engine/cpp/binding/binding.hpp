@@ -10,5 +10,6 @@ extern const char* const kTablesFingerprint;
 extern const char* const kSourcesFingerprint;
 
 void bind_engine(nanobind::module_& module);
+void bind_emulator(nanobind::module_& parent);
 
 }  // namespace rocke

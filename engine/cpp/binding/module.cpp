@@ -7,4 +7,5 @@ NB_MODULE(rocke_engine, module) {
   module.attr("TABLES_FINGERPRINT") = rocke::kTablesFingerprint;
   module.attr("SOURCES_FINGERPRINT") = rocke::kSourcesFingerprint;
   rocke::bind_engine(module);
+  rocke::bind_emulator(module);
 }

@@ -1,12 +1,14 @@
 """What the emulator and a real GPU share: loading, checking and counting launches."""
 
 import importlib
-import unittest
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
+from rocke.core.backend import get_engine
+from rocke.core.ir import KernelDef
 from rocke.data.flavors import FLAVORS
 from rocke.data.targets import TARGETS
+from rocke.requirements import MissingRequirement
 
 from .errors import KernelFault
 from .launch import Launch, check_launch
@@ -41,6 +43,7 @@ class Device(ABC):
         self.target = TARGETS[name]
         self.launches = 0
         self.faults: list[KernelFault] = []
+        self.clipped: dict[str, None] = {}  # a description of each buffer access that left its range, in order
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.arch}>"
@@ -48,13 +51,13 @@ class Device(ABC):
     @abstractmethod
     def prepare(self, source: Source) -> Executable: ...
 
-    def load(self, kernel: Any, via: str = "llvm", flavor: str | None = None) -> "Run":
+    def load(self, kernel: KernelDef, via: str = "llvm", flavor: str | None = None) -> "Run":
         """Lower a `KernelDef`, with source locations, and load the text."""
         if via not in ("llvm", "hip"):
             raise ValueError(f"via is 'llvm' or 'hip', but got {via!r}")
         if flavor is not None and flavor not in FLAVORS:
             raise ValueError(f"unknown flavor {flavor!r}; the flavors are {', '.join(FLAVORS)}")
-        engine = importlib.import_module("rocke.core.backend").get_engine("python")
+        engine = get_engine("python")
         if via == "hip":
             source = Source("hip", engine.lower_hip(kernel, arch=self.arch, locations=True), None, flavor)
         else:
@@ -113,7 +116,7 @@ def open_device(arch: str, kind: str = "auto") -> Device:
     if kind == "auto":
         try:
             return open_device(arch, "gpu")
-        except (unittest.SkipTest, ModuleNotFoundError):
+        except MissingRequirement:
             kind = "emulator"
     device: Device = importlib.import_module(_MODULES[kind]).open_device(arch)
     return device

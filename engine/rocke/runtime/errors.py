@@ -1,6 +1,6 @@
 """What a device raises about a kernel."""
 
-import unittest
+from rocke.requirements import MissingRequirement
 
 
 class KernelFault(AssertionError):
@@ -13,7 +13,8 @@ class KernelFault(AssertionError):
         self.line = line
 
 
-class Unsupported(unittest.SkipTest):
+class Unsupported(MissingRequirement):
     """The emulator does not model something that the kernel does. Under pytest this is a skip for `emulator`."""
 
-    requirement = "emulator"
+    def __init__(self, reason: str) -> None:
+        super().__init__("emulator", reason)

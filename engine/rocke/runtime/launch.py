@@ -45,7 +45,7 @@ _ARRAYS = {
     "tf32": ("float32", *_WORDS),
     "e8m0": ("float8_e8m0fnu", *_BYTES),
 }
-_FP8 = {
+FP8 = {
     "fp8e4m3": {"ocp": "float8_e4m3fn", "fnuz": "float8_e4m3fnuz"},
     "bf8e5m2": {"ocp": "float8_e5m2", "fnuz": "float8_e5m2fnuz"},
 }
@@ -107,8 +107,8 @@ def _pointer(parameter: Parameter, value: Any, target: Target) -> Argument:
 
 
 def _accepted_arrays(dtype: str | None, target: Target) -> tuple[str, ...]:
-    if dtype in _FP8:
-        dialects = _FP8[dtype]
+    if dtype in FP8:
+        dialects = FP8[dtype]
         return (*([dialects[target.fp8]] if target.fp8 else dialects.values()), *_BYTES)
     return _ARRAYS.get(dtype, (*_BYTES, *_WORDS)) if dtype in DTYPES else ()
 

@@ -1,0 +1,7 @@
+file(GLOB EMULATOR CONFIGURE_DEPENDS *.cpp)
+add_library(rocke_emulator STATIC ${EMULATOR})
+target_link_libraries(rocke_emulator PRIVATE rocke_options)
+if(NOT MSVC)
+  # Neither errno nor floating-point traps are looked at, and keeping them stops loops from vectorizing.
+  target_compile_options(rocke_emulator PRIVATE -fno-math-errno -fno-trapping-math)
+endif()

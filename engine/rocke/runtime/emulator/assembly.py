@@ -1,0 +1,35 @@
+"""The little inline assembly that has a meaning here: none at all, hints, and one transposing read."""
+
+import re
+from collections.abc import Sequence
+
+from .code import Rows
+from .context import Context, Value
+from .integers import resize
+from .llvm import types
+from .registry import INTRINSICS
+
+_WITHOUT_EFFECT = re.compile(r"|(s_delay_alu|s_wait_alu|s_clause|s_wait_xcnt|s_nop)\b.*|s_waitcnt lgkmcnt\(\d+\)")
+_TRANSPOSING_READ = re.compile(r"ds_read_b64_tr_b8 \$0, ?\$1")
+
+
+def inline_assembly(context: Context, text: str, constraints: str, values: Sequence[Value]) -> Rows | Value | None:
+    lines = [line.partition(";")[0].strip() for line in text.splitlines()]
+    lines = [line for line in lines if not _WITHOUT_EFFECT.fullmatch(line)]
+    result = context.instruction.type
+    if len(lines) == len(values) == 1 and _TRANSPOSING_READ.fullmatch(lines[0]):
+        (where,) = values
+        if where.type.kind == "int":
+            where = Value(types.pointer(types.LDS), resize(context, where.rows, where.type.bits, 32))
+        return INTRINSICS["llvm.amdgcn.ds.read.tr8.b64"].handler(context, where)
+    if lines:
+        context.unsupported(f"the inline assembly {lines[0][:80]!r}")
+
+    # With no instructions, each output can only be the input that is tied to it.
+    inputs = [constraint for constraint in constraints.split(",") if constraint[:1] not in ("=", "~", "")]
+    tied = dict(zip(inputs, values, strict=False))
+    outputs = result.members if result.kind == "struct" else (result,) if result.rows else ()
+    sources = [tied.get(str(position)) for position in range(len(outputs))]
+    if [source and source.type for source in sources] != list(outputs):
+        context.unsupported(f"empty inline assembly whose outputs are not tied to inputs ({constraints!r})")
+    return sources[0] if outputs == (result,) else tuple(row for source in sources if source for row in source.rows)

@@ -1,0 +1,1 @@
+"""Read LLVM IR text, as our engines, clang, Triton and tinygrad print it."""
