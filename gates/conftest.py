@@ -5,11 +5,12 @@ import pytest
 # A project's own fixtures of these names win in its own tests, but must not reach the gates.
 from pytest_rocke.axes import arch, case, engine, flavor
 from pytest_rocke.compilers import toolchain
+from pytest_rocke.devices import device
 from pytest_rocke.folding import fail
 from pytest_rocke.golden.plugin import golden
 from pytest_rocke.lowering import Finding
 
-__all__ = ["arch", "case", "engine", "flavor", "golden", "toolchain"]
+__all__ = ["arch", "case", "device", "engine", "flavor", "golden", "toolchain"]
 
 
 @pytest.fixture(autouse=True)

@@ -24,6 +24,7 @@ FEATURES = [
     "pytest_rocke.compiler_options",
     "pytest_rocke.gpus",
     "pytest_rocke.header",
+    "pytest_rocke.devices",
     "pytest_rocke.gating",
     "pytest_rocke.golden.plugin",
 ]

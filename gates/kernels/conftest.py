@@ -57,6 +57,8 @@ def pytest_rocke_leave_out(item):
         return "as their family has no budget"
     if item.path.stem == "test_barriers" and (reason := _why_no_barrier_to_check(case)):
         return reason
+    if item.path.stem == "test_numerics" and not case.family.check:
+        return f"not executed as {case.family.name} has no check"
     if "rival_engines" in item.fixturenames and len(engines.selected(item.config)) < 2:
         return "as one engine has none to be compared with"
     needed = {"llvm_texts": [value_of(item, "flavor")], "hip_texts": [HIP], "one_engine": [*FLAVORS, HIP]}

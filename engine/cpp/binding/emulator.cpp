@@ -35,7 +35,10 @@ Outcome run(const Program& program, std::vector<u32> arguments, const std::vecto
 
 void rocke::bind_emulator(nb::module_& parent) {
   nb::module_ module = parent.def_submodule("emulator", "The emulator's executor; rocke.runtime is its interface.");
-  nb::enum_<Space>(module, "Space").value("GLOBAL", Space::kGlobal).value("LDS", Space::kLds).value("PRIVATE", Space::kPrivate);
+  nb::enum_<Space>(module, "Space")
+      .value("GLOBAL", Space::kGlobal)
+      .value("LDS", Space::kLds)
+      .value("PRIVATE", Space::kPrivate);
   nb::class_<Place>(module, "Place")
       .def_ro("instruction", &Place::instruction)
       .def_ro("group", &Place::group)

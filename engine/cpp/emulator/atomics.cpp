@@ -87,32 +87,36 @@ ROCKE_OUTLINED void atomic(Wave& wave, const Instruction& instruction, Effect ef
 
   Ordering ordering(wave, fields);
   bool changed = false, is_global = false;
-  for_each_span(wave, instruction, lanes_keeping(wave, instruction, size), 0, size, effect & kWrites, [&](const Span& span) {
-    is_global |= !span.scratch;
-    const auto address = [&](u32 lane) { return span.data + (*span.offsets)[lane]; };
-    if (orders && effect & kReads) for_each(span.lanes, [&](u32 lane) { ordering.read(address(lane)); });
-    if (checks) {
-      if (span.object->watched) check_races(wave, instruction, span, effect & kWrites ? Use::kAtomicWrite : Use::kAtomicRead, nullptr);
-      if (span.scratch && effect & kReads) load_taint(wave, instruction, span, instruction.outputs.data());
-      if (span.scratch && effect == kWrites) {
-        for_each(span.lanes, [&](u32 lane) { std::fill_n(&span.scratch->undefined[span.position(lane)], size, 0); });
-      }
-      for (const u32 row : operands.subspan(values.size())) require_clean(wave, instruction, row, span.lanes);
-      if (effect & kWrites) store_taint(wave, instruction, span, values.data());
-    }
-    for_each(span.lanes, [&](u32 lane) {
-      u64 old = 0;
-      std::memcpy(&old, address(lane), size);
-      for (std::size_t word = 0; word < instruction.outputs.size(); ++word) {
-        wave.output(instruction, word)[lane] = static_cast<u32>(old >> 32 * word);
-      }
-      const auto result = update({old, value_of(wave, values, lane), value_of(wave, operands.subspan(values.size()), lane), size});
-      if (!result) return;
-      changed |= std::memcmp(address(lane), &*result, size) != 0;
-      std::memcpy(address(lane), &*result, size);
-      if (orders) ordering.write(address(lane), effect == kUpdates);
-    });
-  });
+  for_each_span(
+      wave, instruction, lanes_keeping(wave, instruction, size), 0, size, effect & kWrites, [&](const Span& span) {
+        is_global |= !span.scratch;
+        const auto address = [&](u32 lane) { return span.data + (*span.offsets)[lane]; };
+        if (orders && effect & kReads) for_each(span.lanes, [&](u32 lane) { ordering.read(address(lane)); });
+        if (checks) {
+          if (span.object->watched)
+            check_races(wave, instruction, span, effect & kWrites ? Use::kAtomicWrite : Use::kAtomicRead, nullptr);
+          if (span.scratch && effect & kReads) load_taint(wave, instruction, span, instruction.outputs.data());
+          if (span.scratch && effect == kWrites) {
+            for_each(span.lanes,
+                     [&](u32 lane) { std::fill_n(&span.scratch->undefined[span.position(lane)], size, 0); });
+          }
+          for (const u32 row : operands.subspan(values.size())) require_clean(wave, instruction, row, span.lanes);
+          if (effect & kWrites) store_taint(wave, instruction, span, values.data());
+        }
+        for_each(span.lanes, [&](u32 lane) {
+          u64 old = 0;
+          std::memcpy(&old, address(lane), size);
+          for (std::size_t word = 0; word < instruction.outputs.size(); ++word) {
+            wave.output(instruction, word)[lane] = static_cast<u32>(old >> 32 * word);
+          }
+          const auto result =
+              update({old, value_of(wave, values, lane), value_of(wave, operands.subspan(values.size()), lane), size});
+          if (!result) return;
+          changed |= std::memcmp(address(lane), &*result, size) != 0;
+          std::memcpy(address(lane), &*result, size);
+          if (orders) ordering.write(address(lane), effect == kUpdates);
+        });
+      });
   ordering.finish();
   wave.issued[kVectorMemory] += is_global;
   wave.launch.steps += 2 * static_cast<u64>(std::popcount(wave.exec));  // so that the step limit stays a time limit

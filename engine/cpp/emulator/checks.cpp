@@ -44,7 +44,8 @@ void check_races(Wave& wave, const Instruction& instruction, const Span& span, U
                                : shadow.touch(access, wave.clock, words ? &change : nullptr);
   if (conflict) {
     const Event& other = conflict->other;
-    Finding finding = finding_at(other.time == Event::kPending ? "early" : "race", wave, instruction, span, conflict->lane);
+    Finding finding =
+        finding_at(other.time == Event::kPending ? "early" : "race", wave, instruction, span, conflict->lane);
     finding.offset = span.origin + static_cast<i64>(conflict->address - base) - span.object->begin;
     finding.other = Place{other.instruction, other.group, other.wave, conflict->other_lane};
     throw finding;

@@ -32,7 +32,8 @@ U signed_product_overflows(U a, U b, Width<U> width) {
     return product != static_cast<double>(width.extend(a * b & width.mask));
   } else {
     const i64 left = width.extend(a), right = width.extend(b), product = width.extend(a * b & width.mask);
-    if (std::abs(static_cast<double>(left) * static_cast<double>(right)) < static_cast<double>(width.sign / 2)) return 0;
+    if (std::abs(static_cast<double>(left) * static_cast<double>(right)) < static_cast<double>(width.sign / 2))
+      return 0;
     return right == -1 ? a == width.sign : right != 0 && product / right != left;
   }
 }
@@ -58,7 +59,8 @@ void add_width(Operations& table, const std::string& suffix) {
   const auto too_far = [](U, U b, W w) -> U { return b >= w.bits; };
   add("shl", poisoning([](U a, U b, W w) -> U { return a << b % W::kBits & w.mask; }, too_far, spread_left));
   add("lshr", poisoning([](U a, U b, W) -> U { return a >> b % W::kBits; }, too_far, spread_right));
-  add("ashr", poisoning([](U a, U b, W w) -> U { return static_cast<U>(w.extend(a) >> b % W::kBits) & w.mask; }, too_far));
+  add("ashr",
+      poisoning([](U a, U b, W w) -> U { return static_cast<U>(w.extend(a) >> b % W::kBits) & w.mask; }, too_far));
 
   // Inactive lanes divide too, by whatever they hold, so no divisor may reach the host's instruction unchecked.
   const auto by_zero = [](U, U b, W) -> U { return b == 0; };
@@ -140,8 +142,10 @@ void add_integers(Operations& table) {
       {"or", lanewise([](u32 a, u32 b) { return a | b; }, spread_or)},
       {"xor", lanewise([](u32 a, u32 b) { return a ^ b; }, spread_xor)},
       {"select", lanewise([](u32 condition, u32 a, u32 b) { return condition ? a : b; }, spread_select)},
-      {"perm", lanewise([](u64 source, u32 selectors) { return permute_bytes(source, selectors); }, spread_permuted_bytes)},
-      {"index.32", lanewise([](u32 base, u32 index, Field scale) { return base + index * static_cast<u32>(scale.value); })},
+      {"perm",
+       lanewise([](u64 source, u32 selectors) { return permute_bytes(source, selectors); }, spread_permuted_bytes)},
+      {"index.32",
+       lanewise([](u32 base, u32 index, Field scale) { return base + index * static_cast<u32>(scale.value); })},
       {"index.64", lanewise([](u64 base, i32 index, Field scale) {
          return base + static_cast<u64>(i64{index} * static_cast<i32>(scale.value));
        })},

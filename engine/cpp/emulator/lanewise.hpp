@@ -15,7 +15,8 @@ template <class T>
 class Input {
  public:
   Input(const Wave& wave, const Instruction& instruction, std::size_t position)
-      : low_(wave.input(instruction, position).data()), high_(wave.input(instruction, position + kRowsOf<T> - 1).data()) {}
+      : low_(wave.input(instruction, position).data()),
+        high_(wave.input(instruction, position + kRowsOf<T> - 1).data()) {}
 
   T operator[](std::size_t lane) const {
     if constexpr (sizeof(T) == 4) {
@@ -44,7 +45,8 @@ template <class T>
 class Output {
  public:
   Output(Wave& wave, const Instruction& instruction, std::size_t position = 0)
-      : low_(wave.output(instruction, position).data()), high_(wave.output(instruction, position + kRowsOf<T> - 1).data()) {}
+      : low_(wave.output(instruction, position).data()),
+        high_(wave.output(instruction, position + kRowsOf<T> - 1).data()) {}
 
   void set(std::size_t lane, T value) const {
     if constexpr (sizeof(T) == 4) {

@@ -128,7 +128,7 @@ struct Wave {
 struct Barrier {
   u32 arrived = 0;  // a bit for each wave
   u32 completed = 0;
-  bool split = false;            // some wave went on between its arrival and its wait
+  bool split = false;           // some wave went on between its arrival and its wait
   std::optional<Place> fenced;  // the first arrival at a barrier that all waves must share
   Clock gathering, outcome;
 };

@@ -33,14 +33,17 @@ void multiply(const Plan::Counts& counts, const double* a, const double* b, doub
     const double* block = b + top / counts.m * depth * n;
     for (std::size_t left = 0; left < n; left += kColumns) {
       double tile[kRows][kColumns];
-      for (std::size_t row = 0; row < kRows; ++row) std::memcpy(tile[row], sums + (top + row) * n + left, sizeof tile[0]);
+      for (std::size_t row = 0; row < kRows; ++row)
+        std::memcpy(tile[row], sums + (top + row) * n + left, sizeof tile[0]);
       for (std::size_t k = 0; k < depth; ++k) {
         for (std::size_t row = 0; row < kRows; ++row) {
           const double factor = a[(top + row) * depth + k];
-          for (std::size_t column = 0; column < kColumns; ++column) tile[row][column] += factor * block[k * n + left + column];
+          for (std::size_t column = 0; column < kColumns; ++column)
+            tile[row][column] += factor * block[k * n + left + column];
         }
       }
-      for (std::size_t row = 0; row < kRows; ++row) std::memcpy(sums + (top + row) * n + left, tile[row], sizeof tile[0]);
+      for (std::size_t row = 0; row < kRows; ++row)
+        std::memcpy(sums + (top + row) * n + left, tile[row], sizeof tile[0]);
     }
   }
 }
@@ -50,7 +53,8 @@ void matrix(Wave& wave, const Instruction& instruction) {
   const Plan plan(instruction);
   thread_local std::vector<double> storage;
   const std::size_t values = instruction.inputs.size() / kRowsOf<F>;
-  if (std::max({plan.a.size(), plan.b.size(), plan.c.size()}) > kMostElements) throw std::length_error("matrix too large");
+  if (std::max({plan.a.size(), plan.b.size(), plan.c.size()}) > kMostElements)
+    throw std::length_error("matrix too large");
   storage.resize(std::max(storage.size(), values * kMaxLanes + 3 * kMostElements));
   double* const held = storage.data();
   for (std::size_t value = 0; value < values; ++value) {
@@ -85,7 +89,8 @@ void matrix(Wave& wave, const Instruction& instruction) {
   }
 }
 
-// An element of D is stained by its own row of A and column of B alone: kernels leave the rest of a ragged tile unwritten.
+// An element of D is stained by its own row of A and column of B alone: kernels leave the rest of a ragged tile
+// unwritten.
 template <class F>
 void spread_matrix(Wave& wave, const Instruction& instruction) {
   const Plan plan(instruction);
@@ -98,10 +103,12 @@ void spread_matrix(Wave& wave, const Instruction& instruction) {
     if (const Stain stain = stain_at(plan.a[element]); stain.bits) rows[element / depth] = stain;
   }
   for (std::size_t element = 0; element < plan.b.size(); ++element) {
-    if (const Stain stain = stain_at(plan.b[element]); stain.bits) columns[element / (depth * n) * n + element % n] = stain;
+    if (const Stain stain = stain_at(plan.b[element]); stain.bits)
+      columns[element / (depth * n) * n + element % n] = stain;
   }
   for (std::size_t element = 0; element < plan.d.size(); ++element) {
-    for (const Stain stain : {rows[element / n], columns[element / (m * n) * n + element % n], stain_at(plan.c[element])}) {
+    for (const Stain stain :
+         {rows[element / n], columns[element / (m * n) * n + element % n], stain_at(plan.c[element])}) {
       if (!stain.bits) continue;
       for (const u32 row : instruction.outputs.subspan(plan.d[element] / kMaxLanes * kRowsOf<F>, kRowsOf<F>)) {
         wave.taint.set(row, plan.d[element] % kMaxLanes, {~0u, stain.origin});

@@ -21,7 +21,9 @@ void read(Wave& wave, const Span& span, const u32* words) {
     Row& row = wave.rows[words[word]];
     const u8* data = span.data + 4 * word + byte;
     if (span.lanes != wave.exec || byte != 0) {
-      for_each(span.lanes, [&](u32 lane) { row[lane] = (byte ? row[lane] : 0) | u32{read_as<T>(data + offsets[lane])} << 8 * byte; });
+      for_each(span.lanes, [&](u32 lane) {
+        row[lane] = (byte ? row[lane] : 0) | u32{read_as<T>(data + offsets[lane])} << 8 * byte;
+      });
     } else if (span.contiguous && span.size == sizeof(T)) {
       data += offsets[0];
       for_all(wave.size, [&](std::size_t lane) { row[lane] = read_as<T>(data + lane * sizeof(T)); });
@@ -113,8 +115,10 @@ void store(Wave& wave, const Instruction& instruction) {
 ROCKE_OUTLINED void note_clipped(Wave& wave, const Instruction& instruction, u32 lane, u64 base, u64 records) {
   const u64 number = (base + (u64{1} << (kObjectShift - 1))) >> kObjectShift;
   const u32 scalar = wave.input(instruction, 5)[lane];
-  wave.launch.clipped.try_emplace(instruction.index, Finding{"clipped", wave.place(instruction, lane), {}, number,
-                                                             wave.input(instruction, 4)[lane], {scalar, records}});
+  wave.launch.clipped.try_emplace(
+      instruction.index,
+      Finding{
+          "clipped", wave.place(instruction, lane), {}, number, wave.input(instruction, 4)[lane], {scalar, records}});
 }
 
 // Inputs: base and num_records (two rows each), voffset and soffset. Outputs: the address, and how many bytes pass.
@@ -135,7 +139,9 @@ void locate(Wave& wave, const Instruction& instruction) {
     const i64 room = static_cast<i64>(records[lane]) - vector[lane] - (scalar[lane] & counted);
     kept[lane] = static_cast<u32>(room >= size ? size : std::max<i64>(room - margin, 0));
   });
-  const Mask cut = wave.exec & lanes_where(wave.size, [&, size = static_cast<u32>(size)](std::size_t lane) { return kept[lane] != size; });
+  const Mask cut = wave.exec & lanes_where(wave.size, [&, size = static_cast<u32>(size)](std::size_t lane) {
+                     return kept[lane] != size;
+                   });
   if (cut) note_clipped(wave, instruction, first_lane(cut), base[first_lane(cut)], records[first_lane(cut)]);
 }
 

@@ -35,7 +35,9 @@ struct Span {
   Scratch* scratch;
   LdsArray* array;
 
-  std::size_t position(u32 lane) const { return static_cast<std::size_t>(data + (*offsets)[lane] - scratch->data.data()); }
+  std::size_t position(u32 lane) const {
+    return static_cast<std::size_t>(data + (*offsets)[lane] - scratch->data.data());
+  }
 };
 
 [[noreturn]] void refuse_span(const Wave& wave, const Instruction& instruction, const Span& span, bool writes);
@@ -56,7 +58,8 @@ void for_each_span(Wave& wave, const Instruction& instruction, Mask lanes, u32 s
   while (lanes) {
     const u32 leader = first_lane(lanes), upper = high[leader];
     Span span{};
-    span.lanes = fields.lds_base ? lanes : lanes & lanes_where(wave.size, [&](std::size_t lane) { return high[lane] == upper; });
+    span.lanes =
+        fields.lds_base ? lanes : lanes & lanes_where(wave.size, [&](std::size_t lane) { return high[lane] == upper; });
     lanes &= ~span.lanes;
     span.size = size;
     span.number = ((u64{upper} << 32) + (u64{1} << (kObjectShift - 1))) >> kObjectShift;

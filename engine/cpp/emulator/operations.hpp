@@ -30,7 +30,8 @@ void add_atomics(Operations& table);
 // A second copy of a handler, with all that it calls, built for AVX2. It is chosen only on a host that has it.
 #if defined(__GNUC__) && defined(__x86_64__)
 template <Handler kRun>
-[[gnu::target("avx2,fma,bmi,bmi2,popcnt"), gnu::flatten]] void with_vectors(Wave& wave, const Instruction& instruction) {
+[[gnu::target("avx2,fma,bmi,bmi2,popcnt"), gnu::flatten]] void with_vectors(Wave& wave,
+                                                                            const Instruction& instruction) {
   kRun(wave, instruction);
 }
 inline bool host_has_vectors() {

@@ -10,7 +10,8 @@ namespace {
 const Operations& operations() {
   static const Operations table = [] {
     Operations all;
-    for (const auto add : {add_control, add_integers, add_floats, add_lanes, add_matrix, add_memory, add_atomics}) add(all);
+    for (const auto add : {add_control, add_integers, add_floats, add_lanes, add_matrix, add_memory, add_atomics})
+      add(all);
     return all;
   }();
   return table;
@@ -27,7 +28,8 @@ Program::Program(u32 wave_size, u32 rows, std::vector<std::vector<u32>> constant
     if (!holds) throw std::logic_error("the emulator's front end made a bad program: " + what);
   };
   require(wave_size == 32 || wave_size == 64, "wave size");
-  for (const auto& constant : this->constants) require(constant.size() == 1 || constant.size() == wave_size, "constant");
+  for (const auto& constant : this->constants)
+    require(constant.size() == 1 || constant.size() == wave_size, "constant");
   vectors = vectors && host_has_vectors();
   bool ends_in_transfer = false;
   for (const auto& [name, outputs, inputs, fields] : this->statements) {

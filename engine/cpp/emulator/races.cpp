@@ -122,7 +122,8 @@ class Shadow::Visit {
     if (rivals & kWrites) {
       const Cell first = cell_at(page, kFirstWrite, index), second = cell_at(page, kSecondWrite, index);
       const Cell unordered = !ordered(first) ? first : !ordered(second) ? second : 0;
-      const bool early = unordered && event_of(unordered).time == Event::kPending && access_.event.time != Event::kPending;
+      const bool early =
+          unordered && event_of(unordered).time == Event::kPending && access_.event.time != Event::kPending;
       if (unordered && !early && change_ && leaves_equal(lane, address, 1u << page.shift)) {
         rivals &= ~kWrites;
         excused_from = first;  // reads since then have seen this very value
@@ -172,7 +173,8 @@ void Shadow::clear() {
 u32 Shadow::number(const Event& event) {
   u32& recent = recent_events_[event.instruction % recent_events_.size()];
   if (event.time == Event::kPending || events_[recent] != event) {
-    if (events_.size() >> (32 - kLaneBits)) throw Finding{"too_many_events", {event.instruction, event.group, event.wave}};
+    if (events_.size() >> (32 - kLaneBits))
+      throw Finding{"too_many_events", {event.instruction, event.group, event.wave}};
     recent = static_cast<u32>(events_.size());
     events_.push_back(event);
   }

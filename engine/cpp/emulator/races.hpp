@@ -57,7 +57,7 @@ class Shadow {
  private:
   using Cell = u32;  // an event's number and a lane; 0 is none
   struct Page {
-    u32 shift;  // a cell stands for 2**shift bytes, and is split when an access needs that
+    u32 shift;        // a cell stands for 2**shift bytes, and is split when an access needs that
     u32 present = 0;  // a bit for each plane that has cells
     std::array<std::vector<Cell>, 8> planes = {};
   };
@@ -98,7 +98,7 @@ class Screen {
 
   std::array<Range, kMaxWaves> reads_, writes_;
   u32 readers_ = 0, writers_ = 0;  // a bit for each wave
-  Range pending_;  // of copies, which are rivals even to their own wave
+  Range pending_;                  // of copies, which are rivals even to their own wave
   Times barrier_{};
   std::vector<Listed> listed_;
   std::size_t count_ = 0;

@@ -9,9 +9,9 @@
 namespace rocke::emulator {
 namespace {
 
-constexpr u64 kTurn = 1 << 14;        // steps before a wave lets the next one run
-constexpr u32 kPatience = 8;          // atomics that change nothing, before a wave counts as polling
-constexpr u64 kPollEvery = 1 << 18;   // steps between looks for Ctrl-C
+constexpr u64 kTurn = 1 << 14;           // steps before a wave lets the next one run
+constexpr u32 kPatience = 8;             // atomics that change nothing, before a wave counts as polling
+constexpr u64 kPollEvery = 1 << 18;      // steps between looks for Ctrl-C
 constexpr u64 kResidentBytes = 1 << 29;  // for workgroups that have started and not ended; real GPUs hold fewer
 
 u32 threads_of(const Request& request) { return request.block[0] * request.block[1] * request.block[2]; }
@@ -24,7 +24,8 @@ void lay_out(Launch& launch) {
     std::size_t& used = is_lds ? launch.lds_bytes : launch.private_bytes;
     launch.placements.push_back({static_cast<u32>(used), static_cast<u32>(launch.lds_objects.size())});
     if (is_lds) launch.lds_objects.push_back(static_cast<u32>(launch.placements.size() - 1));
-    if (object.space != Space::kGlobal) used += static_cast<std::size_t>(object.size * (is_lds ? 1 : wave_size) + 15) / 16 * 16;
+    if (object.space != Space::kGlobal)
+      used += static_cast<std::size_t>(object.size * (is_lds ? 1 : wave_size) + 15) / 16 * 16;
   }
   launch.thread_ids.resize((threads_of(request) + wave_size - 1) / wave_size);
   for (u32 thread = 0; thread < threads_of(request); ++thread) {
@@ -123,7 +124,8 @@ class Scheduler {
     u64 steps = 0;
     do {
       const Instruction& instruction = *wave.next++;
-      if (wave.taint.any()) [[unlikely]] track(wave, instruction);
+      if (wave.taint.any()) [[unlikely]]
+        track(wave, instruction);
       instruction.run(wave, instruction);
     } while (++steps < turn_ && wave.state == Wave::State::kRunning && wave.idle_atomics < kPatience);
 

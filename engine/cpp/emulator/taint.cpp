@@ -38,8 +38,8 @@ template <class Rule>
 void spread_binary(Wave& wave, const Instruction& instruction, Rule rule) {
   const std::size_t words = instruction.outputs.size();
   for_each(stained_lanes(wave, instruction.inputs), [&](u32 lane) {
-    const u64 bits = rule(operand(wave, instruction.inputs.first(words), lane),
-                          operand(wave, instruction.inputs.last(words), lane));
+    const u64 bits =
+        rule(operand(wave, instruction.inputs.first(words), lane), operand(wave, instruction.inputs.last(words), lane));
     const u32 origin = first_origin(wave, instruction.inputs, lane);
     for (std::size_t word = 0; word < words; ++word) {
       wave.taint.set(instruction.outputs[word], lane, {static_cast<u32>(bits >> 32 * word), origin});
@@ -100,7 +100,8 @@ void spread_is_fault(Wave& wave, const Instruction& instruction) {
 void spread_move(Wave& wave, const Instruction& instruction) {
   for (std::size_t position = 0; position < instruction.inputs.size(); ++position) {
     const u32 from = instruction.inputs[position], to = instruction.outputs[position];
-    for_each(wave.taint.lanes(from) & wave.exec, [&](u32 lane) { wave.taint.set(to, lane, wave.taint.at(from, lane)); });
+    for_each(wave.taint.lanes(from) & wave.exec,
+             [&](u32 lane) { wave.taint.set(to, lane, wave.taint.at(from, lane)); });
   }
 }
 
@@ -129,11 +130,13 @@ void spread_xor(Wave& wave, const Instruction& instruction) {
 }
 
 void spread_left(Wave& wave, const Instruction& instruction) {
-  spread_binary(wave, instruction, [](Operand a, Operand b) { return b.undefined ? ~u64{0} : a.undefined << b.value % 64; });
+  spread_binary(wave, instruction,
+                [](Operand a, Operand b) { return b.undefined ? ~u64{0} : a.undefined << b.value % 64; });
 }
 
 void spread_right(Wave& wave, const Instruction& instruction) {
-  spread_binary(wave, instruction, [](Operand a, Operand b) { return b.undefined ? ~u64{0} : a.undefined >> b.value % 64; });
+  spread_binary(wave, instruction,
+                [](Operand a, Operand b) { return b.undefined ? ~u64{0} : a.undefined >> b.value % 64; });
 }
 
 void spread_permuted_bytes(Wave& wave, const Instruction& instruction) {

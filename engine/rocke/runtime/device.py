@@ -1,7 +1,9 @@
 """What the emulator and a real GPU share: loading, checking and counting launches."""
 
+import contextlib
 import importlib
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 from rocke.core.backend import get_engine
@@ -10,7 +12,7 @@ from rocke.data.flavors import FLAVORS
 from rocke.data.targets import TARGETS
 from rocke.requirements import MissingRequirement
 
-from .errors import KernelFault
+from .errors import KernelFault, Unsupported
 from .launch import Launch, check_launch
 from .signature import Signature
 
@@ -42,7 +44,7 @@ class Device(ABC):
         self.arch = name
         self.target = TARGETS[name]
         self.launches = 0
-        self.faults: list[KernelFault] = []
+        self.faults: list[KernelFault | Unsupported] = []  # all that it raised, even if someone caught them
         self.clipped: dict[str, None] = {}  # a description of each buffer access that left its range, in order
 
     def __repr__(self) -> str:
@@ -63,7 +65,11 @@ class Device(ABC):
         else:
             text = engine.lower_llvm(kernel, arch=self.arch, flavor=flavor, locations=True)
             source = Source("llvm", text, None, flavor)
-        executable = self.prepare(source)
+        return self.load_lowered(kernel, source)
+
+    def load_lowered(self, kernel: KernelDef, source: Source) -> "Run":
+        """Load text that some engine lowered from `kernel`, whose declarations a launch is then checked against."""
+        executable = self._load_text(source).executable
         return Run(self, executable, executable.signature.declared_by(kernel))
 
     def load_llvm(self, text: str, name: str | None = None) -> "Run":
@@ -77,8 +83,18 @@ class Device(ABC):
     def _load_text(self, source: Source) -> "Run":
         if not isinstance(source.text, str):
             raise TypeError(f"load_{source.lang} takes the text as a str, but got {type(source.text).__name__}")
-        executable = self.prepare(source)
+        with self.noting_faults():
+            executable = self.prepare(source)
         return Run(self, executable, executable.signature)
+
+    @contextlib.contextmanager
+    def noting_faults(self) -> Iterator[None]:
+        __tracebackhide__ = True
+        try:
+            yield
+        except (KernelFault, Unsupported) as fault:
+            self.faults.append(fault)
+            raise
 
 
 class Run:
@@ -88,6 +104,7 @@ class Run:
         self.device = device
         self.executable = executable
         self.signature = signature
+        self.launches = 0
 
     def __repr__(self) -> str:
         return f"<{self.signature.name} on {self.device.kind} {self.device.arch}>"
@@ -97,11 +114,9 @@ class Run:
         __tracebackhide__ = True
         launch = check_launch(self.signature, self.device.target, arguments, grid, block, dynamic_lds)
         self.device.launches += 1
-        try:
+        self.launches += 1
+        with self.device.noting_faults():
             self.executable.launch(launch)
-        except KernelFault as fault:
-            self.device.faults.append(fault)
-            raise
 
 
 # Each module has `open_device(arch)`, which raises MissingRequirement where there is no such device.

@@ -59,7 +59,9 @@ def _extract(context: Context, vector: Value, index: Value) -> Rows:
 def _insert(context: Context, vector: Value, element: Value, index: Value) -> Rows:
     elements = vector.elements
     if (known := _known_index(context, index)) is None:
-        elements = [context.code.choose(_is_at(context, index, at), element.rows, old) for at, old in enumerate(elements)]
+        elements = [
+            context.code.choose(_is_at(context, index, at), element.rows, old) for at, old in enumerate(elements)
+        ]
     elif known < len(elements):
         elements[known] = element.rows
     return tuple(row for element in elements for row in element)

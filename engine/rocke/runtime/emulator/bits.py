@@ -65,7 +65,9 @@ def from_words(context: Context, words: Rows, type: Type) -> Rows:
                 part &= (1 << bits) - 1
             rows[position] = rows[position] | part if position in rows else part
         if all(start >= 0 and start + bits <= 32 for _, (start, bits) in parts):
-            context.packed[tuple(field for _, field in parts), tuple(rows[position].row for position, _ in parts)] = word
+            context.packed[tuple(field for _, field in parts), tuple(rows[position].row for position, _ in parts)] = (
+                word
+            )
     return tuple(row.row for row in rows.values())
 
 

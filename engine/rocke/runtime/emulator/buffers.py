@@ -4,6 +4,7 @@ A descriptor's four rows are its base and the number of bytes that pass the rang
 """
 
 import functools
+from collections.abc import Sequence
 
 from .bits import to_words
 from .code import WORD, Rows
@@ -20,7 +21,11 @@ _RSRC = str(types.pointer(types.DESCRIPTOR))
 _LDS = str(types.pointer(types.LDS))
 _ATOMICS = {
     **{name: name for name in ("add", "sub", "and", "or", "xor", "umin", "umax", *FLOAT_ATOMICS)},
-    **{"swap": "xchg", "smin": "min", "smax": "max", "inc": "uinc_wrap", "dec": "udec_wrap"},
+    "swap": "xchg",
+    "smin": "min",
+    "smax": "max",
+    "inc": "uinc_wrap",
+    "dec": "udec_wrap",
 }
 
 
@@ -49,7 +54,8 @@ def _describe(context: Context, pointer: Value, stride: int, records: Value, fla
     return Value(type, pointer.rows + _passing_bytes(context, count, flags), pointer.base)
 
 
-def _locate(context: Context, descriptor: Value, vector: Value, scalar: Value, size: int) -> Address:
+def _locate(context: Context, where: Sequence[Value], size: int) -> Address:
+    descriptor, vector, scalar = where
     isa, rows = context.target.isa, descriptor.rows
     if descriptor.type.kind == "vector":  # built by hand, in the hardware's format
         flags = context.code.value_of(rows[3:])
@@ -63,16 +69,16 @@ def _locate(context: Context, descriptor: Value, vector: Value, scalar: Value, s
 
 def _load(context: Context, *where: Value) -> Rows:
     type = context.instruction.type
-    return load(context, _locate(context, *where, size=size_of(type)), type)
+    return load(context, _locate(context, where, size_of(type)), type)
 
 
 def _store(context: Context, value: Value, *where: Value) -> None:
-    store_words(context, _locate(context, *where, size=size_of(value.type)), to_words(context, value))
+    store_words(context, _locate(context, where, size_of(value.type)), to_words(context, value))
 
 
 def _update(name: str, context: Context, *operands: Value) -> Rows:
     values, where = operands[:-3], operands[-3:]
-    return atomic(context, name, _locate(context, *where, size=size_of(values[0].type)), values[0].type, *values)
+    return atomic(context, name, _locate(context, where, size_of(values[0].type)), values[0].type, *values)
 
 
 def _to_lds(context: Context, words: Rows, lds: Value, size: int, offset: int, is_async: bool) -> None:
@@ -95,10 +101,17 @@ def _signed(offset: int) -> int:
 
 
 def _copy_from_buffer(
-    is_async: bool, context: Context, descriptor: Value, lds: Value, size: int, vector: Value, scalar: Value, offset: int
+    is_async: bool,
+    context: Context,
+    descriptor: Value,
+    lds: Value,
+    size: int,
+    vector: Value,
+    scalar: Value,
+    offset: int,
 ) -> None:
     moved = vector._replace(rows=(context.code.word(*vector.rows).plus(offset).row,))
-    words = load_words(context, _locate(context, descriptor, moved, scalar, _copy_size(context, size)))
+    words = load_words(context, _locate(context, (descriptor, moved, scalar), _copy_size(context, size)))
     _to_lds(context, words, lds, size, offset, is_async)
 
 

@@ -46,10 +46,13 @@ class Emulator(Device):
         return Emulated(self, translate_kernel(parse(text), source.name, self.target), source)
 
     def _compile(self, source: Source) -> str:
-        known = [flavor for flavor in FLAVORS if compiler_knows(flavor, self.arch)]
-        flavors = [source.flavor] if source.flavor else sorted(known, key=lambda flavor: flavor != DEFAULT_FLAVOR)
+        """With the named flavor's clang, or else the newest one: it knows the most builtins."""
+        known = [flavor for flavor in reversed(FLAVORS) if compiler_knows(flavor, self.arch)]
+        flavors = [source.flavor] if source.flavor else known
         toolchains = (toolchain for toolchain in map(find_compiler, flavors) if toolchain.clang)
-        toolchain = next(toolchains, None) or find_compiler(flavors[0])
+        toolchain = next(toolchains, None) or find_compiler(
+            DEFAULT_FLAVOR if DEFAULT_FLAVOR in flavors else flavors[-1]
+        )
         try:
             return toolchain.hip_to_llvm(source.text, self.arch)
         except CompileError as error:
@@ -89,7 +92,7 @@ class Emulated:
         pointers = {each.parameter: number for number, each in enumerate(objects) if each.kind == "parameter"}
         words: list[int] = []
         for position, data in enumerate(launch.arguments):
-            if number := pointers.get(position):
+            if number := pointers.get(position, 0):
                 data = (0 if data is None else (number << FLAT_SHIFT) + described[number][2]).to_bytes(8, "little")
                 report.check_alignment(number, described[number][2])
             assert isinstance(data, bytes)
@@ -101,7 +104,9 @@ class Emulated:
         if outcome.fault:
             raise report.fault(outcome.fault, device.step_limit)
 
-    def _describe(self, object: Object, array: NDArray[Any] | None, launch: Launch, written: list[NDArray[Any]]) -> tuple[Any, ...]:
+    def _describe(
+        self, object: Object, array: NDArray[Any] | None, launch: Launch, written: list[NDArray[Any]]
+    ) -> tuple[Any, ...]:
         """The executor's `Object`."""
         spaces = self.executor.Space
         if object.kind == "private":
@@ -128,7 +133,9 @@ def _array_of(object: Object, launch: Launch) -> NDArray[Any] | None:
     axes = max((axis + 1 for axis, count in enumerate(threads) if count > 1), default=1)
     data: Any = object.data
     if object.kind == "dispatch packet":
-        data = struct.pack("<2xH3H2x3I4xI32x", axes, *launch.block, *threads, launch.signature.static_lds + launch.dynamic_lds)
+        data = struct.pack(
+            "<2xH3H2x3I4xI32x", axes, *launch.block, *threads, launch.signature.static_lds + launch.dynamic_lds
+        )
     elif object.kind == "hidden arguments":  # of code object version 5
         data = struct.pack("<3I3H46xH54xI132x", *launch.grid, *launch.block, axes, launch.dynamic_lds)
     elif object.kind == "parameter":

@@ -20,22 +20,28 @@ from .llvm.types import BFLOAT, DOUBLE, FLOAT, HALF, Type
 from .registry import instruction, intrinsic
 
 # In the order of LLVM's own codes, which have a bit each for equal, greater, less and unordered.
-_PREDICATES = "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true".split()
+_PREDICATES = (
+    *("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord"),
+    *("uno", "ueq", "ugt", "uge", "ult", "ule", "une", "true"),
+)
 _NATIVE = ("fadd", "fsub", "fmul", "fdiv", "fma", "maxnum", "minnum", "sqrt")  # the others exist only in double
-_OF_ONE = "rint round floor ceil trunc exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh erf"
+_OF_ONE = (
+    "rint round floor ceil trunc exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh erf"
+)
+_finfo: Callable[[Any], Any] = ml_dtypes.finfo
 
 
 @functools.cache
 def _format(dtype: Any) -> tuple[int, ...]:
     """The executor's `Format`."""
-    info, sign = ml_dtypes.finfo(dtype), 1 << 8 * np.dtype(dtype).itemsize - 1
+    info, sign = _finfo(dtype), 1 << 8 * np.dtype(dtype).itemsize - 1
     codes = np.array([info.max, math.inf, math.nan], np.float32).astype(dtype).view(f"u{np.dtype(dtype).itemsize}")
     return info.nmant, info.minexp % (1 << 64), sign, *map(int, codes)
 
 
 @functools.cache
 def _decoding(dtype: str) -> tuple[int, ...]:
-    codes = np.arange(256, dtype=np.uint8) % (1 << ml_dtypes.finfo(dtype).bits)
+    codes = np.arange(256, dtype=np.uint8) % (1 << _finfo(dtype).bits)
     return tuple(codes.astype(np.uint8).view(dtype).astype(np.float32).view(np.uint32).tolist())
 
 
@@ -109,7 +115,9 @@ class Floats:
         return self.bits.apply("or", self.magnitude(value), self.bits.apply("and", signed, self.bits.number(self.sign)))
 
     def keeping_nan(self, name: str, left: Rows, right: Rows) -> Rows:
-        return self.context.code.choose(self.compare("uno", left, right), self.number(math.nan), self.apply(name, left, right))
+        return self.context.code.choose(
+            self.compare("uno", left, right), self.number(math.nan), self.apply(name, left, right)
+        )
 
     def median(self, first: Rows, second: Rows, third: Rows) -> Rows:
         upper = self.apply("minnum", self.apply("maxnum", first, second), third)
@@ -130,14 +138,16 @@ class Floats:
 
     def is_in_classes(self, classes: int, value: Rows) -> Rows:
         """Bits 0 and 1 of `classes` are the NaNs; 2 to 5 run from -inf to -0, and 6 to 9 from +0 to +inf."""
-        infinity, info = float_bits(math.inf, self.type), ml_dtypes.finfo(FLOATS[FLOAT_NAMES[self.type]])
+        infinity, info = float_bits(math.inf, self.type), _finfo(FLOATS[FLOAT_NAMES[self.type]])
         edges = [0, 1, 1 << info.nmant, infinity, infinity + 1, infinity | 1 << info.nmant - 1, self.sign]
-        found = (self.context.code.constant(0),)
+        found: Rows = (self.context.code.constant(0),)
         for sign, order in ((0, (6, 7, 8, 9, 0, 1)), (self.sign, (5, 4, 3, 2, 0, 1))):
             for bit, low, high in zip(order, edges, edges[1:], strict=False):
                 if classes >> bit & 1:
                     above = self.bits.apply("sub", value, self.bits.number(sign | low))
-                    found = self.context.code.compute("or", found + self.bits.apply("ult", above, self.bits.number(high - low)))
+                    found = self.context.code.compute(
+                        "or", found + self.bits.apply("ult", above, self.bits.number(high - low))
+                    )
         return found
 
 
@@ -171,7 +181,9 @@ def from_integer(context: Context, rows: Rows, bits: int, signed: bool, new: Typ
     width = 32 if bits < 32 + signed else 64
     wide = FLOAT if new is FLOAT or (new.bits == 16 and bits <= 24) else DOUBLE
     name = f"{'sitofp' if signed or width == 32 else 'uitofp'}.{width}.{wide.bits}"
-    return convert(context, context.code.compute(name, resize(context, rows, bits, width, signed), wide.rows), wide, new)
+    return convert(
+        context, context.code.compute(name, resize(context, rows, bits, width, signed), wide.rows), wide, new
+    )
 
 
 @instruction("sitofp", "uitofp")
@@ -187,7 +199,9 @@ def to_integer(name: str, context: Context, value: Value) -> Rows:
         context.unsupported(f"a conversion to {new}")
 
     def one(rows: Rows) -> Rows:
-        return resize(context, context.code.compute(name, convert(context, rows, old, DOUBLE), 2, new.bits), 64, new.bits)
+        return resize(
+            context, context.code.compute(name, convert(context, rows, old, DOUBLE), 2, new.bits), 64, new.bits
+        )
 
     return context.each(one, value)
 
@@ -305,12 +319,16 @@ class _Fp8:
         bytes = from_words(context, words.rows, types.vector(8, types.I8))
         return tuple(decode(context, byte, fp8_format(context, self.name))[0] for byte in bytes)
 
-    def encode_pair(self, context: Context, first: Value, second: Value, old: Value, high: int, scale: Value | None = None) -> Rows:
+    def encode_pair(
+        self, context: Context, first: Value, second: Value, old: Value, high: int, scale: Value | None = None
+    ) -> Rows:
         low, upper = (context.code.word(self._encode(context, value.rows, scale)) for value in (first, second))
         kept = context.code.word(*to_words(context, old)) & (0xFFFF if high else 0xFFFF0000)
         return from_words(context, ((kept | (low | upper << 8) << (16 if high else 0)).row,), old.type)
 
-    def encode_scaled_pair(self, context: Context, old: Value, first: Value, second: Value, scale: Value, high: int) -> Rows:
+    def encode_scaled_pair(
+        self, context: Context, old: Value, first: Value, second: Value, scale: Value, high: int
+    ) -> Rows:
         return self.encode_pair(context, first, second, old, high, scale)
 
     def encode_eight(self, context: Context, values: Value, scale: Value) -> Rows:

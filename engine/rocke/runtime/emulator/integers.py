@@ -65,7 +65,9 @@ class Integers:
         amount = self.apply("urem", amount, self.number(self.bits))
         rest, one = self.apply("sub", self.number(self.bits - 1), amount), self.number(1)
         if leftward:
-            return self.apply("or", self.apply("shl", high, amount), self.apply("lshr", self.apply("lshr", low, one), rest))
+            return self.apply(
+                "or", self.apply("shl", high, amount), self.apply("lshr", self.apply("lshr", low, one), rest)
+            )
         return self.apply("or", self.apply("shl", self.apply("shl", high, one), rest), self.apply("lshr", low, amount))
 
     def swap_bytes(self, value: Rows) -> Rows:

@@ -67,7 +67,9 @@ def _pick(module: Module, name: str | None) -> Function:
         raise ValueError("the text defines no kernel: no amdgpu_kernel in LLVM, no __global__ function in HIP")
     plain = [plain_name(each.name) for each in kernels]
     names = ", ".join(plain if len(set(plain)) == len(plain) else (each.name for each in kernels))
-    raise ValueError(f"{'several kernels fit' if matches else f'there is no kernel {name!r}'}; pass one of {names} as name=")
+    raise ValueError(
+        f"{'several kernels fit' if matches else f'there is no kernel {name!r}'}; pass one of {names} as name="
+    )
 
 
 def _check_target(module: Module, compiled_for: str, target: Target) -> None:
@@ -86,7 +88,9 @@ def _describe(context: Context, position: int, declared: syntax.Parameter) -> Pa
             context.unsupported(f"a kernel parameter of type {type}")
         if isinstance(passed := attributes.get("byref") or attributes.get("byval"), types.Type):
             return Parameter(name, "bytes", passed.size)
-        return Parameter(name, "pointer", 8, None, {key: attributes[key] for key in _CHECKED_ATTRIBUTES if key in attributes})
+        return Parameter(
+            name, "pointer", 8, None, {key: attributes[key] for key in _CHECKED_ATTRIBUTES if key in attributes}
+        )
     if type.size > MOST_ROWS_IN_A_VALUE:
         context.unsupported(f"a kernel parameter as large as {type}")
     if type.kind == "int":

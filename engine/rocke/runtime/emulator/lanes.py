@@ -80,7 +80,7 @@ def _pull(context: Context, address: Value, value: Value) -> Rows:
 
 @intrinsic("amdgcn.ds.permute", "i32 (i32, i32)")
 def _push(context: Context, address: Value, value: Value) -> Rows:
-    return _shuffle(context, value, *context.code.compute("senders", (_addressed_lane(context, address),)))
+    return _shuffle(context, value, context.code.compute("senders", (_addressed_lane(context, address),))[0])
 
 
 def _dpp_formula(control: int, wave_size: int) -> Formula | None:
@@ -202,7 +202,11 @@ def _reduce(context: Context, value: Value, combine: Callable[[Rows, Rows], Rows
 def _reduce_integers(name: str, context: Context, value: Value) -> Rows:
     integers = Integers(context, value.type)
     neutral = {"and": -1, "umin": -1, "smin": integers.ones >> 1, "smax": ~(integers.ones >> 1)}.get(name, 0)
-    combine = functools.partial(integers.extreme, EXTREMES[name]) if name in EXTREMES else functools.partial(integers.apply, name)
+    combine = (
+        functools.partial(integers.extreme, EXTREMES[name])
+        if name in EXTREMES
+        else functools.partial(integers.apply, name)
+    )
     return _reduce(context, value, combine, integers.number(neutral))
 
 
@@ -218,7 +222,9 @@ for _name, _arguments in {"fadd": ("fadd", -0.0), "fmax": ("maxnum", math.nan), 
     intrinsic(f"amdgcn.wave.reduce.{_name}", "F (F, ...)")(functools.partial(_reduce_floats, *_arguments))
 
 
-def transposing_read(count: int, bits: int, formula: Callable[[int, int], int], context: Context, pointer: Value) -> Rows:
+def transposing_read(
+    count: int, bits: int, formula: Callable[[int, int], int], context: Context, pointer: Value
+) -> Rows:
     """Each lane reads `count` elements. Element n of a lane is element `lane % count` of lane `formula(lane, n)`."""
     code, read, result = context.code, types.vector(count, types.integer(bits)), context.instruction.type
     context.require(result.bits == read.bits, f"the result has {read.bits} bits")

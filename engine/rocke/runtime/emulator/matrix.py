@@ -21,7 +21,20 @@ _OVERLOADS = re.compile(r"(\.v\d+\w+)+(\.i\d+)?$")
 _FLOATS = {"fp16": types.HALF, "bf16": types.BFLOAT, "fp32": FLOAT, "fp64": DOUBLE}
 _TF32_BITS = 0xFFFFE000
 # Arguments that this module acts on, or that are only hints. Any other must be zero.
-_UNDERSTOOD = {"cbsz", "abid", "blgp", "opsel", "neg_a", "neg_b", "cmod", "a_signed", "b_signed", "clamp", "reuse_a", "reuse_b"}
+_UNDERSTOOD = {
+    "cbsz",
+    "abid",
+    "blgp",
+    "opsel",
+    "neg_a",
+    "neg_b",
+    "cmod",
+    "a_signed",
+    "b_signed",
+    "clamp",
+    "reuse_a",
+    "reuse_b",
+}
 
 
 @functools.cache
@@ -61,11 +74,14 @@ class _Product:
     def __init__(self, context: Context, row: MatrixRow, modifiers: dict[str, int]) -> None:
         self.context = context
         self.row = row
-        self.modifier = lambda key: modifiers.get(key, 0)
+        self.modifiers = modifiers
         # A float holds every narrower input exactly. Any other result must be rounded from the double.
         self.wide = FLOAT if row.d_dtype == "fp32" else DOUBLE
         self.floats = Floats(context, self.wide)
         self.half = self.modifier("opsel") if row.result_stride == 2 else 0
+
+    def modifier(self, name: str) -> int:
+        return self.modifiers.get(name, 0)
 
     def emit(self, given: dict[str, Value]) -> Rows:
         context, row, stride = self.context, self.row, self.row.result_stride
@@ -112,7 +128,9 @@ class _Product:
     def result(self, total: Rows) -> Rows:
         if self.row.d_dtype in _FLOATS:
             return convert(self.context, total, self.wide, _FLOATS[self.row.d_dtype])
-        return resize(self.context, self.context.code.compute("fptosi", total, 2, 32 if self.modifier("clamp") else 64), 64, 32)
+        return resize(
+            self.context, self.context.code.compute("fptosi", total, 2, 32 if self.modifier("clamp") else 64), 64, 32
+        )
 
 
 def _lane_of_b(lane: int, blgp: int) -> int:

@@ -15,7 +15,10 @@ from .registry import instruction, intrinsic
 
 _WAVE, _WORKGROUP, _DEVICE = range(3)
 _SCOPES = {"singlethread": _WAVE, "wavefront": _WAVE, "workgroup": _WORKGROUP, "agent": _DEVICE, "": _DEVICE}
-INTEGER_ATOMICS = "xchg add sub and nand or xor max min umax umin uinc_wrap udec_wrap".split()
+INTEGER_ATOMICS = (
+    *("xchg", "add", "sub", "and", "nand", "or", "xor"),
+    *("max", "min", "umax", "umin", "uinc_wrap", "udec_wrap"),
+)
 FLOAT_ATOMICS = ("fadd", "fsub", "fmax", "fmin")
 _CHECK_WORD = "rocke_gpu_check_failed_"
 
@@ -51,7 +54,11 @@ def address(context: Context, pointer: Value, size: int, align: int = 1) -> Addr
         rows += (context.code.constant(pointer.base << FLAT_SHIFT - 32),)
     elif space == types.LDS:
         rows = flatten(context, rows)
-    local = space in (types.LDS, types.PRIVATE) or "lds" in (kind := context.objects[pointer.base].kind) or kind == "private"
+    local = (
+        space in (types.LDS, types.PRIVATE)
+        or "lds" in (kind := context.objects[pointer.base].kind)
+        or kind == "private"
+    )
     return Address((*rows, context.code.constant(WORD)), fields, pointer.base, not local)
 
 
@@ -98,7 +105,9 @@ def atomic(context: Context, name: str, target: Address, type: Type, *values: Va
     if name != "load":
         _note_store(context, target)
     words = tuple(row for value in values for row in to_words(context, value))
-    old = context.code.perform(f"atomic.{name}", target.rows + words, word_count(type) * (name != "store"), *target.fields)
+    old = context.code.perform(
+        f"atomic.{name}", target.rows + words, word_count(type) * (name != "store"), *target.fields
+    )
     return old and from_words(context, old, type)
 
 
@@ -107,11 +116,15 @@ def _ordering(context: Context) -> dict[str, int]:
     if scope not in _SCOPES:
         context.unsupported(f'syncscope("{scope}")')
     both = "acq_rel" in orderings or "seq_cst" in orderings
-    return {"acquire": both or "acquire" in orderings, "release": both or "release" in orderings, "scope": _SCOPES[scope]}
+    return {
+        "acquire": both or "acquire" in orderings,
+        "release": both or "release" in orderings,
+        "scope": _SCOPES[scope],
+    }
 
 
 def _operand(context: Context, pointer: Value, type: Type) -> tuple[Address, bool]:
-    """The instruction's address, and whether the access is atomic. A volatile one to global memory counts as relaxed."""
+    """The address, and whether the access is atomic. A volatile one to global memory counts as relaxed."""
     found = address(context, pointer, size_of(type), context.instruction.align or type.align)
     is_volatile = "volatile" in context.instruction.flags and found.may_be_global and type.bits in (8, 16, 32, 64)
     if context.instruction.orderings or is_volatile:

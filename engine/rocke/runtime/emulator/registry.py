@@ -1,8 +1,8 @@
 """The tables that the modules of this package fill: how to translate each instruction, and each intrinsic.
 
 An intrinsic's signature is written like its declaration. A type stands for itself. `T`, `I` and `F` stand for one type
-throughout: any, an integer and a float, the last two perhaps as vectors. `P` is any pointer, `?` is anything, `imm` is a
-constant that the handler gets as an int, and `...` drops the remaining arguments.
+throughout: any, an integer and a float, the last two perhaps as vectors. `P` is any pointer, `?` is anything, `imm` is
+a constant that the handler gets as an int, and `...` drops the remaining arguments.
 """
 
 import re

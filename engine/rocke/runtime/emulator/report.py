@@ -33,7 +33,9 @@ class Diagnosis(NamedTuple):
 
 
 class Report:
-    def __init__(self, kernel: Kernel, source: Source, target: Target, launch: Launch, arrays: list[NDArray[Any] | None]) -> None:
+    def __init__(
+        self, kernel: Kernel, source: Source, target: Target, launch: Launch, arrays: list[NDArray[Any] | None]
+    ) -> None:
         self.kernel = kernel
         self.source = source
         self.target = target
@@ -84,20 +86,28 @@ class Report:
         if scalar >> 31:
             offsets += f" ({scalar - (1 << 32)} as unsigned: the two are not added in 32 bits)"
         where = f"{offsets} against num_records {records:,} of {self._name(finding.object)}"
-        return "\n".join(self._show(self._statement(finding.place).site, f"{where}, first in {self._who(finding.place)}"))
+        return "\n".join(
+            self._show(self._statement(finding.place).site, f"{where}, first in {self._who(finding.place)}")
+        )
 
     # One method for each of the executor's reasons.
 
     def _out_of_bounds(self, finding: Any, statement: Statement) -> Diagnosis:
         access, objects = f"a {finding.values[0]}-byte {self._action(statement)}", self.kernel.objects
         if finding.object == 0:
-            nulls = [each.name for each, given in zip(self.launch.signature.parameters, self.launch.arguments, strict=True) if given is None]
+            nulls = [
+                each.name
+                for each, given in zip(self.launch.signature.parameters, self.launch.arguments, strict=True)
+                if given is None
+            ]
             advice = f"None was passed for {', '.join(map(repr, nulls))}." if nulls else ""
             return Diagnosis("out_of_bounds", f"{access} at offset {finding.offset:,} from a null pointer", advice)
         if finding.object >= len(objects):
             return Diagnosis("out_of_bounds", f"{access} through a pointer that belongs to no buffer")
         object, array = objects[finding.object], self.arrays[finding.object]
-        size = self.launch.dynamic_lds if object.kind == "dynamic lds" else object.size if array is None else array.nbytes
+        size = (
+            self.launch.dynamic_lds if object.kind == "dynamic lds" else object.size if array is None else array.nbytes
+        )
         advice = "Its size is the launch's dynamic_lds=." if object.kind == "dynamic lds" else ""
         if statement.fields[3]:
             advice = "The access passed the descriptor's range check, so num_records reaches beyond the array."
@@ -105,7 +115,9 @@ class Report:
 
     def _misaligned(self, finding: Any, statement: Statement) -> Diagnosis:
         size, align = finding.values
-        problem = f"a {size}-byte {self._action(statement)} claims {align}-byte alignment, but is at {self._where(finding)}"
+        problem = (
+            f"a {size}-byte {self._action(statement)} claims {align}-byte alignment, but is at {self._where(finding)}"
+        )
         is_view = finding.offset % align == 0
         return Diagnosis("misaligned", problem, "The array is a view that starts off that alignment." * is_view)
 
@@ -137,7 +149,9 @@ class Report:
         if name in _ARITHMETIC:
             sign, function = _ARITHMETIC[name]
             exact, type = function(left, right), f"{'' if is_signed else 'unsigned '}i{bits}"
-            return Diagnosis("overflow", f"{left:,} {sign} {right:,} is {exact:,}, which {type} wraps to {held(exact):,}")
+            return Diagnosis(
+                "overflow", f"{left:,} {sign} {right:,} is {exact:,}, which {type} wraps to {held(exact):,}"
+            )
         if name in ("shl", "lshr", "ashr"):
             return Diagnosis("overflow", f"an i{bits} is shifted by {right:,} bits")
         if right:
@@ -162,7 +176,9 @@ class Report:
 
     def _trap(self, finding: Any, statement: Statement) -> Diagnosis:
         problems = {"call": "the kernel trapped", "unreachable": "the kernel reached code marked unreachable"}
-        return Diagnosis("trap", problems.get(statement.site.instruction.opcode, "a value failed its gpu_checked_value"))
+        return Diagnosis(
+            "trap", problems.get(statement.site.instruction.opcode, "a value failed its gpu_checked_value")
+        )
 
     def _statement(self, place: Any) -> Statement:
         statement: Statement = self.kernel.program.statements[place.instruction]
@@ -188,7 +204,9 @@ class Report:
         object = self.kernel.objects[number]
         if object.kind == "parameter":
             return f"parameter {self.launch.signature.parameters[object.parameter].name!r}"
-        label = {"lds": "LDS array", "dynamic lds": "dynamic LDS array", "private": "private array"}.get(object.kind, object.kind)
+        label = {"lds": "LDS array", "dynamic lds": "dynamic LDS array", "private": "private array"}.get(
+            object.kind, object.kind
+        )
         return f"{label} {object.name!r}" if object.name and not object.name.isdigit() else f"the {label}"
 
     def _where(self, finding: Any) -> str:

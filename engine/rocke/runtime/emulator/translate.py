@@ -38,7 +38,9 @@ class Shape:
             context.code.site = Site(function.blocks[error.args[0]][0])
             context.unsupported("irreducible control flow: a loop with more than one entry")
         self.variable_of, self.kinds = find_variables(function, self.flow)
-        self.phis = {label: [each for each in block if each.opcode == "phi"] for label, block in function.blocks.items()}
+        self.phis = {
+            label: [each for each in block if each.opcode == "phi"] for label, block in function.blocks.items()
+        }
 
 
 class Translator:
@@ -63,7 +65,9 @@ class Translator:
 class _Frame:
     """One inlined call."""
 
-    def __init__(self, translator: Translator, function: Function, arguments: Sequence[Value], caller: Site | None) -> None:
+    def __init__(
+        self, translator: Translator, function: Function, arguments: Sequence[Value], caller: Site | None
+    ) -> None:
         self.translator = translator
         self.context, self.code = translator.context, translator.context.code
         self.function, self.shape = function, translator.shapes[function]
@@ -79,7 +83,8 @@ class _Frame:
 
     def translate(self) -> Value:
         code = self.code
-        for self.block, closes_loop in self.shape.flow.order:
+        for block, closes_loop in self.shape.flow.order:
+            self.block = block
             if closes_loop:
                 code.place(self.latches[self.block])
                 code.jump(self.labels[self.block])
@@ -140,7 +145,9 @@ class _Frame:
         name, site = callee.data, self.code.site
         if function := context.module.functions.get(name):
             wanted = [parameter.type for parameter in function.parameters]
-            context.require(wanted == [value.type for value in values], f"@{name} takes ({', '.join(map(str, wanted))})")
+            context.require(
+                wanted == [value.type for value in values], f"@{name} takes ({', '.join(map(str, wanted))})"
+            )
             if any("byval" in parameter.attributes for parameter in function.parameters):
                 context.unsupported(f"the byval parameter of @{name}")
             result = self.translator.inline(function, values, site)

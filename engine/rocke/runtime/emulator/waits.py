@@ -72,8 +72,8 @@ def _allocate_registers(context: Context) -> Rows:
 
 # Only copies need a wait here: every other access is complete when it is made.
 _WAITS = "s.wait.storecnt s.wait.dscnt s.wait.kmcnt s.wait.expcnt s.wait.samplecnt s.wait.bvhcnt s.wait.tensorcnt"
-_HINTS = """sched.barrier sched.group.barrier iglp.opt wave.barrier s.setprio s.sleep s.nop s.wait.event s.wakeup.barrier
-    s.prefetch.inst s.prefetch.data s.buffer.prefetch.data global.prefetch flat.prefetch"""
+_HINTS = """sched.barrier sched.group.barrier iglp.opt wave.barrier s.setprio s.sleep s.nop s.wait.event
+    s.wakeup.barrier s.prefetch.inst s.prefetch.data s.buffer.prefetch.data global.prefetch flat.prefetch"""
 _NOTES = """lifetime.start lifetime.end assume donothing sideeffect prefetch experimental.noalias.scope.decl
     dbg.value dbg.declare dbg.assign dbg.label"""
 intrinsic(" ".join(f"amdgcn.{name}" for name in f"{_WAITS} {_HINTS}".split()), "void (...)")(lambda context: None)

@@ -56,4 +56,6 @@ def _file(module: Module, node: dict[str, str]) -> str | None:
 
 def _fields(module: Module, name: str) -> dict[str, str]:
     tokens = TOKEN.findall(module.metadata.get(name, ""))
-    return {key: value for (key, colon), value in zip(itertools.pairwise(tokens), tokens[2:], strict=False) if colon == ":"}
+    return {
+        key: value for (key, colon), value in zip(itertools.pairwise(tokens), tokens[2:], strict=False) if colon == ":"
+    }

@@ -17,9 +17,10 @@ from .types import Type
 Item = TypeVar("Item")
 
 MAX_NESTING = 64
-CASTS = frozenset(
-    "trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint ptrtoaddr inttoptr bitcast addrspacecast".split()
-)
+CASTS = {
+    *("trunc", "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp"),
+    *("ptrtoint", "ptrtoaddr", "inttoptr", "bitcast", "addrspacecast"),
+}
 _EXPRESSIONS = CASTS | {"getelementptr", "add", "sub", "mul", "xor", "shl"}
 _KEYWORDS = {"null": "zero", "zeroinitializer": "zero", "none": "zero", "undef": "undef", "poison": "undef"}
 _VALUE_WORDS = {*_KEYWORDS, *_EXPRESSIONS, "true", "false", "splat", "inf", "nan", "qnan", "snan"}
@@ -197,7 +198,7 @@ class OperandParser(Tokens):
             self.expect(")")
             return Operand(type, "splat", self.of_type(element, type.element))
         packed = type.kind == "struct" and self.accept("<")
-        opener, closer = {"vector": "<>", "array": "[]", "struct": "{}"}[type.kind]
+        opener, closer = {"vector": ("<", ">"), "array": ("[", "]"), "struct": ("{", "}")}[type.kind]
         if not self.accept(opener):
             self.expected(f"a value of type {type}")
         members = self.list_until(closer, self.typed)

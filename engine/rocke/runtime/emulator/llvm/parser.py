@@ -47,7 +47,7 @@ class _Parser(OperandParser):
         return module
 
     def global_variable(self, name: str, line: int) -> None:
-        words, space = [], types.FLAT
+        words, space = list[str](), types.FLAT
         while not words or words[-1] not in ("global", "constant", "alias", "ifunc"):
             if not self.on_same_line():
                 self.expected("'global' or 'constant'")
@@ -77,7 +77,7 @@ class _Parser(OperandParser):
             if not self.on_same_line():
                 self.expected("'{'")
             attributes.append(self.next())
-        blocks = {}
+        blocks: dict[str, list[Instruction]] = {}
         while not blocks or not self.accept("}"):
             label = self.define(name_of(self.next()) if self.peek(1) == ":" else None)
             self.accept(":")

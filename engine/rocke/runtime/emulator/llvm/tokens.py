@@ -80,7 +80,7 @@ class Tokens:
 
     def skip_brackets(self) -> list[str]:
         """If a bracket opens here, pass it and what it holds."""
-        start, closers = self.position, []
+        start, closers = self.position, list[str]()
         while closers or (self.position == start and self.peek() in _CLOSERS):
             token = self.peek()
             if token in _CLOSERS:
