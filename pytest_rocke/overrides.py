@@ -1,6 +1,6 @@
 """Tell our fixtures from a project's own of the same name. pytest has no public way, so its private one stays here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import pytest
@@ -8,15 +8,23 @@ import pytest
 
 def ours_to_parametrize(metafunc: pytest.Metafunc, name: str) -> bool:
     """Whether the test reaches our fixture of this name, and nobody has given it values yet."""
-    return _reaches_ours(metafunc._arg2fixturedefs, name) and not any(name in call.params for call in metafunc._calls)
+    return _reaches_ours(metafunc._arg2fixturedefs.get(name, ()), name) and not any(
+        name in call.params for call in metafunc._calls
+    )
 
 
 def uses_ours(item: pytest.Item, name: str) -> bool:
-    return isinstance(item, pytest.Function) and _reaches_ours(item._fixtureinfo.name2fixturedefs, name)
+    return isinstance(item, pytest.Function) and _reaches_ours(item._fixtureinfo.name2fixturedefs.get(name, ()), name)
 
 
-def _reaches_ours(definitions: Mapping[str, Sequence[Any]], name: str) -> bool:
-    for definition in reversed(definitions.get(name, ())):
+def provide(item: pytest.Item, name: str, value: object) -> None:
+    """Hand a test our fixture's value in advance, unless it is overridden. Setting it up costs a fifth of a test."""
+    if isinstance(item, pytest.Function) and _reaches_ours(item._fixtureinfo.name2fixturedefs[name][-1:], name):
+        item.funcargs[name] = value
+
+
+def _reaches_ours(definitions: Sequence[Any], name: str) -> bool:
+    for definition in reversed(definitions):
         if definition.func.__module__.startswith("pytest_rocke."):
             return True
         if name not in definition.argnames:  # an override that does not build on the fixture that it replaces

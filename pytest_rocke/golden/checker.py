@@ -10,10 +10,11 @@ import pytest
 from pytest_rocke import commands
 from pytest_rocke.folding import fail
 from pytest_rocke.golden import names
+from pytest_rocke.golden.claims import claim_of
 from pytest_rocke.golden.compare import Mismatch, compare
 from pytest_rocke.golden.format import Damaged, Unreadable
 from pytest_rocke.golden.store import header_name, store_of
-from pytest_rocke.golden.uses import Claim, Slot, State, Use
+from pytest_rocke.golden.uses import Slot, State, Use
 from pytest_rocke.records import record
 
 if TYPE_CHECKING:
@@ -27,9 +28,10 @@ class Missing(Exception):
 
 
 class Golden:
-    def __init__(self, item: pytest.Item, claim: Claim, settings: dict[str, Any]) -> None:
+    def __init__(self, item: pytest.Item, settings: dict[str, Any]) -> None:
         self._item = item
-        self._claim = claim
+        self._claim = claim_of(item)
+        record(item, "golden claim", tuple(self._claim))
         self._store = store_of(item.config)
         self._bless: bool = item.config.option.bless
         self._check_only: bool = settings.get("check_only", False)

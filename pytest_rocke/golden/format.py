@@ -10,6 +10,7 @@ MAGIC = "@@ rocke-golden "
 DIGEST_LENGTH = 32
 
 _FIRST_LINE = re.compile(rf"{MAGIC}(\S+)\s")
+_DIRECTIVE = re.compile("\n@@ ")
 _ENTRY = re.compile(r"(text|digest) (\w+)(?: for (\S+))?(?: at ([\w ]+?))?(?: after the (header|prologue))?")
 _CONFLICT = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7})(?: |$)", re.MULTILINE)
 # What a checkout, a merge or this format would not leave alone. Such a line is stored as a JSON string.
@@ -52,7 +53,7 @@ def parse(data: bytes) -> Document:
     if "\r" in text:
         text = text.replace("\r\n", "\n")
     _check_whole(text)
-    first, *records = text.rstrip("\n").split("\n@@ ")
+    first, *records = _DIRECTIVE.split(text)
     try:
         return Document(json.loads(first.removeprefix(f"{MAGIC}{VERSION} ")), _pins(records[:-1]))
     except (ValueError, KeyError) as error:

@@ -1,17 +1,20 @@
 """The controller's account of a run's goldens: it blesses at the end, and says what changed."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 import pytest
 
 from pytest_rocke import commands
 from pytest_rocke.golden.bless import Blessing, Outcome
+from pytest_rocke.golden.claims import module_name
 from pytest_rocke.golden.orphans import Usage, orphans
 from pytest_rocke.golden.store import store_of
 from pytest_rocke.golden.uses import Claim, Slot, Use
-from pytest_rocke.records import attach, recorded
-from pytest_rocke.summary import listing
+from pytest_rocke.records import attach
+from pytest_rocke.summary import is_narrowed, listing
 
 MOST_CHANGES = 8
 MOST_NAMES = 10
@@ -33,16 +36,19 @@ class Ledger:
 
     def take(self, report: pytest.TestReport) -> None:
         test = report.nodeid
-        for claim in recorded(report, "golden claim"):
-            self.claims[test] = Claim(*claim)
+        if records := vars(report).get("rocke"):
+            for claim in records.get("golden claim", ()):
+                self.claims[test] = Claim._make(claim)
+            uses = records.get("golden", [])
+            for use in uses:
+                self._take_use(Use._make(use), report)
+            if self.blessing:
+                uses.clear()  # pytest keeps every report, and need not keep every text
         if test not in self.claims:
             return
-        uses = recorded(report, "golden")
-        while uses:  # pytest keeps every report, and need not keep every text
-            self._take_use(Use(*uses.pop()), report)
-        if report.failed or (report.skipped and hasattr(report, "wasxfail")):
+        if report.outcome == "failed" or (report.outcome == "skipped" and hasattr(report, "wasxfail")):
             self.failed.add(test)
-        elif report.when == "call" and report.passed and not isinstance(report, pytest.SubtestReport):
+        elif (report.when, report.outcome) == ("call", "passed") and not isinstance(report, pytest.SubtestReport):
             self.passed.add(test)
 
     def _take_use(self, use: Use, report: pytest.TestReport) -> None:
@@ -66,7 +72,10 @@ class Ledger:
             )
             attach(report, "cause", "\n".join(["disputed", *sorted(difference.changes)]))
 
-    def finish(self, session: pytest.Session, *, stopped: bool, complete: bool) -> None:
+    def finish(self, session: pytest.Session, files: set[str], skipped_a_module: bool) -> None:
+        """`files` are those in which any test ran, relative to the root."""
+        ended = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
+        stopped = not ended or session.shouldfail or session.shouldstop
         if self.blessing and stopped:
             # The other engine's test of a golden may not have run.
             self.outcome.notes.append("nothing was blessed, because the run stopped early")
@@ -74,7 +83,10 @@ class Ledger:
             self._bless(self.blessing)
         if self.outcome.errors and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
-        if complete and not stopped:
+        if not stopped and not is_narrowed(self.config):
+            root = self.config.rootpath
+            self.usage.modules = {"/".join(module_name(root, Path(os.path.normpath(root / file)))) for file in files}
+            self.usage.skipped_a_module = skipped_a_module
             finished = {self.claims[test] for test in self.passed - self.failed}
             self.usage.unfinished = set(self.claims.values()) - finished
             self.orphans = list(orphans(self.store, self.usage))

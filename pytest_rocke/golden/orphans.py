@@ -51,6 +51,6 @@ def _is_of_this_run(name: str, usage: Usage, family_files: set[str]) -> bool:
         return usage.whole_suite and all_reached and any(used[0] == names.NAMED for used in usage.used)
     if folder == names.TESTS:
         module = rest.partition("[")[0].rpartition("/")[0]
-        is_gone = not any((base / f"{module}.py").exists() for base in (usage.root, SUITE))
+        is_gone = not any((base / f"{module}.py").exists() for base in (usage.root, usage.root / "src", SUITE))
         return module in usage.modules or (usage.whole_suite and is_gone)
     return False

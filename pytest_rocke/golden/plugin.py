@@ -9,11 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from pytest_rocke import SUITE
-from pytest_rocke.axes import our_axes, value_of
-from pytest_rocke.overrides import uses_ours
-from pytest_rocke.records import is_controller, record
-from pytest_rocke.summary import is_narrowed
+from pytest_rocke.overrides import provide, uses_ours
+from pytest_rocke.records import is_controller
 from pytest_rocke.usage import check_known
 
 if TYPE_CHECKING:
@@ -22,9 +19,9 @@ if TYPE_CHECKING:
 
 MARKER_KEYWORDS = {"check_only": bool, "quarantine": str, "text": bool}
 
+_LOCATIONS = "ROCKE_DEBUG_LOC"
 _SETTINGS = pytest.StashKey[dict[str, Any]]()  # on each test that uses the fixture
 _GOLDEN = pytest.StashKey["Golden"]()
-_MODULES = pytest.StashKey[dict[Path, tuple[str, ...]]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -79,48 +76,18 @@ def _settings(item: pytest.Item) -> dict[str, Any]:
     return settings
 
 
-def module_name(config: pytest.Config, path: Path) -> tuple[str, ...]:
-    """Where a test file lies, in words that are the same in a checkout and in an installation. Ids are not."""
-    known = config.stash.setdefault(_MODULES, {})
-    if path not in known:
-        installations = (folder for folder in path.parents if folder.name in ("site-packages", "dist-packages"))
-        outside_packages = (folder for folder in path.parents if not (folder / "__init__.py").exists())
-        ours = [SUITE] if path.is_relative_to(SUITE / "gates") else []
-        bases = (*ours, *installations, config.rootpath, next(outside_packages))
-        known[path] = path.relative_to(next(filter(path.is_relative_to, bases))).with_suffix("").parts
-    return known[path]
-
-
 def _begin(item: pytest.Item) -> Golden:
-    from pytest_rocke.golden import checker, names, uses
+    from pytest_rocke.golden.checker import Golden
 
-    classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
-    function, _, parameters = item.name.partition("[")
-    parameters, axes = parameters[:-1], our_axes(item)
-    for axis in ("engine", "flavor"):
-        if axis in axes:
-            parameters = parameters.removesuffix(value_of(item, axis)).removesuffix("-")
-    leaf = ".".join([*classes, function]) + (f"[{parameters}]" if parameters else "")
-    case = value_of(item, "case")
-    name = (names.TESTS, *module_name(item.config, item.path), leaf)
-    claim = uses.Claim(name, _flavor(item), case.family.name if case else "")
-    record(item, "golden claim", tuple(claim))
-    return checker.Golden(item, claim, item.stash.get(_SETTINGS, {}))
-
-
-def _flavor(item: pytest.Item) -> str:
-    """A project's own parameter of that name counts too, if it is one of our flavors."""
-    if (flavor := value_of(item, "flavor")) is None:
-        return ""
-    from rocke.data.flavors import FLAVORS
-
-    return flavor if isinstance(flavor, str) and flavor in FLAVORS else ""
+    return Golden(item, item.stash.get(_SETTINGS, {}))
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
     if _SETTINGS in item.stash:
-        item.stash[_GOLDEN] = _begin(item)
+        item.stash[_GOLDEN] = checker = _begin(item)
+        if _LOCATIONS not in os.environ:
+            provide(item, "golden", checker)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -138,8 +105,8 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
 @pytest.fixture
 def golden(request: pytest.FixtureRequest) -> Golden:
     """`.check(text, name=None)` fails unless the text equals its golden; `--bless` records it."""
-    if "ROCKE_DEBUG_LOC" in os.environ:
-        request.getfixturevalue("monkeypatch").delenv("ROCKE_DEBUG_LOC")
+    if _LOCATIONS in os.environ:
+        request.getfixturevalue("monkeypatch").delenv(_LOCATIONS)
     if _GOLDEN not in request.node.stash:  # asked for by getfixturevalue
         request.node.stash[_GOLDEN] = _begin(request.node)
     return request.node.stash[_GOLDEN]  # type: ignore[no-any-return]
@@ -169,12 +136,7 @@ class Controller:
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self.ledger:
-            paths = (Path(os.path.normpath(self.config.rootpath / file)) for file in self.files)
-            self.ledger.usage.modules = {"/".join(module_name(self.config, path)) for path in paths}
-            self.ledger.usage.skipped_a_module = self.skipped_a_module
-            ended = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
-            stopped = bool(not ended or session.shouldfail or session.shouldstop)
-            self.ledger.finish(session, stopped=stopped, complete=not is_narrowed(self.config))
+            self.ledger.finish(session, self.files, self.skipped_a_module)
 
     def pytest_rocke_summary(self) -> Iterable[str]:
         return self.ledger.summary() if self.ledger else ()

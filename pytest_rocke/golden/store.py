@@ -47,11 +47,12 @@ def pins(pin: Pin, text: str) -> bool:
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._prefix = f"{folder}{os.sep}"
         self._headers: dict[Name, str | None] = {}
         self._last: tuple[Name, dict[Key, Pin]] = ((), {})  # tests of one file follow one another
 
     def path(self, name: Name) -> str:
-        return f"{self.folder}{os.sep}{names.path_of(name)}"
+        return self._prefix + names.path_of(name)
 
     def read(self, name: Name) -> dict[Key, Pin]:
         """A file's pins; none if there is no file. Raises Unreadable, with the path at the start of its message."""
@@ -79,7 +80,7 @@ class Store:
 
     def write(self, name: Name, content: dict[Key, Pin]) -> None:
         """Replace a file in one step. The lock must be held: it is why one name serves for every partial file."""
-        path, partial = self.path(name), f"{self.folder}{os.sep}.partial"
+        path, partial = self.path(name), self._prefix + ".partial"
         with open(partial, "wb") as file:  # noqa: PTH123
             file.write(render(Document(names.spell(name), content)))
         try:
