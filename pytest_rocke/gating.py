@@ -1,5 +1,6 @@
 """Add the gates to a run, under ids that do not depend on where they are installed."""
 
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import pytest
@@ -21,17 +22,47 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.register(Repeat(config), "rocke-repeat")
 
 
+def _among_the_gates(config: pytest.Config) -> bool:
+    """Whether the run collects from gates/ by itself, as in our checkout."""
+    paths = (config.invocation_params.dir / argument for argument in config.args)
+    return config.rootpath == SUITE or any(path.is_relative_to(GATES) for path in paths)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection(session: pytest.Session) -> None:
-    # Each worker adds its own path. Naming the files gets past a project's python_files.
-    if session.config.option.rocke_gates:
-        session.config.args += map(str, sorted(GATES.glob("kernels/test_*.py")))
+    if session.config.option.rocke_gates and _among_the_gates(session.config):
+        session.config.args.append(str(GATES / "kernels"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(
+    collector: pytest.Collector,
+) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+    """In a user's project the gates cannot be an argument: pytest drops one that lies within another, in ./.venv."""
+    report = yield
+    config = collector.config
+    if isinstance(collector, pytest.Session) and config.option.rocke_gates and not _among_the_gates(config):
+        report.result.append(GateFolder.from_parent(collector, path=GATES, nodeid=_id_of(GATES)))
+    return report
 
 
 def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> pytest.Module | None:
     if not module_path.is_relative_to(GATES):
         return None
-    return GateModule.from_parent(parent, path=module_path, nodeid=module_path.relative_to(SUITE).as_posix())
+    return GateModule.from_parent(parent, path=module_path, nodeid=_id_of(module_path))
+
+
+def _id_of(path: Path) -> str:
+    return path.relative_to(SUITE).as_posix()
+
+
+class GateFolder(pytest.Directory):
+    """gates/ with only kernels/ in it, whatever the project's python_files and norecursedirs say."""
+
+    def collect(self) -> Iterator[pytest.Collector]:
+        kind, pattern = (GateFolder, "kernels") if self.path == GATES else (GateModule, "test_*.py")
+        for path in sorted(self.path.glob(pattern)):
+            yield kind.from_parent(self, path=path, nodeid=_id_of(path))
 
 
 class GateModule(pytest.Module):

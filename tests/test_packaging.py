@@ -80,7 +80,17 @@ def repository(tmp_path_factory):
 @pytest.fixture(scope="module")
 def sdist(repository, tmp_path_factory):
     folder = tmp_path_factory.mktemp("sdist")
-    run(sys.executable, "-m", "build", "--sdist", "--no-isolation", "--skip-dependency-check", "-o", folder, cwd=repository)
+    run(
+        sys.executable,
+        "-m",
+        "build",
+        "--sdist",
+        "--no-isolation",
+        "--skip-dependency-check",
+        "-o",
+        folder,
+        cwd=repository,
+    )
     return next(folder.iterdir())
 
 
