@@ -1,18 +1,17 @@
 """What checking and blessing goldens cost, as a ratio of the CPU time of the same tests with no comparison.
 
-    python benchmarks/goldens.py [--cases 2000] [--repeat 5]
+    python benchmarks/goldens.py [--cases 2000] [--repeat 5] [--instructions]
 
 Each test emits 20 KB of IR. "bare" runs with no plugin at all; the others load this plugin alone. Contenders run in
 turns, so that load on the machine affects them alike, and the cheapest run of each counts.
 """
 
 import argparse
-import os
 import shutil
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
+
+import pytest_cost
 
 SUITE = """\
 import os
@@ -42,24 +41,19 @@ RUNS = (
 )
 
 
-def measure(folder, layout, options, status):
-    """CPU seconds, and the lines printed other than progress marks."""
-    environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "LAYOUT": layout, "CI": ""}
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installation has its bytecode
-    command = [sys.executable, "-m", "pytest", "-q", "-pno:cacheprovider", *options]
-    before = os.times()
-    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-    after = os.times()
-    if done.returncode != status:
-        sys.exit(done.stdout + done.stderr)
-    seconds = after.children_user + after.children_system - before.children_user - before.children_system
-    return seconds, sum(not line.endswith("%]") for line in done.stdout.splitlines())
+def measure(folder, layout, arguments, status, instructions):
+    """The cost, and the lines printed other than progress marks."""
+    environment = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "LAYOUT": layout}
+    arguments = ("-pno:cacheprovider", *arguments)
+    cost, output = pytest_cost.measure(folder, arguments, instructions=instructions, status=status, **environment)
+    return cost, sum(not line.endswith("%]") for line in output.splitlines())
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cases", type=int, default=2000)
     parser.add_argument("--repeat", type=int, default=5)
+    pytest_cost.add_option(parser)
     options = parser.parse_args()
     results = {name: [] for name, *_ in RUNS}
     with tempfile.TemporaryDirectory() as scratch:
@@ -70,12 +64,13 @@ def main():
             (folder / "test_emit.py").write_text(SUITE.format(cases=options.cases, fixture=fixture, check=check))
         for _ in range(options.repeat):
             for name, project, *how in RUNS:
-                results[name].append(measure(Path(scratch, project), *how))
+                results[name].append(measure(Path(scratch, project), *how, options.instructions))
             shutil.rmtree(Path(scratch, "ours", "goldens"))
+    unit = pytest_cost.unit(options.instructions)
     bare = min(results["bare"])[0]
     for name, runs in results.items():
-        seconds, lines = min(runs)
-        print(f"{name:32} {seconds:6.2f} s {seconds / bare:5.2f}x {lines:4} lines printed")
+        cost, lines = min(runs)
+        print(f"{name:32} {cost:6.0f} {unit} {cost / bare:5.2f}x {lines:4} lines printed")
 
 
 if __name__ == "__main__":

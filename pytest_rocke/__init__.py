@@ -7,6 +7,7 @@ inside the functions that need it.
 import importlib
 import sys
 from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -46,4 +47,15 @@ def pytest_addhooks(pluginmanager: "pytest.PytestPluginManager") -> None:
         sys.meta_path[:] = finders
     pluginmanager.add_hookspecs(hooks)
     for feature in features:
+        _show_only_hooks_and_fixtures(feature)
         pluginmanager.register(feature)
+
+
+def _show_only_hooks_and_fixtures(feature: ModuleType) -> None:
+    """pluggy and then pytest inspect every name that dir() gives, which costs more than importing the module."""
+    shown = [
+        name
+        for name, value in vars(feature).items()
+        if name.startswith("pytest_") or (callable(value) and not isinstance(value, FunctionType | type))
+    ]
+    vars(feature)["__dir__"] = lambda: shown
