@@ -17,7 +17,7 @@ from rocke.toolchain import Cell, find_compiler, llvm_client, sweep
 
 TARGETS = ("gfx90a", "gfx942", "gfx950", "gfx1201")
 IMMEDIATES = "i32 0, i32 0, i32 0"
-# Name, result, per-lane operands and constant operands. About a third of the cells do not compile.
+# Name, result, per-lane operands and constant operands. About a fifth of the cells do not compile.
 INTRINSICS = [
     *((f"workitem.id.{axis}", "i32", [], "") for axis in "xz"),
     *((f"workgroup.id.{axis}", "i32", [], "") for axis in "xyz"),

@@ -65,10 +65,11 @@ def test_generic_targets_and_features(judge, arch):
 
 
 @pytest.mark.parametrize(("text", "lang"), [(kernel(), "llvm"), (hip(), "hip")], ids=["llvm", "hip"])
-def test_an_unknown_target_cannot_be_judged(compiler, text, lang):
-    verdict = compiler.verdict(text, "gfx9999", lang)
+@pytest.mark.parametrize("arch", ["gfx9999", "native"])
+def test_an_unknown_target_cannot_be_judged(compiler, text, lang, arch):
+    verdict = compiler.verdict(text, arch, lang)
     assert verdict.status == "cannot_judge"
-    assert "does not know the target gfx9999" in verdict.reason
+    assert f"does not know the target {arch}" in verdict.reason
 
 
 @pytest.mark.parametrize("name", ["a b", "größe", "1", "a;b", "v0", "true"])

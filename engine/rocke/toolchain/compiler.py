@@ -80,6 +80,8 @@ class Toolchain:
             raise ValueError(f"unknown language {lang!r}; the languages are {', '.join(LANGUAGES)}")
         if self.missing:
             raise CompileError(Verdict("cannot_judge", self.missing))
+        if not arch.startswith("gfx"):  # clang would take "native" for this machine's GPU
+            raise CompileError(Verdict("cannot_judge", f"{self.compiler} does not know the target {arch}"))
         return self._front_end(text, arch, steps.OPTIMISED) if lang == "hip" else text
 
     def compile(self, folder: Path, text: str, arch: str) -> None:
