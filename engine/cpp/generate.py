@@ -10,7 +10,7 @@ sys.modules["rocke"] = ModuleType("rocke")
 sys.modules["rocke"].__path__ = [str(Path(__file__).resolve().parents[1] / "rocke")]
 
 from rocke.data import dtypes, fingerprint, flavors, hip, limits, ops, refusals, targets  # noqa: E402
-from rocke.data.ops import barriers, kernel, schema  # noqa: E402
+from rocke.data.ops import atomics, barriers, kernel, schema  # noqa: E402
 
 
 class Code(str):
@@ -117,6 +117,7 @@ def tables_source() -> str:
         "Text kTriple": flavors.TRIPLE,
         "Text kDefaultFlavor": flavors.DEFAULT_FLAVOR,
         "Text kPrologue": hip.PROLOGUE,
+        "Text kCheckWord": atomics.CHECK_WORD,
         "int kTileAlignment": limits.TILE_ALIGNMENT,
         "int kDefaultWorkgroupSize": limits.DEFAULT_WORKGROUP_SIZE,
     }

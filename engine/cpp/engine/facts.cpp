@@ -71,6 +71,7 @@ const Type* Facts::type(Text path) const {
     const auto lanes = to_number(path.substr(cross + 1, path.size() - cross - 2));
     return types.vector(types.scalar(path.substr(4, cross - 4)), *lanes);
   }
+  if (path == "lds_pointer") return types.pointer(types.scalar("i8"), "lds");
   return path == "descriptor" ? types.descriptor() : types.scalar(path);
 }
 

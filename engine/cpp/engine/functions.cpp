@@ -132,6 +132,79 @@ std::string wait(const Facts& facts) {
 std::string wait_all(const Facts& facts) { return wait_for(facts, 0, 0, -1); }
 std::string wait_lds(const Facts& facts) { return wait_for(facts, -1, 0, -1); }
 
+// LLVM's list of constraints, parted.
+struct Constraints {
+  Strings outputs, inputs, clobbers;
+
+  explicit Constraints(const Facts& facts) {
+    for (const Text entry : split(facts.attrs.get("constraints")->text, ',')) {
+      const Text each = stripped(entry, " ");
+      if (!each.empty()) (each[0] == '=' ? outputs : each[0] == '~' ? clobbers : inputs).emplace_back(each);
+    }
+  }
+};
+
+std::string constraints_fit(const Facts& facts) {
+  const Constraints listed(facts);
+  if (listed.outputs.size() == facts.given.size() && listed.inputs.size() == facts.operands.size()) {
+    return "one for each result and operand";
+  }
+  return cat(listed.outputs.size(), " outputs and ", listed.inputs.size(), " inputs");
+}
+
+// LLVM writes an operand as $0 or ${0}, where C has %0; and C gives meanings to %, the braces and the bar.
+std::string c_assembly(Text text) {
+  std::string out;
+  while (!text.empty()) {
+    const auto close = text.starts_with("${") ? text.find_first_not_of("0123456789", 2) : Text::npos;
+    std::size_t taken = 2;
+    if (text.starts_with("$$")) {
+      out += '$';
+    } else if (text[0] == '$' && text.size() > 1 && is_digit(text[1])) {
+      out += cat('%', text[1]);
+    } else if (close != Text::npos && close > 2 && text[close] == '}') {
+      out += cat('%', text.substr(2, close - 2));
+      taken = close + 1;
+    } else {
+      out += cat(Text("%{|}").find(text[0]) == Text::npos ? "" : "%", text[0]);
+      taken = 1;
+    }
+    text.remove_prefix(taken);
+  }
+  return out;
+}
+
+std::string inline_asm(const Facts& facts) {
+  const Constraints listed(facts);
+  const Text text = facts.attrs.get("template")->text;
+  const bool is_volatile = facts.text("sideeffect") == "true";
+  const Lanes results = counting(0, facts.given.size()), operands = counting(0, facts.operands.size());
+  const auto literal = [&](Text each) { return string_literal(facts.to.language, each); };
+  const auto type = [&](std::size_t index) { return facts.given[index]->spelled(facts.to.language); };
+  const auto result = [&](std::size_t index) { return results.size() == 1 ? "{result}" : cat("{%", index, '}'); };
+  if (is_hip(facts)) {
+    const auto declaration = [&](std::size_t index) { return cat(type(index), ' ', result(index), '\n'); };
+    const auto output = [&](std::size_t index) { return cat(literal(listed.outputs[index]), '(', result(index), ')'); };
+    const auto input = [&](std::size_t index) { return cat(literal(listed.inputs[index]), "({#", index, "})"); };
+    const auto clobber = [&](Text each) { return literal(stripped(each, "~{}")); };
+    return cat(join(results, "", declaration), is_volatile ? "asm volatile(" : "asm(", literal(c_assembly(text)), " : ",
+               join(results, ", ", output), " : ", join(operands, ", ", input), " : ",
+               join(listed.clobbers, ", ", clobber), ')');
+  }
+  const std::string types = join(results, ", ", type);
+  const std::string returned = results.size() > 1 ? cat("{ ", types, " }") : results.empty() ? "void" : types;
+  Strings constraints = listed.outputs;
+  for (const Strings* more : {&listed.inputs, &listed.clobbers})
+    constraints.insert(constraints.end(), more->begin(), more->end());
+  const auto argument = [](std::size_t index) { return cat("{#", index, ".type} {#", index, '}'); };
+  const std::string call = cat("call ", returned, is_volatile ? " asm sideeffect " : " asm ", literal(text), ", ",
+                               literal(join(constraints, ",")), '(', join(operands, ", ", argument), ')');
+  const auto extract = [&](std::size_t index) {
+    return cat('\n', result(index), " = extractvalue ", returned, " {%all}, ", index);
+  };
+  return results.size() < 2 ? call : cat("{%all} = ", call, join(results, "", extract));
+}
+
 struct Function {
   Text name;
   std::string (*call)(const Facts&);
@@ -149,6 +222,8 @@ constexpr Function kFunctions[] = {
     {"wait", wait},
     {"wait_all", wait_all},
     {"wait_lds", wait_lds},
+    {"constraints_fit", constraints_fit},
+    {"inline_asm", inline_asm},
 };
 
 }  // namespace

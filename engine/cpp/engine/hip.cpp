@@ -79,7 +79,9 @@ class HipLowering final : public Walker {
     const std::string head =
         cat("extern \"C\" __global__ ", attributes, " void ", reserved ? "kernel_" : "", name, '(', parameters, ')');
     const std::string label = reserved ? cat(head, " asm(\"", name, "\");\n") : "";
-    return {cat(kPrologue, '\n', label, head, " {\n#pragma clang fp contract(off)\n"), "}\n"};
+    const std::string word =
+        has_check_word_ ? cat("extern \"C\" { __attribute__((device)) int ", kCheckWord, name, "; }\n") : "";
+    return {cat(kPrologue, '\n', word, label, head, " {\n#pragma clang fp contract(off)\n"), "}\n"};
   }
 };
 

@@ -36,9 +36,11 @@ struct Expansion {
     const std::string needed = facts.type(path)->spelled(language);
     const std::string text = placeholder(operand);
     if (found == needed) return text;
-    if (language == Language::hip) return cat("__builtin_bit_cast(", needed, ", ", text, ')');
+    const bool to_pointer = facts.type(path)->shape == Shape::pointer;
+    if (language == Language::hip)
+      return to_pointer ? cat('(', needed, ')', text) : cat("__builtin_bit_cast(", needed, ", ", text, ')');
     const std::string name = temporary_name(language, hole(Template::kBase), cat(operand, ".cast"));
-    const std::string line = cat(name, " = bitcast ", found, ' ', text, " to ", needed);
+    const std::string line = cat(name, to_pointer ? " = inttoptr " : " = bitcast ", found, ' ', text, " to ", needed);
     if (!std::ranges::count(casts, line)) casts.push_back(line);
     return name;
   }

@@ -49,6 +49,11 @@ inline std::vector<Text> split(Text text, char separator) {
   return parts;
 }
 
+inline Text stripped(Text text, Text letters) {
+  text.remove_prefix(std::min(text.find_first_not_of(letters), text.size()));
+  return text.substr(0, text.find_last_not_of(letters) + 1);
+}
+
 // The number that the whole text spells, if it does and the type holds it.
 template <std::integral Number = std::int64_t>
 std::optional<Number> to_number(Text text, int base = 10) {

@@ -66,6 +66,10 @@ constexpr Property kProperties[] = {
     {"words", [](const Type& type) { return cat(type.bits() / 32); }},
     {"align", align},
     {"space", [](const Type& type) { return cat(type.space ? type.space->name : ""); }},
+    {"place",
+     [](const Type& type) {
+       return cat(type.space || type.shape == Shape::tile || type.name == "i64" ? "true" : "false");
+     }},
     {"rank", [](const Type& type) { return cat(type.lengths.size()); }},
     {"llvm", llvm_type},
     {"mangled", mangled},

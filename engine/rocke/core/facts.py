@@ -7,13 +7,14 @@ from typing import Any
 from rocke.core.functions import FUNCTIONS
 from rocke.core.refusal import refusal, shown
 from rocke.core.type_facts import PROPERTIES, RELATED_TYPES, SPELLERS
-from rocke.core.types import DESCRIPTOR, Type, VectorType
+from rocke.core.types import DESCRIPTOR, I8, PtrType, Type, VectorType
 from rocke.data.ops.schema import GIVEN, Form, Refuse, Row, Test, as_text
 from rocke.data.targets import TARGETS
 
 # Any other brace is text, as in `{ i32, i32 }`; `{{` is a brace that a letter follows.
 PLACEHOLDER = re.compile(r"\{\{|\{([A-Za-z%@#][^{}]*)\}")
 _INTEGER = re.compile(r"-?[0-9]+")
+_NAMED_TYPES = {"descriptor": DESCRIPTOR, "lds_pointer": PtrType(I8, "lds")}
 
 
 class Facts:
@@ -60,7 +61,7 @@ class Facts:
             elem, _, lanes = root[4:-1].rpartition("x")
             found = VectorType(Type(elem), int(lanes))
         else:
-            found = DESCRIPTOR if root == DESCRIPTOR.name else Type(root)
+            found = _NAMED_TYPES.get(root) or Type(root)
         for step in steps:
             found = RELATED_TYPES[step](found)
         return found

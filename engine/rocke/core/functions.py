@@ -6,12 +6,15 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, cast
 
 from rocke.core.refusal import utf8
+from rocke.core.type_facts import SPELLERS
 from rocke.core.types import SmemType, lane_count
 from rocke.data.ops.barriers import GFX9, SPLIT_COUNTERS
 from rocke.data.targets import TARGETS
 
 if TYPE_CHECKING:
     from rocke.core.facts import Facts
+
+_ASM_SYNTAX = re.compile(r"\$\$|\$([0-9])|\$\{([0-9]+)\}|[%{|}]")
 
 
 def string_literal(language: str, text: str) -> str:
@@ -124,6 +127,49 @@ def wait_lds(facts: "Facts") -> str:
     return _wait(facts, -1, 0, -1)
 
 
+def _constraints(facts: "Facts") -> tuple[list[str], list[str], list[str]]:
+    """LLVM's list of constraints, parted into outputs, inputs and clobbers."""
+    listed = [each.strip(" ") for each in facts.attrs["constraints"].split(",") if each.strip(" ")]
+    inputs = [each for each in listed if each[0] not in "=~"]
+    return [each for each in listed if each[0] == "="], inputs, [each for each in listed if each[0] == "~"]
+
+
+def constraints_fit(facts: "Facts") -> str:
+    outputs, inputs, _ = _constraints(facts)
+    if (len(outputs), len(inputs)) == (len(facts.given), len(facts.operands)):
+        return "one for each result and operand"
+    return f"{len(outputs)} outputs and {len(inputs)} inputs"
+
+
+def inline_asm(facts: "Facts") -> str:
+    outputs, inputs, clobbers = _constraints(facts)
+    language, template, volatile = facts.language, facts.attrs["template"], facts.text("sideeffect") == "true"
+    types = [SPELLERS[language](t) for t in facts.given]
+    results = ["{result}"] if len(types) == 1 else [f"{{%{index}}}" for index in range(len(types))]
+    if language == "hip":
+        # LLVM writes an operand as $0 or ${0}, where C has %0; and C gives meanings to %, the braces and the bar.
+        template = _ASM_SYNTAX.sub(
+            lambda match: "$" if match[0] == "$$" else f"%{match[1] or match[2] or match[0]}", template
+        )
+        parts = (
+            [f"{string_literal(language, each)}({result})" for each, result in zip(outputs, results, strict=True)],
+            [f"{string_literal(language, each)}({{#{index}}})" for index, each in enumerate(inputs)],
+            [string_literal(language, each.strip("~{}")) for each in clobbers],
+        )
+        declarations = "".join(f"{spelled} {result}\n" for spelled, result in zip(types, results, strict=True))
+        lists = "".join(f" : {', '.join(part)}" for part in parts)
+        return f"{declarations}asm{' volatile' * volatile}({string_literal(language, template)}{lists})"
+    returned = f"{{ {', '.join(types)} }}" if len(types) > 1 else "".join(types) or "void"
+    strings = ", ".join(string_literal(language, text) for text in (template, ",".join(outputs + inputs + clobbers)))
+    arguments = ", ".join(f"{{#{index}.type}} {{#{index}}}" for index in facts.variadic)
+    call = f"call {returned} asm{' sideeffect' * volatile} {strings}({arguments})"
+    if len(types) < 2:
+        return call
+    return f"{{%all}} = {call}" + "".join(
+        f"\n{result} = extractvalue {returned} {{%all}}, {index}" for index, result in enumerate(results)
+    )
+
+
 FUNCTIONS: dict[str, Callable[["Facts"], str]] = {
     function.__name__: function
     for function in (
@@ -138,5 +184,7 @@ FUNCTIONS: dict[str, Callable[["Facts"], str]] = {
         wait,
         wait_all,
         wait_lds,
+        constraints_fit,
+        inline_asm,
     )
 }

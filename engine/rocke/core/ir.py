@@ -1,7 +1,18 @@
 """The IR under rocKE's import path: types, nodes and the builder."""
 
 from rocke.core.builder import IRBuilder
+from rocke.core.builder.checks import gpu_check_word_symbol, kernel_checks_on_gpu
+from rocke.core.builder.copies import (
+    CACHE_ALL,
+    CACHE_GLOBAL,
+    CACHE_STREAM,
+    CPOL_ATOMIC_CASCADE_DEV,
+    NON_TEMPORAL,
+    cache_policy_from_name,
+)
+from rocke.core.builder.gfx1250 import HW_REG_MODE, MODE_SCALAR_PREFETCH_EN_BIT, check_cluster_dims, hwreg
 from rocke.core.builder.global_memory import TemporalHint
+from rocke.core.builder.tensor_descriptor import encode_tdm_padding
 from rocke.core.nodes import PURE_OP_NAMES, KernelDef, Op, Param, Region, Value, is_pure_op_name
 from rocke.core.types import (
     BF8E5M2,

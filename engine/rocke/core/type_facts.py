@@ -14,6 +14,7 @@ from rocke.core.types import (
     type_bits,
 )
 from rocke.data.dtypes import DTYPES, SPACES, DType
+from rocke.data.ops.schema import as_text
 
 
 def _dtype(t: Type) -> DType:
@@ -93,6 +94,7 @@ PROPERTIES: dict[str, Callable[[Type], object]] = {
     "words": lambda t: _bits(t) // 32,
     "align": _align,
     "space": lambda t: t.space if isinstance(t, PtrType) else "",
+    "place": lambda t: as_text(isinstance(t, PtrType | SmemType) or t.name == "i64"),
     "rank": lambda t: len(t.shape) if isinstance(t, SmemType) else 0,
     "llvm": llvm_type,
     "mangled": _mangled,

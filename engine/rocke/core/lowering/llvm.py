@@ -10,6 +10,7 @@ from rocke.core.signature import Resolved
 from rocke.core.types import PtrType, Type
 from rocke.data.flavors import FLAVORS, TRIPLE
 from rocke.data.limits import TILE_ALIGNMENT
+from rocke.data.ops.atomics import CHECK_WORD
 from rocke.data.ops.kernel import QUALIFIERS
 
 
@@ -113,6 +114,8 @@ class LlvmLowering(Walker):
         return names
 
     def module(self, parameters: str, attributes: list[str]) -> str:
+        if self.has_check_word:
+            self.globals += f"@{CHECK_WORD}{self.kernel.name} = protected addrspace(1) global i32 0, align 4\n"
         debug = f" !dbg {DebugInfo.SUBPROGRAM}" if self.locations else ""
         return f"""\
 target datalayout = "{FLAVORS[self.flavor].datalayout}"

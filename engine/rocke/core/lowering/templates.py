@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rocke.core.facts import PLACEHOLDER, Facts
 from rocke.core.signature import Resolved
 from rocke.core.type_facts import SPELLERS
+from rocke.core.types import PtrType
 from rocke.data.ops.schema import Refuse
 
 # The holes of a format string. Each operand has one, from OPERANDS on.
@@ -82,10 +83,11 @@ class _Expansion:
         text = self.placeholder(operand)
         if found == needed:
             return text
+        to_pointer = isinstance(self.facts.type(path), PtrType)
         if self.language == "hip":
-            return f"__builtin_bit_cast({needed}, {text})"
+            return f"({needed}){text}" if to_pointer else f"__builtin_bit_cast({needed}, {text})"
         name = temporary_name("llvm", BASE, f"{operand}.cast")
-        self.casts[operand] = f"{name} = bitcast {found} {text} to {needed}"
+        self.casts[operand] = f"{name} = {'inttoptr' if to_pointer else 'bitcast'} {found} {text} to {needed}"
         return name
 
 

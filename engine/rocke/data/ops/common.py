@@ -4,6 +4,7 @@ import functools
 from collections.abc import Sequence
 
 from ..dtypes import DTYPES, SPACES
+from ..flavors import FLAVORS
 from ..targets import TARGETS
 from .schema import TYPE, Attribute, Choices, Form, Not, Types, choice, derived, misfit, op, refuse, types, when
 
@@ -26,6 +27,7 @@ FLOATS = types("f16, bf16, f32 or f64", "integers have add, cmp_lt and their kin
 INDEX = types("i32 or i64", name=("i32", "i64"))
 POINTER = types("a pointer", shape="pointer")
 TILE = types("a tile from smem_alloc", shape="tile").raising(TYPE)
+LDS_ADDRESS = types("a tile, an LDS pointer or an i64 from smem_addr_of", place=True)
 # The builder sees a descriptor as vec<i32x4>; the verifier knows which of those came from buffer_rsrc.
 DESCRIPTOR = types("a buffer descriptor", "make one with buffer_rsrc", name=("vec<i32x4>", "descriptor")).raising(TYPE)
 
@@ -33,12 +35,18 @@ UNSIGNED_16 = choice(range(1 << 16))
 UNSIGNED_32 = choice(range(1 << 32))
 CACHE_POLICY = choice(range(32), 0)._replace(error="wrong_value")
 
+
+def since(flavor: str) -> Form:
+    """Refuse the flavors before this one, whose compilers do not know the op's intrinsic."""
+    earlier = [name for name, row in FLAVORS.items() if row.major < FLAVORS[flavor].major]
+    return when(
+        refuse("unsupported_here", what="this", where="at {flavor}", fix=f"use {flavor} or later"), flavor=earlier
+    )
+
+
 GFX1250_ONLY = [
     when(refuse("unsupported_here", what="this", where="on {target}", fix="target gfx1250"), target=Not("gfx1250")),
-    when(
-        refuse("unsupported_here", what="this", where="at {flavor}", fix="use llvm23 or later"),
-        flavor=("llvm20", "llvm22"),
-    ),
+    since("llvm23"),
 ]
 
 

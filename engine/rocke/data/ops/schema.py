@@ -145,7 +145,7 @@ def flag(default: bool = False) -> Attribute:
 
 def derived(fact: str) -> Attribute:
     """An attribute that repeats what the types say. rocKE writes these, so we do, and hold them to the types."""
-    kind: Literal["str", "int"] = "int" if fact.endswith((".lanes", ".count", ".words")) else "str"
+    kind: Literal["str", "int"] = "int" if fact.endswith((".lanes", ".count", ".words", ".bytes")) else "str"
     return Attribute(kind, f"{{{fact}}}", f"{{{fact}}}", derived=True)
 
 

@@ -1,0 +1,265 @@
+"""Moving values between the lanes of a wave, and between the bytes of a word."""
+
+from typing import Any
+
+from ..targets import targets_of
+from .barriers import GFX9
+from .common import INDEX, UNSIGNED_16, UNSIGNED_32, exists_on, one_of, since
+from .intrinsics import Lowerings, both, intrinsic
+from .schema import VALUE, Row, choice, flag, misfit, need, op, when
+
+_FROM_GFX11 = targets_of("rdna3", "rdna4", "gfx1250")
+_WORD = one_of("i32", "f32")
+_UNIFORM = one_of("i32", "f32", "i64", "f64")
+_SLIDES = (1, 2, 4, 8, 15)
+# gfx9 has no row_xmask, but these exchanges have other names there: quad permutations, mirrors and a rotation.
+_GFX9_XOR_CONTROLS = {1: 0xB1, 2: 0x4E, 3: 0x1B, 7: 0x141, 8: 0x128, 15: 0x140}
+
+
+def _row(opcode: int, signature: str, **row: Any) -> Row:
+    """Not pure: what a lane gets depends on which others are active, so two equal ops may differ."""
+    return op(opcode, f"tile.{signature.partition('(')[0]}", signature, **{"error": VALUE, **row})
+
+
+def _dpp(control: object, bound_ctrl: str = "true") -> Lowerings:
+    every = ("i32 15", "i32 15")  # rows and banks
+    return intrinsic(
+        "update.dpp.i32",
+        "data",
+        "data",
+        f"i32 {control}",
+        *every,
+        f"i1 {bound_ctrl}",
+        returns="i32",
+        builtin="update_dpp",
+    )
+
+
+def _vote(opcode: int, method: str, result: str, llvm: str, hip: str) -> Row:
+    """`llvm` and `hip` make the result from the ballot, and from the mask of a full wave."""
+
+    def case(wave_size: int, is_flag: bool) -> Any:
+        test = "" if is_flag else "{%set} = icmp ne i32 {predicate}, 0\n"
+        ballot = f"{test}{{%votes}} = call i64 @llvm.amdgcn.ballot.i64(i1 {'{predicate}' if is_flag else '{%set}'})\n"
+        hip_ballot = f"__builtin_amdgcn_ballot_w{wave_size}({{predicate}})"
+        forms = Lowerings(
+            ballot + llvm.replace("FULL", "-1" if wave_size == 64 else "4294967295")
+            if llvm
+            else ballot.replace("{%votes} = ", ""),
+            hip.replace("VOTES", hip_ballot).replace("FULL", "~0ull" if wave_size == 64 else "~0u"),
+        )
+        return forms.when(target__wave_size=wave_size, predicate="i1" if is_flag else "i32")
+
+    cases = (case(wave_size, is_flag) for wave_size in (32, 64) for is_flag in (True, False))
+    return _row(opcode, f"{method}(predicate: P) -> {result}", P=one_of("i1", "i32"), **both(*cases))
+
+
+_HOLDS = "{%%holds} = icmp %s\nzext i1 {%%holds} to i32"
+_REDUCTIONS = {"f32": ("fmax", "fadd"), "i32": ("add", "max", "min")}
+
+ROWS = [
+    _row(
+        600,
+        "readfirstlane(v: T) -> T",
+        T=_UNIFORM,
+        **both(intrinsic("readfirstlane.{v.mangled}", "v", returns="{v}", builtin=False)),
+    ),
+    _row(
+        601,
+        "pin_sgpr(v: T) -> T",
+        T=_UNIFORM,
+        llvm='call {v.type} asm "", "=s,0"({v.type} {v})',
+        hip='{v.type} {result} = {v}\nasm("" : "+s"({result}))',
+    ),
+    _row(
+        602,
+        "readlane(v: T, lane: i32) -> T",
+        T=_WORD,
+        **both(intrinsic("readlane.{v.mangled}", "v", "lane", returns="{v}", builtin=False)),
+    ),
+    _row(
+        603,
+        "writelane(uniform_val: T, lane: i32, passthrough: T) -> T",
+        T=_WORD,
+        **both(
+            intrinsic(
+                "writelane.{result.mangled}", "uniform_val", "lane", "passthrough", returns="{result}", builtin=False
+            )
+        ),
+    ),
+    _vote(604, "wave_all", "i32", _HOLDS % "eq i64 {%votes}, FULL", "VOTES == FULL"),
+    _vote(605, "wave_any", "i32", _HOLDS % "ne i64 {%votes}, 0", "VOTES != 0"),
+    _vote(606, "wave_ballot", "i64", "", "VOTES"),
+    _row(
+        607,
+        "wave_reduce(v: T) -> T",
+        T=_WORD,
+        attrs={
+            "reduce_op": choice([name for names in _REDUCTIONS.values() for name in names]),
+            "strategy": choice(range(3), 0),
+        },
+        checks=[need(f"reduce_op, for {name},", "reduce_op", names, v=name) for name, names in _REDUCTIONS.items()],
+        refuses=[since("llvm22")],
+        **both(intrinsic("wave.reduce.{reduce_op}.{v.mangled}", "v", "i32 {strategy}", returns="{v}", builtin=False)),
+    ),
+    _row(
+        610,
+        "dpp_xor(data: i32) -> i32",
+        attrs={"xor_mask": choice(range(1, 16))},
+        refuses=[
+            need(
+                "xor_mask, on {target},",
+                "xor_mask",
+                tuple(_GFX9_XOR_CONTROLS),
+                VALUE,
+                "use ds_swizzle_xor",
+                target__isa=GFX9,
+            )
+        ],
+        **both(
+            *(_dpp(control).when(xor_mask=mask, target__isa=GFX9) for mask, control in _GFX9_XOR_CONTROLS.items()),
+            *(_dpp(0x160 + mask).when(xor_mask=mask) for mask in range(1, 16)),
+        ),
+    ),
+    _row(611, "quad_perm(data: i32) -> i32", attrs={"ctrl": choice(range(256))}, **both(_dpp("{ctrl}"))),
+    _row(
+        612,
+        "mov_dpp(data: i32) -> i32",
+        attrs={"row_shr": choice(_SLIDES, 1), "row_shl": choice(_SLIDES, 1), "bound_ctrl": flag()},
+        checks=[
+            when(
+                misfit(VALUE, "the number of directions", "not one", "one", "give row_shr or row_shl"),
+                row_shr__given="{row_shl.given}",
+            )
+        ],
+        **both(
+            *(
+                _dpp(first + distance, "{bound_ctrl}").when(**{f"{name}__given": True, name: distance})
+                for name, first in (("row_shl", 0x100), ("row_shr", 0x110))
+                for distance in _SLIDES
+            )
+        ),
+    ),
+    _row(
+        613,
+        "mov_dpp8(data: T) -> T",
+        T=_WORD,
+        attrs={"sel": choice(range(1 << 24))},
+        exists=[exists_on("mov.dpp8", _FROM_GFX11)],
+        **both(intrinsic("mov.dpp8.{data.mangled}", "data", "i32 {sel}", returns="{data}", builtin=False)),
+    ),
+    _row(
+        614, "ds_bpermute(addr: i32, data: i32) -> i32", **both(intrinsic("ds.bpermute", "addr", "data", returns="i32"))
+    ),
+    _row(
+        615,
+        "ds_bpermute_b64(addr: i32, data: i64) -> i64",
+        llvm="""{%words} = bitcast i64 {data} to <2 x i32>
+                {%low} = extractelement <2 x i32> {%words}, i32 0
+                {%high} = extractelement <2 x i32> {%words}, i32 1
+                {%newlow} = call i32 @llvm.amdgcn.ds.bpermute(i32 {addr}, i32 {%low})
+                {%newhigh} = call i32 @llvm.amdgcn.ds.bpermute(i32 {addr}, i32 {%high})
+                {%half} = insertelement <2 x i32> poison, i32 {%newlow}, i32 0
+                {%whole} = insertelement <2 x i32> {%half}, i32 {%newhigh}, i32 1
+                bitcast <2 x i32> {%whole} to i64""",
+        hip="""unsigned long long {%low} = (unsigned)__builtin_amdgcn_ds_bpermute({addr}, (int){data})
+               unsigned long long {%high} = (unsigned)__builtin_amdgcn_ds_bpermute({addr}, (int)({data} >> 32))
+               {%high} << 32 | {%low}""",
+    ),
+    _row(
+        616,
+        "ds_swizzle(data: i32) -> i32",
+        attrs={"offset": UNSIGNED_16},
+        **both(intrinsic("ds.swizzle", "data", "i32 {offset}", returns="i32")),
+    ),
+    _row(
+        617,
+        "ds_swizzle_xor(data: i32) -> i32",
+        attrs={"xor_mask": choice(range(1, 32))},
+        **both(
+            *(
+                intrinsic("ds.swizzle", "data", f"i32 {mask << 10 | 31}", returns="i32").when(xor_mask=mask)
+                for mask in range(1, 32)
+            )
+        ),
+    ),
+    _row(
+        620,
+        "permlane16(old: i32, src0: i32, src1: i32, src2: i32) -> i32",
+        attrs={"fi": flag(), "bound_ctrl": flag()},
+        exists=[exists_on("permlane16", _FROM_GFX11)],
+        **both(
+            intrinsic(
+                "permlane16.i32",
+                "old",
+                "src0",
+                "src1",
+                "src2",
+                "i1 {fi}",
+                "i1 {bound_ctrl}",
+                returns="i32",
+                builtin="permlane16",
+            )
+        ),
+    ),
+    _row(
+        621,
+        "permlanex16(v: i32) -> i32",
+        exists=[exists_on("permlanex16", _FROM_GFX11)],
+        **both(
+            # The selectors, 0x76543210 and 0xFEDCBA98, keep each lane's place within its row.
+            intrinsic(
+                "permlanex16.i32",
+                "v",
+                "v",
+                "i32 1985229328",
+                "i32 -19088744",
+                "i1 false",
+                "i1 true",
+                returns="i32",
+                builtin="permlanex16",
+            )
+        ),
+    ),
+    _row(
+        622,
+        "permlane64(src: i32) -> i32",
+        exists=[exists_on("permlane64", _FROM_GFX11)],
+        **both(intrinsic("permlane64.i32", "src", returns="i32", builtin="permlane64")),
+    ),
+    _row(
+        623,
+        "permlane32_swap(lo: i32, hi: i32) -> i32, i32",
+        exists=[exists_on("permlane32.swap", ["gfx950"])],
+        llvm="""{%pair} = call { i32, i32 } @llvm.amdgcn.permlane32.swap(i32 {lo}, i32 {hi}, i1 false, i1 false)
+                {%0} = extractvalue { i32, i32 } {%pair}, 0
+                {%1} = extractvalue { i32, i32 } {%pair}, 1""",
+        hip="""auto {%pair} = __builtin_amdgcn_permlane32_swap({lo}, {hi}, false, false)
+               int {%0} = {%pair}[0], {%1} = {%pair}[1]""",
+    ),
+    _row(
+        630,
+        "perm_b32(src0: i32, src1: i32, sel: i32) -> i32",
+        traits="pure",
+        **both(intrinsic("perm", "src0", "src1", "sel", returns="i32")),
+    ),
+    _row(
+        631,
+        "byte_perm(a: i32, b: i32) -> i32",
+        attrs={"sel": UNSIGNED_32},
+        traits="pure",
+        **both(intrinsic("perm", "a", "b", "i32 {sel}", returns="i32")),
+    ),
+    _row(
+        632,
+        "alignbyte(a: i32, b: i32, shift: i32) -> i32",
+        traits="pure",
+        **both(intrinsic("alignbyte", "a", "b", "shift", returns="i32")),
+    ),
+    _row(
+        633,
+        "s_wqm(mask: T) -> T",
+        T=INDEX,
+        **both(intrinsic("s.wqm.{mask.mangled}.{mask.mangled}", "mask", returns="{mask}", builtin=False)),
+    ),
+]

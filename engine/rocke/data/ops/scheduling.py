@@ -1,0 +1,118 @@
+"""Hints to the scheduler, direct control of the wave, and raw assembly."""
+
+from ..targets import targets_of
+from .barriers import GFX9
+from .common import GFX1250_ONLY, POINTER, UNSIGNED_16, exists_on, since, space_check
+from .intrinsics import Argument, both, intrinsic
+from .schema import VALUE, Attribute, Form, Row, choice, flag, need, op, types
+
+_COUNT = choice(range(1 << 31))
+_FROM_GFX12 = targets_of("rdna4", "gfx1250")
+
+SCALAR_SPACES = ("global", "constant", "shared", "private")
+# A pointer in its own address space, which HIP hides, and on which the scalar prefetches are overloaded.
+ANY_POINTER = Argument("{ptr.type}", "{ptr}", "const void*", "{ptr}")
+
+
+def _exec_mask(opcode: int, method: str, operand: str, instruction: str) -> Row:
+    """Raw assembly on the 64-bit EXEC register. `$0` is the result, if there is one."""
+    returns = "$0" in instruction and "$1" in instruction
+    source = instruction.replace("$", "%")
+    return op(
+        opcode,
+        f"tile.{method}",
+        f"{method}({operand}: i64){' -> i64' * returns}",
+        exists=[exists_on("64-bit EXEC mask", targets_of(*GFX9))],
+        llvm=f'call {"i64" if returns else "void"} asm sideeffect "{instruction}", '
+        f'"{"=s," * returns}s,~{{{{scc}}"(i64 {{{operand}}})',
+        hip="long long {result}\n" * returns
+        + f'asm volatile("{source}" : '
+        + '"=s"({result})' * returns
+        + f' : "s"({{{operand}}}) : "scc")',
+    )
+
+
+ROWS = [
+    op(
+        720,
+        "tile.iglp_opt",
+        "iglp_opt()",
+        attrs={"level": choice(range(4), 0)},
+        **both(intrinsic("iglp.opt", "i32 {level}")),
+    ),
+    op(
+        721,
+        "tile.sched_barrier",
+        "sched_barrier()",
+        attrs={"mask": _COUNT},
+        **both(intrinsic("sched.barrier", "i32 {mask}")),
+    ),
+    op(
+        722,
+        "tile.sched_group_barrier",
+        "sched_group_barrier()",
+        attrs=dict.fromkeys(("mask", "count", "group"), _COUNT),
+        **both(intrinsic("sched.group.barrier", "i32 {mask}", "i32 {count}", "i32 {group}")),
+    ),
+    op(
+        723,
+        "tile.s_setprio",
+        "s_setprio()",
+        attrs={"level": choice(range(4))},
+        **both(intrinsic("s.setprio", "i16 {level}")),
+    ),
+    op(
+        724,
+        "tile.s_wait_event",
+        "s_wait_event()",
+        attrs={"imm": UNSIGNED_16},
+        refuses=[since("llvm23")],
+        exists=[exists_on("s.wait.event", targets_of("rdna3", "rdna4", "gfx1250"))],
+        **both(intrinsic("s.wait.event", "i16 {imm}", builtin=False)),
+    ),
+    op(
+        725,
+        "tile.s_alloc_vgpr",
+        "s_alloc_vgpr() -> i32",
+        attrs={"count": choice(range(1, 1 << 31))},
+        refuses=[since("llvm23")],
+        exists=[exists_on("s.alloc.vgpr", _FROM_GFX12)],
+        hint="granted",
+        **both(intrinsic("s.alloc.vgpr", "i32 {count}", returns="i1", builtin=False, then="zext")),
+    ),
+    op(
+        726,
+        "tile.s_prefetch_inst",
+        "s_prefetch_inst(ptr: P, length: i32)",
+        P=POINTER,
+        refuses=[*space_check("ptr", *SCALAR_SPACES), since("llvm23")],
+        exists=[exists_on("s.prefetch.inst", _FROM_GFX12)],
+        llvm=intrinsic("s.prefetch.inst.{ptr.mangled}", ANY_POINTER, "length").llvm,
+        hip=intrinsic("s.prefetch.inst.p0", ANY_POINTER, "length", builtin=False).hip,
+    ),
+    _exec_mask(730, "exec_and_saveexec", "load_mask", "s_and_saveexec_b64 $0, $1"),
+    _exec_mask(731, "exec_xor", "saved_exec", "s_xor_b64 $0, exec, $1"),
+    _exec_mask(732, "exec_or_saveexec", "compl", "s_or_saveexec_b64 $0, $1"),
+    _exec_mask(733, "exec_or", "saved_exec", "s_or_b64 exec, exec, $0"),
+    op(
+        740,
+        "tile.inline_asm",
+        "inline_asm(*operands: T) -> *",
+        T=types("anything but a tile", "pass smem_addr_of(tile)", shape=("scalar", "vector", "pointer", "descriptor")),
+        attrs={
+            "template": Attribute("str"),
+            "constraints": Attribute("str"),
+            "sideeffect": flag(True),
+            "convergent": flag(),
+            "required_arch": choice(["gfx1250"], "gfx1250"),
+            "minimum_llvm_flavor": choice(["llvm23"], "llvm23"),
+        },
+        checks=[need("the list of constraints", "@constraints_fit", "one for each result and operand", VALUE)],
+        refuses=[
+            Form((*form.guard, *need("", "required_arch.given", False).guard), form.outcome) for form in GFX1250_ONLY
+        ],
+        hint="asm",
+        llvm="{@inline_asm}",
+        hip="{@inline_asm}",
+    ),
+]
