@@ -78,7 +78,7 @@ u64 value_of(const Wave& wave, std::span<const u32> words, u32 lane) {
 
 // Inputs after the address: the value, then for a comparison the expected one. Lanes take turns, lowest first.
 ROCKE_OUTLINED void atomic(Wave& wave, const Instruction& instruction, Effect effect, Update update) {
-  const MemoryFields fields = instruction.fields_as<MemoryFields>();
+  const MemoryFields& fields = instruction.fields_as<MemoryFields>();
   const u32 size = std::min<u32>(static_cast<u32>(fields.size), sizeof(u64));
   const std::span<const u32> operands = instruction.inputs.subspan(kValues);
   const std::span<const u32> values = operands.first(std::min<std::size_t>((size + 3) / 4, operands.size()));
@@ -155,7 +155,7 @@ void fence(Wave& wave, const Instruction& instruction) {
   struct Fields {
     u64 acquire, release, scope;
   };
-  const Fields fields = instruction.fields_as<Fields>();
+  const Fields& fields = instruction.fields_as<Fields>();
   if (fields.scope == kWave) return;
   if (fields.release) finish_copies(wave, kFences, 0);
   if (!wave.launch.program.has_atomics) return;

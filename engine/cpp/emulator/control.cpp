@@ -48,6 +48,10 @@ void jump(Wave& wave, const Instruction& instruction) { go_to(wave, target(instr
 
 void branch(Wave& wave, const Instruction& instruction) {
   const Row& condition = wave.input(instruction, 0);
+  const u32 first = condition[first_lane(wave.exec)];
+  if (!any_bits(wave.size, [&](std::size_t lane) { return condition[lane] ^ first; })) {
+    return go_to(wave, target(instruction, first ? 0 : 1));
+  }
   const Mask taken = wave.exec & lanes_where(wave.size, [&](std::size_t lane) { return condition[lane] != 0; });
   if (taken == 0 || taken == wave.exec) return go_to(wave, target(instruction, taken ? 0 : 1));
   diverge(wave, target(instruction, 0), taken, target(instruction, 1));
@@ -74,26 +78,11 @@ void forget_lds_accesses(Group& group, const Launch& launch) {
   if (!copying) group.shadow.clear();
 }
 
-// The hardware counts waves, and stops expecting one that has ended.
-void complete_if_ready(Group& group, const Launch& launch) {
-  Barrier& barrier = group.barrier;
-  if (!barrier.arrived || group.alive & ~barrier.arrived) return;
-  barrier.outcome = barrier.gathering;
-  if (!barrier.split && launch.request.checks) forget_lds_accesses(group, launch);
-  ++barrier.completed;
-  barrier.arrived = 0;
-  barrier.split = false;
-  barrier.fenced.reset();
-  for (Wave& wave : group.waves) {
-    if (wave.state == Wave::State::kAtBarrier) wave.state = Wave::State::kRunning;
-  }
-}
-
 void signal(Wave& wave, const Instruction& instruction) {
   struct Fields {
     u64 fenced, split;
   };
-  const Fields fields = instruction.fields_as<Fields>();
+  const Fields& fields = instruction.fields_as<Fields>();
   Barrier& barrier = wave.group.barrier;
   if (barrier.arrived >> wave.index & 1) throw Finding{"second_signal", wave.place(instruction)};
   if (fields.fenced && !barrier.fenced) barrier.fenced = wave.place(instruction);
@@ -104,7 +93,6 @@ void signal(Wave& wave, const Instruction& instruction) {
   barrier.arrived |= 1u << wave.index;
   barrier.gathering.meet(wave.clock);
   ++wave.clock.near[wave.index];
-  complete_if_ready(wave.group, wave.launch);
 }
 
 void await(Wave& wave, const Instruction& instruction) {
@@ -122,11 +110,11 @@ void await(Wave& wave, const Instruction& instruction) {
 void leave(Wave& wave, const Instruction&) {
   wave.live &= ~wave.exec;
   if (wave.live) return resume(wave);
-  for (u32 counter = 0; counter < kCounters; ++counter) finish_copies(wave, static_cast<Counter>(counter), 0);
+  for (u32 counter = 0; !wave.copies.empty() && counter < kCounters; ++counter)
+    finish_copies(wave, Counter{counter}, 0);
   wave.state = Wave::State::kEnded;
   wave.group.alive &= ~(1u << wave.index);
-  wave.group.barrier.gathering.meet(wave.clock);
-  complete_if_ready(wave.group, wave.launch);
+  if (wave.launch.program.has_barriers) wave.group.barrier.gathering.meet(wave.clock);
 }
 
 void trap(Wave& wave, const Instruction& instruction) { throw Finding{"trap", wave.place(instruction)}; }
@@ -138,6 +126,20 @@ void wait(Wave& wave, const Instruction& instruction) {
 }
 
 }  // namespace
+
+void open_barrier_if_full(Group& group, const Launch& launch) {
+  Barrier& barrier = group.barrier;
+  if (!barrier.arrived || group.alive & ~barrier.arrived) return;
+  barrier.outcome = barrier.gathering;
+  if (!barrier.split && launch.request.checks) forget_lds_accesses(group, launch);
+  ++barrier.completed;
+  barrier.arrived = 0;
+  barrier.split = false;
+  barrier.fenced.reset();
+  for (Wave& wave : group.waves) {
+    if (wave.state == Wave::State::kAtBarrier) wave.state = Wave::State::kRunning;
+  }
+}
 
 void finish_copies(Wave& wave, Counter counter, u64 newer) {
   std::erase_if(wave.copies, [&](const Copy& copy) {

@@ -43,6 +43,7 @@ class Program {
   const std::vector<Statement> statements;
   std::vector<Instruction> code;  // points into `statements`
   bool has_atomics = false;
+  bool has_barriers = false;
 };
 
 enum class Space { kGlobal, kLds, kPrivate };

@@ -27,9 +27,10 @@ struct Field {
 template <class U>
 U signed_product_overflows(U a, U b, Width<U> width) {
   if constexpr (sizeof(U) == 4) {
-    // A double is exact as far as the limit, and unlike a 64-bit product it vectorizes.
-    const double product = static_cast<double>(width.extend(a)) * width.extend(b);
-    return product != static_cast<double>(width.extend(a * b & width.mask));
+    // A wrapped product is off by a multiple of 2**bits, which even a float's estimate shows.
+    const float estimate = static_cast<float>(width.extend(a)) * static_cast<float>(width.extend(b));
+    const float wrapped = static_cast<float>(width.extend(a * b & width.mask));
+    return std::abs(estimate - wrapped) > static_cast<float>(width.sign);
   } else {
     const i64 left = width.extend(a), right = width.extend(b), product = width.extend(a * b & width.mask);
     if (std::abs(static_cast<double>(left) * static_cast<double>(right)) < static_cast<double>(width.sign / 2))
@@ -107,6 +108,18 @@ u32 permute_bytes(u64 source, u32 selectors) {
   return result;
 }
 
+// A 64-bit address plus a signed 32-bit index, shifted left. Words with a carry are faster than 64-bit lanes.
+void shifted_index(Wave& wave, const Instruction& instruction) {
+  const Row &low = wave.input(instruction, 0), &high = wave.input(instruction, 1), &index = wave.input(instruction, 2);
+  Row &new_low = wave.output(instruction, 0), &new_high = wave.output(instruction, 1);
+  const u32 shift = instruction.fields[0] % 32, rest = std::min(32 - shift, 31u);
+  for_all(wave.size, [&](std::size_t lane) {
+    const u32 sum = low[lane] + (index[lane] << shift);
+    new_high[lane] = high[lane] + static_cast<u32>(static_cast<i32>(index[lane]) >> rest) + (sum < low[lane]);
+    new_low[lane] = sum;
+  });
+}
+
 void move(Wave& wave, const Instruction& instruction) {
   for (std::size_t position = 0; position < instruction.outputs.size(); ++position) {
     const Row& from = wave.input(instruction, position);
@@ -146,9 +159,7 @@ void add_integers(Operations& table) {
        lanewise([](u64 source, u32 selectors) { return permute_bytes(source, selectors); }, spread_permuted_bytes)},
       {"index.32",
        lanewise([](u32 base, u32 index, Field scale) { return base + index * static_cast<u32>(scale.value); })},
-      {"index.64", lanewise([](u64 base, i32 index, Field scale) {
-         return base + static_cast<u64>(i64{index} * static_cast<i32>(scale.value));
-       })},
+      {"index.64", hot<shifted_index>(2, 3, 1, spread_to_all)},
   });
 }
 

@@ -23,8 +23,8 @@ struct Instruction {
   bool masked;
 
   template <class Fields>
-  Fields fields_as() const {
-    return read_as<Fields>(reinterpret_cast<const u8*>(fields));
+  const Fields& fields_as() const {
+    return *reinterpret_cast<const Fields*>(fields);
   }
 };
 

@@ -6,8 +6,9 @@ namespace {
 
 constexpr std::size_t kMostElements = 4096;  // of any one operand
 
-// An instruction's fields: these counts, then where each element of A, B, C and D lies, block by block and row by row,
-// then pairs of places that must hold equal values. A place is a value's position times kMaxLanes plus a lane.
+// An instruction's fields: these counts, then the place of each element of A, B and C, block by block and row by row;
+// the element of D for each value and lane; and pairs of places that must hold equal values. A place is a value's
+// position times kMaxLanes plus a lane.
 struct Plan {
   struct Counts {
     u64 blocks, m, n, k, twins;
@@ -25,25 +26,44 @@ struct Plan {
   std::span<const u64> a, b, c, d, twins;
 };
 
-// A tile of kRows by kColumns sums stays in the host's registers for the whole of K.
-template <std::size_t kRows, std::size_t kColumns>
+// Four doubles, which compilers keep in one register where the host has one so wide.
+#if defined(__GNUC__)
+using Four [[gnu::vector_size(32), gnu::aligned(8), gnu::may_alias]] = double;
+#else
+struct Four : std::array<double, 4> {
+  friend Four operator*(double factor, Four x) {
+    return {{factor * x[0], factor * x[1], factor * x[2], factor * x[3]}};
+  }
+  void operator+=(Four other) {
+    for (int index = 0; index < 4; ++index) (*this)[index] += other[index];
+  }
+};
+#endif
+
+// A tile of 4 rows and kFours times 4 columns stays in registers for the whole of K.
+template <std::size_t kFours>
 void multiply(const Plan::Counts& counts, const double* a, const double* b, double* sums) {
   const std::size_t n = counts.n, depth = counts.k;
-  for (std::size_t top = 0; top < counts.blocks * counts.m; top += kRows) {
+  for (std::size_t top = 0; top < counts.blocks * counts.m; top += 4) {
     const double* block = b + top / counts.m * depth * n;
-    for (std::size_t left = 0; left < n; left += kColumns) {
-      double tile[kRows][kColumns];
-      for (std::size_t row = 0; row < kRows; ++row)
-        std::memcpy(tile[row], sums + (top + row) * n + left, sizeof tile[0]);
-      for (std::size_t k = 0; k < depth; ++k) {
-        for (std::size_t row = 0; row < kRows; ++row) {
-          const double factor = a[(top + row) * depth + k];
-          for (std::size_t column = 0; column < kColumns; ++column)
-            tile[row][column] += factor * block[k * n + left + column];
+    for (std::size_t left = 0; left < n; left += 4 * kFours) {
+      Four tile[4][kFours];
+      const auto for_tile = [&](auto body) {
+        for (std::size_t row = 0; row < 4; ++row) {
+          for (std::size_t four = 0; four < kFours; ++four) body(tile[row][four], top + row, left + 4 * four);
         }
+      };
+      for_tile([&](Four& sum, std::size_t row, std::size_t column) {
+        sum = *reinterpret_cast<Four*>(sums + row * n + column);
+      });
+      for (std::size_t k = 0; k < depth; ++k) {
+        for_tile([&](Four& sum, std::size_t row, std::size_t column) {
+          sum += a[row * depth + k] * *reinterpret_cast<const Four*>(block + k * n + column);
+        });
       }
-      for (std::size_t row = 0; row < kRows; ++row)
-        std::memcpy(sums + (top + row) * n + left, tile[row], sizeof tile[0]);
+      for_tile([&](Four& sum, std::size_t row, std::size_t column) {
+        *reinterpret_cast<Four*>(sums + row * n + column) = sum;
+      });
     }
   }
 }
@@ -55,7 +75,7 @@ void matrix(Wave& wave, const Instruction& instruction) {
   const std::size_t values = instruction.inputs.size() / kRowsOf<F>;
   if (std::max({plan.a.size(), plan.b.size(), plan.c.size()}) > kMostElements)
     throw std::length_error("matrix too large");
-  storage.resize(std::max(storage.size(), values * kMaxLanes + 3 * kMostElements));
+  storage.resize(std::max(storage.size(), values * kMaxLanes + 4 * kMostElements));
   double* const held = storage.data();
   for (std::size_t value = 0; value < values; ++value) {
     const Input<F> input(wave, instruction, value * kRowsOf<F>);
@@ -69,23 +89,26 @@ void matrix(Wave& wave, const Instruction& instruction) {
   }
 
   double* free = held + values * kMaxLanes;
-  const auto gather = [&](std::span<const u64> places) {
-    for (std::size_t element = 0; element < places.size(); ++element) free[element] = held[places[element]];
+  const auto gather = [&](const double* from, std::span<const u64> places) {
+    for (std::size_t element = 0; element < places.size(); element += 4) {
+      const u64* at = &places[element];
+      *reinterpret_cast<Four*>(free + element) = Four{from[at[0]], from[at[1]], from[at[2]], from[at[3]]};
+    }
     return std::exchange(free, free + places.size());
   };
-  const double* a = gather(plan.a);
-  const double* b = gather(plan.b);
-  double* sums = gather(plan.c);
-  if (plan.counts.n % 16 == 0) {
-    multiply<2, 16>(plan.counts, a, b, sums);
+  const double* a = gather(held, plan.a);
+  const double* b = gather(held, plan.b);
+  double* sums = gather(held, plan.c);
+  if (plan.counts.n % 8 == 0) {
+    multiply<2>(plan.counts, a, b, sums);
   } else {
-    multiply<1, 4>(plan.counts, a, b, sums);
+    multiply<1>(plan.counts, a, b, sums);
   }
 
-  for (std::size_t element = 0; element < plan.d.size(); ++element) held[plan.d[element]] = sums[element];
+  const double* results = gather(sums, plan.d);
   for (std::size_t value = 0; value < instruction.outputs.size() / kRowsOf<F>; ++value) {
     const Output<F> output(wave, instruction, value * kRowsOf<F>);
-    for_all(wave.size, [&](std::size_t lane) { output.set(lane, static_cast<F>(held[value * kMaxLanes + lane])); });
+    for_all(wave.size, [&](std::size_t lane) { output.set(lane, static_cast<F>(results[value * wave.size + lane])); });
   }
 }
 
@@ -106,12 +129,13 @@ void spread_matrix(Wave& wave, const Instruction& instruction) {
     if (const Stain stain = stain_at(plan.b[element]); stain.bits)
       columns[element / (depth * n) * n + element % n] = stain;
   }
-  for (std::size_t element = 0; element < plan.d.size(); ++element) {
+  for (u32 place = 0; place < plan.d.size(); ++place) {
+    const u64 element = plan.d[place];
     for (const Stain stain :
          {rows[element / n], columns[element / (m * n) * n + element % n], stain_at(plan.c[element])}) {
       if (!stain.bits) continue;
-      for (const u32 row : instruction.outputs.subspan(plan.d[element] / kMaxLanes * kRowsOf<F>, kRowsOf<F>)) {
-        wave.taint.set(row, plan.d[element] % kMaxLanes, {~0u, stain.origin});
+      for (const u32 row : instruction.outputs.subspan(place / wave.size * kRowsOf<F>, kRowsOf<F>)) {
+        wave.taint.set(row, place % wave.size, {~0u, stain.origin});
       }
     }
   }

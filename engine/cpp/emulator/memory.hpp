@@ -32,8 +32,8 @@ struct Span {
   u32 least, greatest;
   i64 origin;  // a lane's offset in the object is origin + offsets[lane]
   u8* data;    // and its bytes are at data + offsets[lane]
-  Scratch* scratch;
-  LdsArray* array;
+  Scratch* scratch = nullptr;
+  LdsArray* array = nullptr;
 
   std::size_t position(u32 lane) const {
     return static_cast<std::size_t>(data + (*offsets)[lane] - scratch->data.data());
@@ -51,15 +51,17 @@ void store_taint(Wave& wave, const Instruction& instruction, const Span& span, c
 // Calls `body` with spans that together cover `size` bytes, from `skip` bytes after each lane's address.
 template <class Body>
 void for_each_span(Wave& wave, const Instruction& instruction, Mask lanes, u32 skip, u32 size, bool writes, Body body) {
-  const MemoryFields fields = instruction.fields_as<MemoryFields>();
+  const MemoryFields& fields = instruction.fields_as<MemoryFields>();
   const Row &low = wave.input(instruction, kLow), &high = wave.input(instruction, kHigh);
   const std::vector<Object>& objects = wave.launch.request.objects;
   Row patched;
   while (lanes) {
     const u32 leader = first_lane(lanes), upper = high[leader];
-    Span span{};
-    span.lanes =
-        fields.lds_base ? lanes : lanes & lanes_where(wave.size, [&](std::size_t lane) { return high[lane] == upper; });
+    Span span;
+    span.lanes = lanes;
+    if (!fields.lds_base && any_bits(wave.size, [&](std::size_t lane) { return high[lane] ^ upper; })) {
+      span.lanes &= lanes_where(wave.size, [&](std::size_t lane) { return high[lane] == upper; });
+    }
     lanes &= ~span.lanes;
     span.size = size;
     span.number = ((u64{upper} << 32) + (u64{1} << (kObjectShift - 1))) >> kObjectShift;
@@ -73,17 +75,20 @@ void for_each_span(Wave& wave, const Instruction& instruction, Mask lanes, u32 s
     }
 
     const Row& offsets = *span.offsets;
-    const u32 start = offsets[0];
-    u32 least = ~0u, greatest = 0, bits = 0, gaps = 0;
-    for_all(wave.size, [&](std::size_t lane) {
-      least = std::min(least, offsets[lane]);
-      greatest = std::max(greatest, offsets[lane]);
-      bits |= offsets[lane];
-      gaps |= offsets[lane] ^ (start + static_cast<u32>(lane) * size);
-    });
+    u32 least = offsets[0], greatest = offsets[wave.size - 1], bits = least | size;
+    span.contiguous = greatest == u64{least} + (wave.size - 1) * size && !any_bits(wave.size, [&](std::size_t lane) {
+                        return offsets[lane] ^ (least + static_cast<u32>(lane) * size);
+                      });
+    if (!span.contiguous) {
+      bits = 0;
+      for_all(wave.size, [&](std::size_t lane) {
+        least = std::min(least, offsets[lane]);
+        greatest = std::max(greatest, offsets[lane]);
+        bits |= offsets[lane];
+      });
+    }
     span.least = least;
     span.greatest = greatest;
-    span.contiguous = gaps == 0 && start == least;
     const Object& object = *span.object;
     if (span.origin + least < object.begin || span.origin + greatest + size > object.begin + object.size ||
         bits & (fields.align - 1) || (writes && !object.writable)) {

@@ -45,6 +45,7 @@ Program::Program(u32 wave_size, u32 rows, std::vector<std::vector<u32>> constant
             name);
     code.push_back({vectors ? operation.vectorized : operation.portable, operation.spread, outputs, inputs,
                     fields.data(), static_cast<u32>(code.size()), name == "move"});
+    has_barriers |= name.starts_with("barrier.");
     has_atomics |= name.starts_with("atomic.");
     ends_in_transfer = jumps || name == "return" || name == "trap";
   }

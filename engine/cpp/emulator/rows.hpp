@@ -32,11 +32,13 @@ inline Mask low_lanes(u32 count) { return count >= kMaxLanes ? ~Mask{0} : (Mask{
 // Every lane of a wave, active or not. An iteration may not read what another one writes.
 template <class Body>
 void for_all(u32 wave_size, Body body) {
-  ROCKE_INDEPENDENT
-  for (std::size_t lane = 0; lane < 32; ++lane) body(lane);
-  if (wave_size == 32) return;
-  ROCKE_INDEPENDENT
-  for (std::size_t lane = 32; lane < 64; ++lane) body(lane);
+  if (wave_size == 32) {
+    ROCKE_INDEPENDENT
+    for (std::size_t lane = 0; lane < 32; ++lane) body(lane);
+  } else {
+    ROCKE_INDEPENDENT
+    for (std::size_t lane = 0; lane < 64; ++lane) body(lane);
+  }
 }
 
 template <class Body>
@@ -50,6 +52,14 @@ inline constexpr Row kLaneBit = [] {
   for (u32 lane = 0; lane < kMaxLanes; ++lane) bits[lane] = 1u << lane % 32;
   return bits;
 }();
+
+// The OR of `bits(lane)` over all lanes: a test for the usual case, which is cheaper than a mask.
+template <class Bits>
+u32 any_bits(u32 wave_size, Bits bits) {
+  u32 found = 0;
+  for_all(wave_size, [&](std::size_t lane) { found |= bits(lane); });
+  return found;
+}
 
 template <class Test>
 Mask lanes_where(u32 wave_size, Test test) {

@@ -4,12 +4,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "emulator/control.hpp"
 #include "emulator/taint.hpp"
 
 namespace rocke::emulator {
 namespace {
 
 constexpr u64 kTurn = 1 << 14;           // steps before a wave lets the next one run
+constexpr u64 kLastLook = 1 << 22;       // steps that each other wave gets, to explain a read of unwritten LDS
 constexpr u32 kPatience = 8;             // atomics that change nothing, before a wave counts as polling
 constexpr u64 kPollEvery = 1 << 18;      // steps between looks for Ctrl-C
 constexpr u64 kResidentBytes = 1 << 29;  // for workgroups that have started and not ended; real GPUs hold fewer
@@ -41,7 +43,7 @@ void start(Group& group, u32 number, Launch& launch) {
   group.id = {number % request.grid[0], number / request.grid[0] % request.grid[1],
               number / request.grid[0] / request.grid[1]};
   group.alive = static_cast<u32>(low_lanes(static_cast<u32>(group.waves.size())));
-  group.barrier = {};
+  if (launch.program.has_barriers) group.barrier = {};
   group.lds.reset(launch.lds_bytes);
   group.shadow.clear();
   if (!group.released.empty()) group.released = {};
@@ -55,9 +57,9 @@ void start(Group& group, u32 number, Launch& launch) {
     wave.next = launch.program.code.data();
     wave.taint.clear();
     wave.barriers_passed = 0;
-    wave.clock = {};
+    if (launch.program.has_barriers || launch.program.has_atomics) wave.clock = {};
     wave.clock.near[wave.index] = 1;
-    wave.memory.reset(launch.private_bytes);
+    if (launch.private_bytes) wave.memory.reset(launch.private_bytes);
   }
 }
 
@@ -76,10 +78,10 @@ class Scheduler {
     while (!resident_.empty()) {
       bool polling = false;
       for (const auto& group : resident_) polling |= take_turns(*group);
-      const auto ended = std::ranges::stable_partition(resident_, [](const auto& group) { return group->alive != 0; });
-      const bool progress = !ended.empty();
-      std::ranges::move(ended, std::back_inserter(spare_));
-      resident_.erase(ended.begin(), ended.end());
+      for (auto& group : resident_) {
+        if (!group->alive) spare_.push_back(std::move(group));
+      }
+      const bool progress = std::erase(resident_, nullptr) != 0;
       // A wait need not look like polling, so a launch that nears its limit gets the same help.
       const bool stuck = polling || launch_.steps - launch_.last_ending > launch_.request.step_limit / 2;
       admit(resident_.empty() ? 1 : stuck && !progress ? resident_.size() : 0);
@@ -109,15 +111,36 @@ class Scheduler {
       const u64 before = launch_.steps;
       for (Wave& wave : group.waves) {
         if (wave.state != Wave::State::kRunning) continue;
-        step(wave);
+        try {
+          step(wave);
+        } catch (const Finding& finding) {
+          if (finding.reason == "unwritten") look_for_late_writer(wave, finding.object);
+          throw;
+        }
         polling |= wave.idle_atomics >= kPatience;
       }
+      open_barrier_if_full(group, launch_);
       if (launch_.steps == before) {
         const Wave& waiting = group.waves[first_lane(group.alive)];
         throw Finding{"endless_barrier", waiting.place(*waiting.next)};
       }
     }
     return polling;
+  }
+
+  // If a wave that has not had its turn yet writes the bytes, the fault is the missing barrier. Throws that race.
+  void look_for_late_writer(const Wave& reader, u64 object) {
+    for (Wave& wave : reader.group.waves) {
+      try {
+        const u64 enough = launch_.steps + kLastLook;
+        wave.idle_atomics = 0;
+        while (&wave != &reader && wave.state == Wave::State::kRunning && wave.idle_atomics < kPatience &&
+               launch_.steps < enough)
+          step(wave);
+      } catch (const Finding& finding) {
+        if (finding.reason == "race" && finding.object == object) throw;
+      }
+    }
   }
 
   void step(Wave& wave) {

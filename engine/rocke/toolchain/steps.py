@@ -20,7 +20,7 @@ from .tools import Tool
 from .verdict import CompileError, Verdict, check
 
 OPTIMISED = ("-O3",)  # hipcc's default
-TRACEABLE = ("-O0", "-gline-tables-only", "-fdebug-compilation-dir=.")
+TRACEABLE = ("-O0", "-gline-tables-only", "-fno-discard-value-names", "-fdebug-compilation-dir=.")
 
 _COMMON = ("--no-default-config", "-nogpulib", "-fno-crash-diagnostics", "-w")
 _HIP = ("-x", "hip", "--cuda-device-only", "-nogpuinc", "--no-gpu-bundle-output", "-fuse-cuid=none")

@@ -41,7 +41,7 @@ def _format(dtype: Any) -> tuple[int, ...]:
 
 @functools.cache
 def _decoding(dtype: str) -> tuple[int, ...]:
-    codes = np.arange(256, dtype=np.uint8) % (1 << _finfo(dtype).bits)
+    codes = np.arange(256) % (1 << _finfo(dtype).bits)
     return tuple(codes.astype(np.uint8).view(dtype).astype(np.float32).view(np.uint32).tolist())
 
 

@@ -81,7 +81,7 @@ def _check_target(module: Module, compiled_for: str, target: Target) -> None:
 
 def _describe(context: Context, position: int, declared: syntax.Parameter) -> Parameter:
     name, type, attributes = declared
-    name = f"#{position + 1}" if name.isdigit() else name  # clang leaves parameters unnamed
+    name = f"#{position + 1}" if name.isdigit() else name.removesuffix(".coerce")  # clang's suffix
     context.require(type.rows, f"a parameter cannot be {type}")
     if type.kind == "ptr":
         if space_of(context, type) in (types.LDS, types.PRIVATE):

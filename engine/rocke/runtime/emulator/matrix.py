@@ -155,5 +155,6 @@ def _plan(row: MatrixRow, cbsz: int, abid: int, blgp: int) -> tuple[int, ...]:
         return [found[element] for element in sorted(found)]
 
     first_b, first_c = row.slots("a"), row.slots("a") + row.slots("b")
-    maps = [*places("a", 0), *places("b", first_b), *places("c", first_c), *places("d", 0)]
+    maps = [*places("a", 0), *places("b", first_b), *places("c", first_c)]
+    maps += [element for _, element in sorted((place, element) for element, place in enumerate(places("d", 0)))]
     return row.dims.B, row.dims.M, row.dims.N, row.dims.K, len(twins) // 2, *maps, *twins

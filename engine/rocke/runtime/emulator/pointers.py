@@ -29,8 +29,8 @@ def advance(context: Context, pointer: Rows, index: Rows, bits: int, scale: int)
         return integers.apply("add", pointer, integers.number(known * scale)) if known * scale else pointer
     if width == 32:
         return code.compute("index.32", pointer + index, 1, scale % (1 << 32))
-    if context.sign_words.get(index[1]) == index[0] and scale < 1 << 31:
-        return code.compute("index.64", (*pointer, index[0]), 2, scale)
+    if context.sign_words.get(index[1]) == index[0] and scale.bit_count() == 1 and scale < 1 << 31:
+        return code.compute("index.64", (*pointer, index[0]), 2, scale.bit_length() - 1)
     return integers.apply("add", pointer, index if scale == 1 else integers.apply("mul", index, integers.number(scale)))
 
 

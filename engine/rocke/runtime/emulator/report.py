@@ -136,7 +136,9 @@ class Report:
         return Diagnosis("uninitialized", f"{self._where(finding)} is read before anything was written there")
 
     def _unassigned(self, finding: Any, statement: Statement) -> Diagnosis:
-        return Diagnosis("uninitialized", "a local variable is read before it is assigned")
+        return Diagnosis(
+            "uninitialized", f"the local variable {statement.site.instruction.name!r} is read before it is assigned"
+        )
 
     def _poison(self, finding: Any, statement: Statement) -> Diagnosis:
         name, *flags, _ = statement.name.split(".")

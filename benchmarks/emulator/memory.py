@@ -1,0 +1,23 @@
+"""Peak memory of a process that reads and writes a few pages of a 5 GiB array on the emulator.
+
+python benchmarks/emulator/memory.py
+"""
+
+import resource
+
+import numpy as np
+
+from rocke import F32, I64, IRBuilder, PtrType
+from rocke.runtime import open_device
+
+GROUPS, ELEMENTS = 20, (5 << 30) // 4
+
+b = IRBuilder("sample")
+x = b.param("x", PtrType(F32, "global"))
+index = b.add(b.mul(b.zext(b.block_id_x(), I64), b.const_i64(ELEMENTS // GROUPS)), b.zext(b.thread_id_x(), I64))
+b.global_store(x, index, b.fadd(b.global_load_f32(x, index), b.const_f32(1.0)), align=4)
+
+array = np.zeros(ELEMENTS, np.float32)
+open_device("gfx942", kind="emulator").load(b.kernel)(array, grid=GROUPS, block=256)
+assert (array.reshape(GROUPS, -1)[:, :256] == 1).all()
+print(f"peak resident memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")

@@ -1,0 +1,83 @@
+"""The emulator's speed against Triton's interpreter and Oclgrind, and the cost of its checks.
+
+    python benchmarks/emulator/speed.py [--triton PYTHON] [--oclgrind OCLGRIND_KERNEL] [--via llvm|hip]
+
+PYTHON has triton and torch installed; OCLGRIND_KERNEL is the program of that name in Debian's oclgrind. All times are
+CPU time on one thread. Ours is the median of 15 launches, with checks on and off in turns. A peer runs once, right
+after, and the time that it takes to start and compile is left out.
+"""
+
+import argparse
+import os
+import resource
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from kernels import THREADS, problems
+
+from rocke.runtime import open_device
+
+HERE = Path(__file__).resolve().parent
+
+
+def ours(problem, via):
+    build, a, b, expected, n, grid = problem
+    device = open_device("gfx942", kind="emulator")
+    run, times = device.load(build(), via=via), {True: [], False: []}
+    for _ in range(15):
+        for checks, seconds in times.items():
+            device._checks, c = checks, np.ones_like(expected)
+            start = time.thread_time()
+            run(a, b, c, n, grid=grid, block=THREADS)
+            seconds.append(time.thread_time() - start)
+            assert np.array_equal(c, expected)
+    return map(statistics.median, times.values())
+
+
+def triton(python, name, n):
+    environment = os.environ | {"TRITON_INTERPRET": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    return float(subprocess.check_output([python, HERE / "peer_triton.py", name, str(n)], env=environment))
+
+
+def oclgrind(program, name, n):
+    elements, group, whole = (n, "256 1 1", f"{n} 1 1") if name == "add" else (n * n, "16 16 1", f"{n} {n} 1")
+
+    def seconds(threads):
+        buffers = f"<size={4 * elements} float fill=1>\n" * 3
+        with tempfile.TemporaryDirectory() as folder:
+            simulation = Path(folder, "launch.sim")
+            simulation.write_text(f"peer.cl\n{name}\n{threads}\n{group}\n{buffers}<size=4 int> {n}\n")
+            before = resource.getrusage(resource.RUSAGE_CHILDREN)
+            done = subprocess.run(
+                [program, "--data-races", "--num-threads", "1", simulation], cwd=HERE, capture_output=True, check=True
+            )
+            after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        assert not done.stderr, done.stderr.decode()
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    return seconds(whole) - seconds(group)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--triton", metavar="PYTHON")
+    parser.add_argument("--oclgrind", metavar="OCLGRIND_KERNEL")
+    parser.add_argument("--via", choices=["llvm", "hip"], default="llvm")
+    options = parser.parse_args()
+    for name, problem in problems().items():
+        checked, unchecked = ours(problem, options.via)
+        line = f"{name:7}{checked * 1000:6.1f} ms; checks cost {checked / unchecked:.2f}x"
+        peers = [("Triton", triton, options.triton), ("Oclgrind", oclgrind, name != "mfma" and options.oclgrind)]
+        for peer, measure, program in peers:
+            if program:
+                seconds = measure(program, name, problem[4])
+                line += f"; {peer} {seconds:.2f} s, {seconds / checked:.0f}x"
+        print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()
