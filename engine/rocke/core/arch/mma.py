@@ -1,12 +1,15 @@
 """One target's view of the matrix catalog."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any, cast
 
+from rocke.core.refusal import choose, misfit
 from rocke.core.types import Type, dtype_to_ir_type
+from rocke.data import matrix
 from rocke.data.dtypes import DTYPES
-from rocke.data.matrix import CATALOG, MatrixRow
-from rocke.data.matrix.schema import Element, Operand
+from rocke.data.matrix import MatrixRow
+from rocke.data.matrix.schema import UNSIGNED, Element, Operand
 
 
 def _canonical(dtype: str | Type) -> str:
@@ -42,22 +45,56 @@ class MmaOp:
     k: int
     op_id: str
     row: MatrixRow
+    attrs: tuple[tuple[str, str | bool], ...] = ()  # for the op: which inputs are unsigned, and the scales' formats
 
     @classmethod
-    def of(cls, row: MatrixRow) -> "MmaOp":
-        families = ("mma", "mfma_scaled") if row.wave_size == 64 else ("wmma", "wmma_scaled")
-        op_id = (*row.aliases, row.op_id)[0]
-        return cls(families[row.family == "scaled"], row.a_dtype, row.b_dtype, row.c_dtype, *row.dims[:3], op_id, row)
+    def of(
+        cls,
+        row: MatrixRow,
+        *,
+        a: str | Type | None = None,
+        b: str | Type | None = None,
+        scale_format: str | Type | None = None,
+    ) -> "MmaOp":
+        """`a` and `b` are the data's dtypes, which matter where they are unsigned.
+
+        `scale_format` goes to each operand that has a choice of formats, or to both if neither has.
+        """
+        dtypes = {"a": _canonical(a or row.a_dtype), "b": _canonical(b or row.b_dtype)}
+        attrs: dict[str, str | bool] = {}
+        for name, dtype in dtypes.items():
+            if not row.takes(cast(Operand, name), dtype):
+                raise misfit(row.op_id, f"the dtype of {name}", dtype, row.dtype(cast(Operand, name)))
+            if dtype in UNSIGNED:
+                attrs[f"{name}_signed"] = False
+        if scale_format is not None:
+            wanted, pairs = _canonical(scale_format), row.scale.pairs if row.scale else []
+            pair = next((pair for pair in pairs if wanted in pair), None)
+            if pair is None:
+                known = " or ".join(dict.fromkeys(name for pair in pairs for name in pair)) or "unset: it has no scales"
+                raise misfit(row.op_id, "the scale format", wanted, known)
+            attrs["a_scale_format"], attrs["b_scale_format"] = pair
+        family = (("mma", "mfma_scaled") if row.wave_size == 64 else ("wmma", "wmma_scaled"))[row.family == "scaled"]
+        # rocKE's ids for scaled rows spell out e8m0.
+        op_id = row.aliases[0] if row.aliases and not (row.input_words and attrs) else row.op_id
+        return cls(family, dtypes["a"], dtypes["b"], row.c_dtype, row.m, row.n, row.k, op_id, row, tuple(attrs.items()))
 
     def layout(self, operand: str) -> LayoutMap:
-        """The lane map of "a", "b", "c" or "d"."""
-        return LayoutMap(self.row, cast(Operand, operand))
+        """The lane map of "a", "b", "c", "d", or one of the row's `extras`."""
+        return LayoutMap(self.row, cast(Operand, choose("operand", operand, ("a", "b", "c", "d", *self.row.extras))))
 
 
 class MmaCatalog:
     def __init__(self, gfx: str) -> None:
-        self._all = [MmaOp.of(row) for row in CATALOG if gfx in row.supported_targets]
-        self.ops = tuple(op for op in self._all if op.row.auto_select and op.row.family != "sparse")
+        self._gfx = gfx
+
+    @functools.cached_property
+    def _all(self) -> list[MmaOp]:
+        return [MmaOp.of(row) for row in matrix.CATALOG if row.supports(self._gfx)]
+
+    @functools.cached_property
+    def ops(self) -> tuple[MmaOp, ...]:
+        return tuple(op for op in self._all if op.row.auto_select and op.row.family != "sparse")
 
     def by_op_id(self, op_id: str) -> MmaOp | None:
         return next((op for op in self._all if op_id in (op.row.op_id, *op.row.aliases)), None)
@@ -73,11 +110,13 @@ class MmaCatalog:
         n: int | None = None,
     ) -> list[MmaOp]:
         """The instructions whose result has the type of C."""
-        wanted = (family, *map(_canonical, (a_dtype, b_dtype, c_dtype, c_dtype)))
+        a, b, c = map(_canonical, (a_dtype, b_dtype, c_dtype))
         return [
-            op
+            MmaOp.of(op.row, a=a, b=b)
             for op in self.ops
-            if (op.family, op.a_dtype, op.b_dtype, op.c_dtype, op.row.d_dtype) == wanted
+            if (op.family, op.c_dtype, op.row.d_dtype) == (family, c, c)
+            and op.row.takes("a", a)
+            and op.row.takes("b", b)
             and m in (None, op.m)
             and n in (None, op.n)
         ]
