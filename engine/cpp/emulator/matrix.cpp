@@ -7,23 +7,28 @@ namespace {
 constexpr std::size_t kMostElements = 4096;  // of any one operand
 
 // An instruction's fields: these counts, then the place of each element of A, B and C, block by block and row by row;
-// the element of D for each value and lane; and pairs of places that must hold equal values. A place is a value's
-// position times kMaxLanes plus a lane.
+// the element of D for each value and lane; pairs of places that must hold equal values; and the places of a sparse
+// A's index fields, or of A's and B's scales. A place is a value's position times kMaxLanes plus a lane.
 struct Plan {
   struct Counts {
     u64 blocks, m, n, k, twins;
+    u64 stored_k;  // half of k where A is sparse
+    u64 scales;    // along K
   };
 
   explicit Plan(const Instruction& instruction)
       : counts(instruction.fields_as<Counts>()),
-        a(instruction.fields + 5, counts.blocks * counts.m * counts.k),
+        a(instruction.fields + sizeof(Counts) / sizeof(u64), counts.blocks * counts.m * counts.stored_k),
         b(a.data() + a.size(), counts.blocks * counts.k * counts.n),
         c(b.data() + b.size(), counts.blocks * counts.m * counts.n),
         d(c.data() + c.size(), c.size()),
-        twins(d.data() + d.size(), 2 * counts.twins) {}
+        twins(d.data() + d.size(), 2 * counts.twins),
+        index(twins.data() + twins.size(), counts.stored_k < counts.k ? a.size() : 0),
+        a_scales(index.data() + index.size(), counts.m * counts.scales),
+        b_scales(a_scales.data() + a_scales.size(), counts.scales * counts.n) {}
 
   Counts counts;
-  std::span<const u64> a, b, c, d, twins;
+  std::span<const u64> a, b, c, d, twins, index, a_scales, b_scales;
 };
 
 // Four doubles, which compilers keep in one register where the host has one so wide.
@@ -68,6 +73,24 @@ void multiply(const Plan::Counts& counts, const double* a, const double* b, doub
   }
 }
 
+// Each pair of A's values stands for four of K, and their index fields say which. B's other two are never read.
+void multiply_sparse(const Plan& plan, const double* held, const double* a, const double* b, double* sums) {
+  const std::size_t n = plan.counts.n, stored_k = plan.counts.stored_k;
+  for (std::size_t element = 0; element < plan.a.size(); ++element) {
+    const std::size_t k = element % stored_k / 2 * 4 + static_cast<std::size_t>(held[plan.index[element]]) % 4;
+    double* const row = sums + element / stored_k * n;
+    for (std::size_t column = 0; column < n; ++column) row[column] += a[element] * b[k * n + column];
+  }
+}
+
+void apply_scales(const Plan& plan, const double* held, double* a, double* b) {
+  const std::size_t n = plan.counts.n, block_k = plan.counts.k / plan.counts.scales;
+  for (std::size_t element = 0; element < plan.a.size(); ++element)
+    a[element] *= held[plan.a_scales[element / block_k]];
+  for (std::size_t element = 0; element < plan.b.size(); ++element)
+    b[element] *= held[plan.b_scales[element / n / block_k * n + element % n]];
+}
+
 template <class F>
 void matrix(Wave& wave, const Instruction& instruction) {
   const Plan plan(instruction);
@@ -81,10 +104,19 @@ void matrix(Wave& wave, const Instruction& instruction) {
     const Input<F> input(wave, instruction, value * kRowsOf<F>);
     for_all(wave.size, [&](std::size_t lane) { held[value * kMaxLanes + lane] = input[lane]; });
   }
+  const auto is_stained = [&](u64 place) {
+    return has_lane(wave.taint.lanes(instruction.inputs[place / kMaxLanes * kRowsOf<F>]), place % kMaxLanes);
+  };
+  for (std::size_t pair = 0; pair < plan.index.size(); pair += 2) {
+    const u64 first = plan.index[pair], second = plan.index[pair + 1];
+    // A group of zeros, such as the padding of a ragged tile, adds nothing whichever way it is read.
+    if (held[first] < held[second] || is_stained(first) || (held[plan.a[pair]] == 0 && held[plan.a[pair + 1]] == 0))
+      continue;
+    throw Finding{"unordered_index", wave.place(instruction, first % kMaxLanes)};
+  }
   for (std::size_t pair = 0; pair < plan.twins.size(); pair += 2) {
     const u64 one = plan.twins[pair], other = plan.twins[pair + 1];
-    if (std::bit_cast<u64>(held[one]) == std::bit_cast<u64>(held[other])) continue;
-    if (has_lane(wave.taint.lanes(instruction.inputs[other / kMaxLanes * kRowsOf<F>]), other % kMaxLanes)) continue;
+    if (std::bit_cast<u64>(held[one]) == std::bit_cast<u64>(held[other]) || is_stained(other)) continue;
     throw Finding{"unequal_halves", wave.place(instruction, other % kMaxLanes)};
   }
 
@@ -96,10 +128,13 @@ void matrix(Wave& wave, const Instruction& instruction) {
     }
     return std::exchange(free, free + places.size());
   };
-  const double* a = gather(held, plan.a);
-  const double* b = gather(held, plan.b);
+  double* a = gather(held, plan.a);
+  double* b = gather(held, plan.b);
   double* sums = gather(held, plan.c);
-  if (plan.counts.n % 8 == 0) {
+  if (plan.counts.scales) apply_scales(plan, held, a, b);
+  if (!plan.index.empty()) {
+    multiply_sparse(plan, held, a, b, sums);
+  } else if (plan.counts.n % 8 == 0) {
     multiply<2>(plan.counts, a, b, sums);
   } else {
     multiply<1>(plan.counts, a, b, sums);
@@ -117,17 +152,22 @@ void matrix(Wave& wave, const Instruction& instruction) {
 template <class F>
 void spread_matrix(Wave& wave, const Instruction& instruction) {
   const Plan plan(instruction);
-  const auto [blocks, m, n, depth, twins] = plan.counts;
+  const std::size_t blocks = plan.counts.blocks, m = plan.counts.m, n = plan.counts.n;
   const auto stain_at = [&](u64 place) {
     return wave.taint.at(instruction.inputs[place / kMaxLanes * kRowsOf<F>], place % kMaxLanes);
   };
   std::vector<Stain> rows(blocks * m), columns(blocks * n);
-  for (std::size_t element = 0; element < plan.a.size(); ++element) {
-    if (const Stain stain = stain_at(plan.a[element]); stain.bits) rows[element / depth] = stain;
+  for (const auto places : {plan.a, plan.index, plan.a_scales}) {
+    for (std::size_t element = 0; element < places.size(); ++element) {
+      if (const Stain stain = stain_at(places[element]); stain.bits)
+        rows[element / (places.size() / rows.size())] = stain;
+    }
   }
-  for (std::size_t element = 0; element < plan.b.size(); ++element) {
-    if (const Stain stain = stain_at(plan.b[element]); stain.bits)
-      columns[element / (depth * n) * n + element % n] = stain;
+  for (const auto places : {plan.b, plan.b_scales}) {
+    for (std::size_t element = 0; element < places.size(); ++element) {
+      if (const Stain stain = stain_at(places[element]); stain.bits)
+        columns[element / (places.size() / blocks) * n + element % n] = stain;
+    }
   }
   for (u32 place = 0; place < plan.d.size(); ++place) {
     const u64 element = plan.d[place];

@@ -153,6 +153,12 @@ def _swmmac_rdna4(result: str, inputs: str, k: int = 32) -> MatrixRow:
     return _overloaded(row, "d", "a", "b", "index", builtin_suffix="_w32")
 
 
+def _late_clamp(row: MatrixRow) -> MatrixRow:
+    """AMD's build of LLVM 22 has no clamp on gfx1250, and every later one takes the list without it too."""
+    names = row.arguments[0][1]
+    return row._replace(arguments=((0, names[:-1]), (23, names))) if names[-1] == "clamp" else row
+
+
 def _wmma_gfx1250(result: str, inputs: str, k: int) -> MatrixRow:
     floats = inputs in (*_HALVES, "f32")
     arguments = _rdna_arguments(inputs, f"c {_REUSE}" if inputs == "iu8" else f"cmod c {_REUSE}")
@@ -165,7 +171,7 @@ def _wmma_gfx1250(result: str, inputs: str, k: int) -> MatrixRow:
     )
     if floats:  # LLVM 23 dropped the two signs
         row = row._replace(arguments=_arguments(f"neg_a a neg_b b cmod c {_REUSE}") + _arguments(arguments, 23))
-    return _overloaded(row, "d", "a", "c") if result == "bf16f32" else _overloaded(row, "d", "a")
+    return _overloaded(row, "d", "a", "c") if result == "bf16f32" else _overloaded(_late_clamp(row), "d", "a")
 
 
 def _swmmac_gfx1250(result: str, inputs: str, k: int) -> MatrixRow:
@@ -174,7 +180,7 @@ def _swmmac_gfx1250(result: str, inputs: str, k: int) -> MatrixRow:
     arguments = f"neg_a a neg_b b {rest}" if inputs in _HALVES else _rdna_arguments(inputs, rest)
     name, dims = f"swmmac.{result}.16x16x{k}.{inputs}", Dims(16, 16, k, S=2)
     row = _row(name, ("gfx1250",), inputs, result.removeprefix("bf16") or result, dims, arguments, runs=2)
-    return _overloaded(_disputed(row._replace(index_runs=1)), "d", "a", "b", "index")
+    return _overloaded(_disputed(_late_clamp(row)._replace(index_runs=1)), "d", "a", "b", "index")
 
 
 def _wmma_block_scaled(name: str, inputs: str, m: int, arguments: str, block_k: int) -> MatrixRow:

@@ -54,14 +54,18 @@ class _Call:
 
     def llvm(self, major: int) -> str:
         row = self.row
-        wide_index = major < 23 and "index" in self.types
-        intrinsic, types = self.in_one_integer() if wide_index and row.wave_size == 32 else (row.llvm_intrinsic, self.types)
+        intrinsic, types = row.llvm_intrinsic, self.types
+        if major < 23 and "index" in types and types["index"].lanes:
+            intrinsic, types = self.in_one_integer()
         lines = [
             f"{{%{name}}} = shufflevector <{count} x i32> {{{name} as vec<i32x{count}>}}, <{count} x i32> poison, "
             f"{types[name].llvm} <{self.padding(count, 'poison', 'i32 ')}>"
             for name, count in self.short.items()
         ]
-        typed = ((name, types[name].llvm if name in types else ARGUMENTS.get(name, "i32")) for name in row.arguments_at(major))
+        typed = (
+            (name, types[name].llvm if name in types else ARGUMENTS.get(name, "i32"))
+            for name in row.arguments_at(major)
+        )
         arguments = (f"{type} {self.argument(name, types, 'false' if type == 'i1' else '0')}" for name, type in typed)
         text = f"call {types['d'].llvm} @{intrinsic}({', '.join(arguments)})"
         if types["d"] != own(row, "d"):
@@ -78,20 +82,35 @@ class _Call:
             for name, count in self.short.items()
         ]
         if _builtin_cuts_the_index(row):
-            function, (intrinsic, types) = "{%intrinsic}", self.in_one_integer()
+            function, names, (intrinsic, types) = "{%intrinsic}", [*row.arguments[-1][1]], self.in_one_integer()
             parameters = ", ".join(f"{{{types[name].name}.type}}" if name in types else "bool" for name in names)
             result = f"{{{types['d'].name}.type}}"
             lines.append(f'__attribute__((device)) {result} {function}({parameters}) __asm("{intrinsic}")')
-        text = f"{function}({', '.join(self.argument(name, types) for name in names)})"
-        return "\n".join([*lines, text if types["d"] == own(row, "d") else f"__builtin_bit_cast({{result.type}}, {text})"])
+        arguments = {name: self.argument(name, types) for name in names}
+        # clang 23 declares RDNA4's sparse builtins on __fp16, to which no vector of _Float16 converts.
+        halves = [name for name in ("a", "b", "c") if types[name].element == "f16" and _is_sparse_rdna4(row)]
+        arguments |= {
+            name: f"__builtin_bit_cast(rocke::vec<__fp16, {types[name].lanes}>, {{{name}}})" for name in halves
+        }
+        text = f"{function}({', '.join(arguments.values())})"
+        same = types["d"] == own(row, "d") and "c" not in halves
+        return "\n".join([*lines, text if same else f"__builtin_bit_cast({{result.type}}, {text})"])
+
+
+def _is_sparse_rdna4(row: MatrixRow) -> bool:
+    return row.family == "sparse" and row.supports("gfx1201")
 
 
 def _builtin_cuts_the_index(row: MatrixRow) -> bool:
     """Whether some clang's builtin drops fields in silence: it takes a short in 20 (RDNA4) and an int in 22."""
-    return bool(row.index_runs) and 2 * row.slots("a") > (16 if row.llvm_builtin.endswith("_w32") else 32)
+    return bool(row.index_runs) and 2 * row.slots("a") > (16 if _is_sparse_rdna4(row) else 32)
 
 
 def _calls(row: MatrixRow) -> Iterator[_Call]:
+    if "clamp" in row.arguments[-1][1] and "clamp" not in row.arguments[0][1]:
+        clamping = _Call(row._replace(arguments=((0, row.arguments[-1][1]),)), (), ())
+        clamping.guard["clamp"] = True
+        yield clamping
     widths = [dict.fromkeys((row.bits(name) // 32, row.input_words)) for name in _INPUTS if row.input_words]
     for words in itertools.product(*widths):
         for scale_formats in row.scale.pairs if row.scale else [()]:
@@ -125,7 +144,9 @@ def _variant(op_id: str) -> Row:
     if row.operand_signedness == "selectable":
         attrs |= _FLAGS
         for name, (element, signed) in itertools.product(_INPUTS, (("i8", True), ("u8", False))):
-            checks.append(need(f"{name}_signed, for {element},", f"{name}_signed", signed, **{f"{name}__elem": element}))
+            checks.append(
+                need(f"{name}_signed, for {element},", f"{name}_signed", signed, **{f"{name}__elem": element})
+            )
     if row.scale:
         attrs |= {"a_scale_format": choice(row.scale.a_formats, "e8m0")}
         attrs |= {"b_scale_format": choice(row.scale.b_formats, "e8m0")}

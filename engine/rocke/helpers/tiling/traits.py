@@ -14,6 +14,7 @@ from rocke.data import matrix
 from rocke.data.dtypes import DTYPES
 from rocke.data.matrix import SCHEMA_VERSION, Dims, LayoutParams, MatrixRow, Scale
 from rocke.data.matrix.loader import load
+from rocke.data.matrix.schema import Operand
 from rocke.data.targets import TARGETS
 
 MmaTraits = MatrixRow
@@ -25,6 +26,7 @@ COVERAGE_CLASSES = (
     *("multi_block", "operand_form_words_only", "lane_map_differs"),
 )
 
+_OPERANDS: tuple[Operand, ...] = ("a", "b", "c", "d")
 _TEXT_LAYOUTS = ("a_layout", "b_layout", "c_d_layout", "index_layout")
 _RECORDS: dict[str, Any] = {"dims": Dims, "layout_params": LayoutParams, "scale": Scale}
 
@@ -68,9 +70,11 @@ class MmaTraitsCatalog:
         choose("family", family, ("dense", "sparse", "scaled"))
         dtypes = [_canonical(name, t) for name, t in (("a", a), ("b", b), ("c", c), ("d", d or c))]
         offered = [row for row in self if row.supports(target) and row.family == family]
-        typed = [row for row in offered if all(map(row.takes, ("a", "b", "c", "d"), dtypes))]
+        typed = [row for row in offered if all(map(row.takes, _OPERANDS, dtypes))]
         fitting = [
-            row for row in typed if row.dims[:3] == (m, n, k) and scale_block_k in (None, row.scale and row.scale.block_k)
+            row
+            for row in typed
+            if row.dims[:3] == (m, n, k) and scale_block_k in (None, row.scale and row.scale.block_k)
         ]
         found = [row for row in fitting if row.auto_select]
         if len(found) == 1:
@@ -91,7 +95,9 @@ class MmaTraitsCatalog:
         """The text that `load_mma_traits` reads, one row to a line."""
         records = (
             {
-                **{key: value._asdict() if value and key in _RECORDS else value for key, value in row._asdict().items()},
+                **{
+                    key: value._asdict() if value and key in _RECORDS else value for key, value in row._asdict().items()
+                },
                 **{key: getattr(row, key) for key in _TEXT_LAYOUTS},
             }
             for row in self

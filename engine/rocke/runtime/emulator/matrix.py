@@ -1,12 +1,14 @@
 """MFMA and WMMA. Everything about an instruction comes from its row in the catalog."""
 
 import functools
+import math
 import re
 from collections.abc import Sequence
 
+from rocke.data import matrix
 from rocke.data.dtypes import SPELLINGS
-from rocke.data.matrix import CATALOG, MatrixRow
-from rocke.data.matrix.schema import Operand
+from rocke.data.matrix import ARGUMENTS, MatrixRow
+from rocke.data.matrix.schema import FORMATS, SCALE_FORMATS, Element, Operand
 
 from .bits import from_words, reinterpret, to_words
 from .code import Rows
@@ -14,33 +16,29 @@ from .context import Context, Value
 from .floats import Floats, convert, decode, fp8_format, from_integer
 from .integers import resize
 from .llvm import types
+from .llvm.operands import float_bits
 from .llvm.types import DOUBLE, FLOAT, Type
 
 _STRIDE = 64  # a place is a slot times this, plus a lane
-_OVERLOADS = re.compile(r"(\.v\d+\w+)+(\.i\d+)?$")
+_OVERLOADS = re.compile(r"\.v\d.*")
+_INPUTS: tuple[Operand, ...] = ("a", "b")
 _FLOATS = {"fp16": types.HALF, "bf16": types.BFLOAT, "fp32": FLOAT, "fp64": DOUBLE}
 _TF32_BITS = 0xFFFFE000
-# Arguments that this module acts on, or that are only hints. Any other must be zero.
-_UNDERSTOOD = {
-    "cbsz",
-    "abid",
-    "blgp",
-    "opsel",
-    "neg_a",
-    "neg_b",
-    "cmod",
-    "a_signed",
-    "b_signed",
-    "clamp",
-    "reuse_a",
-    "reuse_b",
+# ml_dtypes' names. A scale in e4m3 is OCP's, as every fp8 is on the targets that have scales.
+_ENCODED = {
+    "fp6e2m3": "float6_e2m3fn",
+    "fp6e3m2": "float6_e3m2fn",
+    "fp4e2m1": "float4_e2m1fn",
+    "e8m0": "float8_e8m0fnu",
 }
+# ml_dtypes lacks this one: it has no sign, a bias of 15, and NaN in its last code.
+_E5M3 = [math.ldexp(code % 8 + 8 * (code >= 8), max(code // 8, 1) - 18) for code in range(255)] + [math.nan]
 
 
 @functools.cache
 def _rows_by_name() -> dict[str, list[MatrixRow]]:
     rows: dict[str, list[MatrixRow]] = {}
-    for row in CATALOG:
+    for row in matrix.CATALOG:
         rows.setdefault(_OVERLOADS.sub("", row.llvm_intrinsic), []).append(row)
     return rows
 
@@ -50,20 +48,24 @@ def is_matrix_intrinsic(name: str) -> bool:
 
 
 def multiply(context: Context, name: str, values: Sequence[Value]) -> Rows:
-    rows = [row for row in _rows_by_name()[_OVERLOADS.sub("", name)] if context.target.name in row.supported_targets]
+    rows = [row for row in _rows_by_name()[_OVERLOADS.sub("", name)] if row.supports(context.target.name)]
     context.require(rows, f"{context.target.name} has no {name}")
-    row, *others = rows
-    if others or row.family != "dense":
-        context.unsupported(f"{name}: sparse, scaled and mixed-format matrix instructions")
-    names = next((names for _, names in row.arguments if len(names) == len(values)), None)
+    names = next((names for _, names in rows[0].arguments if len(names) == len(values)), None)
     if names is None:
-        context.malformed(f"{name} takes the arguments {', '.join(row.arguments[-1][1])}")
+        context.malformed(f"{name} takes the arguments {', '.join(rows[0].arguments[-1][1])}")
     given, modifiers = dict(zip(names, values, strict=True)), {}
-    for key in given.keys() - {"a", "b", "c"}:
+    for key in given.keys() & ARGUMENTS.keys():
         modifier = context.code.value_of(given[key].rows)
-        if modifier is None or (modifier and key not in _UNDERSTOOD):
-            context.unsupported(f"{name} with this {key}")
+        if modifier is None:
+            context.malformed(f"the {key} of {name} must be a constant")
         modifiers[key] = modifier
+    if rows[0].input_words:
+        rows = [row for row in rows if all(FORMATS.index(row.dtype(x)) == modifiers[f"{x}_format"] for x in _INPUTS)]
+        context.require(rows, f"the formats of {name} are 0 to {len(FORMATS) - 1}")
+    if "a_scale" in given and all(context.code.value_of(given[f"{x}_scale"].rows) == 0 for x in _INPUTS):
+        # LLVM then emits the MFMA without scales. What a WMMA makes of them is not confirmed.
+        rows = [row for row in rows if not row.scale] or context.unsupported(f"{name} with both scales the constant 0")
+    row = max(rows, key=lambda row: row.family == "scaled")
     if row.a_dtype == "fp64":  # here blgp negates, and the other two do nothing
         signs = modifiers.get("blgp", 0)
         modifiers = {"neg_a": signs & 1, "neg_b": signs & 2, "cmod": signs >> 2}
@@ -90,11 +92,21 @@ class _Product:
         inputs = [*(self.number("a", slot) for slot in a), *(self.number("b", slot) for slot in b)]
         inputs += [self.number("c", slot) for slot in used]
         cbsz, abid, blgp = map(self.modifier, ("cbsz", "abid", "blgp"))
+        selectors = tuple(self.modifier(f"{operand}_set") for operand in row.extras)
+        if row.family == "sparse":  # here the two choose among the sets of the index
+            selectors, cbsz, abid = (0 if cbsz else abid,), 0, 0
+        if row.scale:
+            formats = tuple(dict(enumerate(SCALE_FORMATS)).get(self.modifier(f"{x}_scale_format")) for x in _INPUTS)
+            context.require(formats in row.scale.pairs, f"{row.op_id} does not take these scale formats")
+        for operand, selector in zip(row.extras, selectors, strict=True):
+            if selector and selector >= row.sets(operand):
+                context.unsupported(f"set {selector} of the {operand} of {row.op_id}, which has {row.sets(operand)}")
+            inputs += [self.extra(operand, slot) for slot in self.slots(operand, given[operand])]
         if row.dims.B == 1 and (cbsz or abid):
             context.unsupported("cbsz or abid on a matrix instruction with one block")
         context.require(cbsz < row.dims.B.bit_length() and abid < 1 << cbsz and blgp < 8, "bad cbsz, abid or blgp")
         context.code.perform("require_whole_wave")
-        plan, count = _plan(row, cbsz, abid, blgp), len(used) * self.wide.rows
+        plan, count = _plan(row, cbsz, abid, blgp, selectors), len(used) * self.wide.rows
         sums = context.code.compute(f"matrix.{self.wide.bits}", sum(inputs, ()), count, *plan)
         # Where results fill half of each register, the other half keeps what C had.
         c[self.half :: stride] = map(self.result, Value(types.vector(len(used), self.wide), sums).elements)
@@ -102,10 +114,18 @@ class _Product:
         return reinterpret(context, result, context.instruction.type).rows
 
     def storage(self, operand: Operand) -> Type:
-        return types.vector(self.row.slots(operand), types.integer(SPELLINGS[self.row.dtype(operand)].bits))
+        return types.vector(self.row.slots(operand), types.integer(self.row.bits(operand) // self.row.slots(operand)))
 
     def slots(self, operand: Operand, value: Value) -> list[Rows]:
         type = self.storage(operand)
+        if operand == "index" and value.type.bits < type.bits:
+            # Older builtins pass a short, which is enough for most rows.
+            if value.type.bits < 2 * self.row.slots("a"):
+                self.context.unsupported(f"an {value.type} as the index of {self.row.op_id}, which has more fields")
+            value = Value(types.I32, value.rows)
+        if self.row.input_words and operand in _INPUTS and value.type.element is types.I32:
+            words = value.rows[: type.bits // 32]  # narrow formats leave the rest unread
+            value = Value(types.vector(len(words), types.I32), words)
         self.context.require(value.type.bits == type.bits, f"operand {operand} has {type.bits} bits, not {value.type}")
         if value.type.element.bits == type.element.bits:
             return value.elements
@@ -119,11 +139,22 @@ class _Product:
         if dtype.name == "tf32":
             slot = ((context.code.word(*slot) & _TF32_BITS).row,)
         elif dtype.kind == "encoded":
-            slot = decode(context, slot[0], fp8_format(context, dtype.name))
+            slot = self.decoded(slot, dtype.name)
         number = convert(context, slot, _FLOATS.get(dtype.canonical, FLOAT), self.wide)
         changes = self.modifier("cmod") if operand == "c" else bool(self.modifier(f"neg_{operand}"))
         number = self.floats.magnitude(number) if changes & 2 else number
         return self.floats.negate(number) if changes & 1 else number
+
+    def extra(self, operand: Operand, slot: Rows) -> Rows:
+        """An index field or a scale, as a number like the others."""
+        if operand == "index":
+            return from_integer(self.context, slot, 2, False, self.wide)
+        return self.decoded(slot, SCALE_FORMATS[self.modifier(f"{operand}_format")])
+
+    def decoded(self, slot: Rows, dtype: str) -> Rows:
+        if dtype == "e5m3":
+            return self.context.code.compute("decode", slot, 1, *(float_bits(value, FLOAT) for value in _E5M3))
+        return decode(self.context, slot[0], _ENCODED.get(dtype) or fp8_format(self.context, dtype))
 
     def result(self, total: Rows) -> Rows:
         if self.row.d_dtype in _FLOATS:
@@ -138,18 +169,22 @@ def _lane_of_b(lane: int, blgp: int) -> int:
 
 
 @functools.cache
-def _plan(row: MatrixRow, cbsz: int, abid: int, blgp: int) -> tuple[int, ...]:
+def _plan(row: MatrixRow, cbsz: int, abid: int, blgp: int, selectors: tuple[int, ...]) -> tuple[int, ...]:
     """The executor's `Plan`."""
     twins: list[int] = []
 
-    def places(operand: Operand, first_slot: int) -> list[int]:
-        found: dict[tuple[int, int, int], int] = {}
-        for lane, elements in enumerate(row.lane_map(operand)):
+    def places(operand: Operand, first_slot: int, selector: int = 0) -> list[int]:
+        found: dict[Element, int] = {}
+        paired = row.family == "sparse" and operand in ("a", "index")  # two slots name one group of four
+        stride = row.result_stride if operand in ("c", "d") else 1
+        for lane, elements in enumerate(row.lane_map(operand, selector)):
             source = _lane_of_b(lane, blgp) if operand == "b" else lane
-            for slot, element in enumerate(filter(None, elements), first_slot):
-                place = slot * _STRIDE + source
-                if found.setdefault(element, place) != place:
-                    twins.extend((found[element], place))
+            for slot, element in enumerate(elements[::stride]):
+                if element:
+                    place = (first_slot + slot) * _STRIDE + source
+                    key = (*element[:2], element[2] + slot % 2) if paired else element
+                    if found.setdefault(key, place) != place:
+                        twins.extend((found[key], place))
         if operand == "a":
             return [found[(block >> cbsz << cbsz) + abid, m, k] for block, m, k in sorted(found)]
         return [found[element] for element in sorted(found)]
@@ -157,4 +192,9 @@ def _plan(row: MatrixRow, cbsz: int, abid: int, blgp: int) -> tuple[int, ...]:
     first_b, first_c = row.slots("a"), row.slots("a") + row.slots("b")
     maps = [*places("a", 0), *places("b", first_b), *places("c", first_c)]
     maps += [element for _, element in sorted((place, element) for element, place in enumerate(places("d", 0)))]
-    return row.dims.B, row.dims.M, row.dims.N, row.dims.K, len(twins) // 2, *maps, *twins
+    extras, first = [], first_c + row.slots("c") // row.result_stride
+    for operand, selector in zip(row.extras, selectors, strict=True):
+        extras += places(operand, first, selector)
+        first += row.slots(operand)
+    scales = row.k // row.scale.block_k if row.scale else 0
+    return row.dims.B, *row.dims[:3], len(twins) // 2, row.k // row.dims.S, scales, *maps, *twins, *extras

@@ -21,6 +21,7 @@ _ACTIONS = {"barrier.signal": "barrier", "barrier.wait": "barrier", "locate": "b
 _UNSUPPORTED = {
     "partial_wave": "a matrix instruction, transposing read or lane swap in a wave with inactive lanes",
     "unequal_halves": "a WMMA whose inputs differ between the two halves of the wave, which RDNA3 requires to be equal",
+    "unordered_index": "a sparse matrix instruction with a pair of index fields that does not increase",
     "second_signal": "a wave that signals a barrier twice before it completes",
     "too_many_events": "a launch with more than 2**26 distinct accesses to memory that it also writes",
 }

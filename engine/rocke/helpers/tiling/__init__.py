@@ -1,0 +1,1 @@
+"""Fragments and tile MMA, with rocKE's names."""
