@@ -22,9 +22,17 @@ Array = NDArray[Any]
 MapOf = Callable[[MatrixRow, Operand], LaneMap]
 
 _FLOATS: dict[str, Any] = {
-    **{"fp16": np.float16, "bf16": ml_dtypes.bfloat16, "fp32": np.float32, "tf32": np.float32, "fp64": np.float64},
-    **{"fp8e4m3": ml_dtypes.float8_e4m3fn, "bf8e5m2": ml_dtypes.float8_e5m2, "e8m0": ml_dtypes.float8_e8m0fnu},
-    **{"fp6e2m3": ml_dtypes.float6_e2m3fn, "fp6e3m2": ml_dtypes.float6_e3m2fn, "fp4e2m1": ml_dtypes.float4_e2m1fn},
+    "fp16": np.float16,
+    "bf16": ml_dtypes.bfloat16,
+    "fp32": np.float32,
+    "tf32": np.float32,
+    "fp64": np.float64,
+    "fp8e4m3": ml_dtypes.float8_e4m3fn,
+    "bf8e5m2": ml_dtypes.float8_e5m2,
+    "e8m0": ml_dtypes.float8_e8m0fnu,
+    "fp6e2m3": ml_dtypes.float6_e2m3fn,
+    "fp6e3m2": ml_dtypes.float6_e3m2fn,
+    "fp4e2m1": ml_dtypes.float4_e2m1fn,
 }
 _FNUZ: dict[str, Any] = {"fp8e4m3": ml_dtypes.float8_e4m3fnuz, "bf8e5m2": ml_dtypes.float8_e5m2fnuz}
 _SCALES = {"e8m0": (0.5, 1, 2), "e5m3": (0.5, 1, 1.5, 2), "fp8e4m3": (0.5, 1, 1.5, 2)}

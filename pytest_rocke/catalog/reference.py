@@ -7,7 +7,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from rocke.data import matrix
 from rocke.data.matrix import MatrixRow
@@ -18,10 +18,6 @@ VARIABLE = "ROCKE_LANE_MAPS"
 DIGESTS = Path(__file__).with_name("lane_map_digests.json")
 DIGESTS_VERSION = 1
 
-_OPERANDS: dict[str, Operand] = {
-    **{"A": "a", "B": "b", "C": "c", "D": "d"},
-    **{"index": "index", "scale_A": "a_scale", "scale_B": "b_scale"},
-}
 _INHERITED = {"inherited": "calculator"}
 
 Maps = Mapping[Operand, list[LaneMap]]  # one map for each value of the operand's selector
@@ -63,11 +59,16 @@ def _read(path: Path) -> dict[str, Instruction]:
         dtypes = [operands[name]["dtype"] for name in "ABCD"]
         facts = [record[key] for key in ("m", "n", "k", "blocks")]
         source = _INHERITED.get(record["status"], record["status"])
-        maps = {_OPERANDS[name]: _maps(operand) for name, operand in operands.items()}
+        maps = {_operand(name): _maps(operand) for name, operand in operands.items()}
         by_formats = record["mnemonic"].endswith("f8f6f4")
         for op_id in [f"{record['mnemonic'][2:]}_{dtypes[0]}_{dtypes[1]}"] if by_formats else record["builtins"]:
             found[op_id] = Instruction((*facts, *dtypes, record["signedness"], source), maps)
     return found
+
+
+def _operand(name: str) -> Operand:
+    """`scale_A` is our `a_scale`."""
+    return cast(Operand, "_".join(reversed(name.lower().split("_"))))
 
 
 def _maps(operand: dict[str, Any]) -> list[LaneMap]:
