@@ -94,7 +94,7 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         for name, origin in required(config).items():
             if name not in map(_spelling, known):
                 check_known([name], known, "requirement", origin)
-    if "cpp" in needed:
+    if "cpp" in needed or "emulator" in needed:
         stop_on_unusable_extension(config)
 
 

@@ -5,6 +5,7 @@ import pytest
 from pytest_rocke import engines
 from pytest_rocke.axes import value_of
 from pytest_rocke.lowering import HIP, lower
+from pytest_rocke.requirements import stop_on_unusable_extension
 from rocke.data.flavors import FLAVORS
 
 WAITING_BARRIERS = {"tile.sync", "tile.sync_lds_only"}
@@ -48,6 +49,11 @@ def _why_no_barrier_to_check(case):
     if names & BARE_BARRIERS:
         return "as their author places the waits for barriers"
     return None if names & WAITING_BARRIERS else "as they have no barrier"
+
+
+def pytest_collection_modifyitems(config):
+    if "cpp" in engines.selected(config):
+        stop_on_unusable_extension(config)
 
 
 def pytest_rocke_leave_out(item):

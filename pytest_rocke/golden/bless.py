@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from pytest_rocke.difference import Difference
 from pytest_rocke.golden import names
-from pytest_rocke.golden.compare import compare
+from pytest_rocke.golden.compare import Mismatch, compare
 from pytest_rocke.golden.format import Damaged, Key, Pin, Unreadable
 from pytest_rocke.golden.names import Name, spell
 from pytest_rocke.golden.store import WHOLE, Store, digest, header_name, split
@@ -35,7 +35,8 @@ class Blessing:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.offers: dict[Slot, Offer] = {}
-        self.barred: set[Slot] = set()  # disputed, quarantined, or check-only and different
+        self.disputed: set[Slot] = set()
+        self.protected: set[Slot] = set()  # some test only checked these: they are check-only or quarantined
         self.held: set[Name] = set()
         self._texts: dict[str, str] = {}  # flavors and targets share most texts; one copy of each is kept
 
@@ -43,7 +44,7 @@ class Blessing:
         """Note one use. If an earlier test gave that golden another text, return that test and the difference."""
         slot = use.slot
         if use.state != "offered":
-            self.barred.add(slot)
+            self.protected.add(slot)
             self.held.add(use.holds)
             return None
         start, after = split(use.text, use.flavor)
@@ -53,7 +54,7 @@ class Blessing:
         offer.as_digest &= use.as_digest
         if (offer.start, offer.body) == (start, body):
             return None
-        self.barred.add(slot)
+        self.disputed.add(slot)
         return offer.tests[0], Difference(offer.start + offer.body, use.text)
 
     def write(self, passed: set[str], failed: set[str]) -> Outcome:
@@ -62,7 +63,7 @@ class Blessing:
         sound = {
             slot: offer
             for slot, offer in self.offers.items()
-            if slot not in self.barred and failed.isdisjoint(offer.tests) and not passed.isdisjoint(offer.tests)
+            if slot not in self.disputed and failed.isdisjoint(offer.tests) and not passed.isdisjoint(offer.tests)
         }
         outcome.errors += _collisions({slot.name for slot in sound})
         if sound and not outcome.errors:
@@ -90,12 +91,19 @@ class Blessing:
             header = headers.get(header_name(offer.after, slot.flavor)) if offer.after else ""
             if header is None:
                 continue
+            before = stored[slot.name].get(slot.key)
+            if slot in self.protected:
+                if before is None or _mismatch(slot, offer, before, old):
+                    outcome.errors.append(f"not blessed: {offer.tests[0]} differs from {slot}, which a mark protects")
+                continue
             if header != offer.start:
                 pin = Pin(offer.start + offer.body)
             else:
                 pin = Pin(digest(offer.body) if offer.as_digest else offer.body, offer.as_digest, offer.after)
             updates.setdefault(slot.name, {})[slot.key] = pin
-            _account(slot, offer, stored[slot.name].get(slot.key), old, outcome)
+            if before and (mismatch := _mismatch(slot, offer, before, old)):
+                outcome.changes[slot] = mismatch.changes()
+            outcome.counts["changed" if slot in outcome.changes else "unchanged" if before else "new"] += 1
 
         for name, update in updates.items():
             pins = stored[name] | update
@@ -104,8 +112,8 @@ class Blessing:
                 self.store.write(name, pins)
 
     def _read(self, wanted: set[Name], outcome: Outcome) -> dict[Name, dict[Key, Pin]]:
-        """The files that may be written. A damaged one counts as empty, unless it holds a golden that is barred."""
-        protected = {slot.name for slot in self.barred}
+        """The files that may be written. A damaged one counts as empty, unless a mark protects one of its goldens."""
+        protected = {slot.name for slot in self.protected}
         stored = {}
         for name in sorted(wanted):
             try:
@@ -137,12 +145,6 @@ def _elect(offers: dict[Slot, Offer], stored: dict[Name, dict[Key, Pin]], old: d
     return old | {name: max(sorted(counts), key=counts.__getitem__) for name, counts in changed.items()}
 
 
-def _account(slot: Slot, offer: Offer, before: Pin | None, headers: dict[Name, str], outcome: Outcome) -> None:
-    if before is None:
-        outcome.counts["new"] += 1
-        return
+def _mismatch(slot: Slot, offer: Offer, before: Pin, headers: dict[Name, str]) -> Mismatch | None:
     header = headers.get(header_name(before.after, slot.flavor), "") if before.after else ""
-    mismatch = compare(before, header, offer.start + offer.body, slot.flavor)
-    outcome.counts["changed" if mismatch else "unchanged"] += 1
-    if mismatch:
-        outcome.changes[slot] = mismatch.changes()
+    return compare(before, header, offer.start + offer.body, slot.flavor)

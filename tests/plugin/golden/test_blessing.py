@@ -153,6 +153,17 @@ def test_a_damaged_file_is_repaired_and_a_newer_one_never_overwritten(project, d
     assert project.tree()[ONE_FILE] == (whole if is_rewritten else damage(whole))
 
 
+def test_another_test_cannot_change_a_check_only_golden(project):
+    held = "@pytest.mark.golden(check_only=True)\ndef test_held(golden): golden.check('old', name='shared')\n"
+    project.test(held + "def test_free(golden): golden.check('old',  name='shared')")
+    project.run("--bless")
+    project.run("--bless")
+    before = project.tree()
+    project.edit("'old',  ", "'new', ", "test_it.py")
+    project.run("--bless", status=1).stdout.fnmatch_lines(["not blessed: *test_free differs from by-name/shared*"])
+    assert project.tree() == before
+
+
 def test_a_folder_that_cannot_be_written_is_one_message(project):
     project.test(ONE)
     project.goldens.write_text("a file")
