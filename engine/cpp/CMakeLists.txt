@@ -19,9 +19,10 @@ target_compile_options(rocke_options INTERFACE "$<IF:$<CXX_COMPILER_ID:MSVC>,/W4
 file(GLOB_RECURSE TABLES CONFIGURE_DEPENDS ../rocke/data/*.py)
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS *.cpp *.hpp *.h *.py CMakeLists.txt)
 
+# -S, or an editable install of another checkout would supply the tables.
 add_custom_command(
   OUTPUT fingerprint.cpp
-  COMMAND Python::Interpreter -B "${PROJECT_SOURCE_DIR}/generate.py" fingerprint fingerprint.cpp
+  COMMAND Python::Interpreter -B -S "${PROJECT_SOURCE_DIR}/generate.py" fingerprint fingerprint.cpp
   DEPENDS ${TABLES} ${SOURCES}
   VERBATIM)
 

@@ -1,6 +1,6 @@
 add_custom_command(
   OUTPUT tables.cpp
-  COMMAND Python::Interpreter -B "${PROJECT_SOURCE_DIR}/generate.py" tables tables.cpp
+  COMMAND Python::Interpreter -B -S "${PROJECT_SOURCE_DIR}/generate.py" tables tables.cpp
   DEPENDS ${TABLES} "${PROJECT_SOURCE_DIR}/generate.py"
   VERBATIM)
 
