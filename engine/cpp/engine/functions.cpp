@@ -107,8 +107,10 @@ std::string wait_for(const Facts& facts, std::int64_t vmcnt, std::int64_t lgkmcn
     const auto add = [&](Text name, std::int64_t count, std::int64_t most) {
       if (count < 0) return;
       count = std::min(count, most);
-      lines.push_back(is_hip(facts) ? cat("asm volatile(\"s_wait_", name, ' ', count, "\")")
-                                    : cat("call void @llvm.amdgcn.s.wait.", name, "(i16 ", count, ')'));
+      lines.push_back(is_hip(facts)
+                          ? cat("__attribute__((device)) void rocke_s_wait_", name, "(short) asm(\"llvm.amdgcn.s.wait.",
+                                name, "\")\nrocke_s_wait_", name, '(', count, ')')
+                          : cat("call void @llvm.amdgcn.s.wait.", name, "(i16 ", count, ')'));
     };
     add("loadcnt", vmcnt, 63);
     add("storecnt", vmcnt, 63);
@@ -152,7 +154,7 @@ std::string constraints_fit(const Facts& facts) {
   return cat(listed.outputs.size(), " outputs and ", listed.inputs.size(), " inputs");
 }
 
-// LLVM writes an operand as $0 or ${0}, where C has %0; and C gives meanings to %, the braces and the bar.
+// LLVM writes an operand as $0 or ${0}, where C has %0; and C gives meanings to % and the braces.
 std::string c_assembly(Text text) {
   std::string out;
   while (!text.empty()) {
@@ -166,7 +168,7 @@ std::string c_assembly(Text text) {
       out += cat('%', text.substr(2, close - 2));
       taken = close + 1;
     } else {
-      out += cat(Text("%{|}").find(text[0]) == Text::npos ? "" : "%", text[0]);
+      out += cat(Text("%{}").find(text[0]) == Text::npos ? "" : "%", text[0]);
       taken = 1;
     }
     text.remove_prefix(taken);

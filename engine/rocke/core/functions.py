@@ -14,7 +14,7 @@ from rocke.data.targets import TARGETS
 if TYPE_CHECKING:
     from rocke.core.facts import Facts
 
-_ASM_SYNTAX = re.compile(r"\$\$|\$([0-9])|\$\{([0-9]+)\}|[%{|}]")
+_ASM_SYNTAX = re.compile(r"\$\$|\$([0-9])|\$\{([0-9]+)\}|[%{}]")
 
 
 def string_literal(language: str, text: str) -> str:
@@ -93,6 +93,13 @@ def tile_address(facts: "Facts") -> str:
     return f"getelementptr inbounds {row}, ptr addrspace(3) {{smem}}{indices}"
 
 
+def _split_wait(language: str, counter: str, count: int) -> str:
+    if language == "llvm":
+        return f"call void @llvm.amdgcn.s.wait.{counter}(i16 {count})"
+    function = f"rocke_s_wait_{counter}"  # clang has no builtin for these
+    return f'__attribute__((device)) void {function}(short) asm("llvm.amdgcn.s.wait.{counter}")\n{function}({count})'
+
+
 def _wait(facts: "Facts", vmcnt: int, lgkmcnt: int, expcnt: int) -> str:
     """Wait until each counter is at most its count; -1 leaves it alone, and a count too large is clamped."""
     target = TARGETS[facts.target]
@@ -100,10 +107,8 @@ def _wait(facts: "Facts", vmcnt: int, lgkmcnt: int, expcnt: int) -> str:
         counters = [("loadcnt", vmcnt, 63), ("storecnt", vmcnt, 63), ("dscnt", lgkmcnt, 63), ("kmcnt", lgkmcnt, 31)]
         # gfx1250 exports nothing, and has no counter for it.
         counters += [("expcnt", expcnt, 7)] * (target.isa != "gfx1250")
-        line = (
-            "call void @llvm.amdgcn.s.wait.%s(i16 %d)" if facts.language == "llvm" else 'asm volatile("s_wait_%s %d")'
-        )
-        return "\n".join(line % (name, min(count, most)) for name, count, most in counters if count >= 0)
+        waits = ((name, min(count, most)) for name, count, most in counters if count >= 0)
+        return "\n".join(_split_wait(facts.language, name, count) for name, count in waits)
 
     def field(count: int, bits: int) -> int:
         return (1 << bits) - 1 if count < 0 else min(count, (1 << bits) - 1)
@@ -147,7 +152,7 @@ def inline_asm(facts: "Facts") -> str:
     types = [SPELLERS[language](t) for t in facts.given]
     results = ["{result}"] if len(types) == 1 else [f"{{%{index}}}" for index in range(len(types))]
     if language == "hip":
-        # LLVM writes an operand as $0 or ${0}, where C has %0; and C gives meanings to %, the braces and the bar.
+        # LLVM writes an operand as $0 or ${0}, where C has %0; and C gives meanings to % and the braces.
         template = _ASM_SYNTAX.sub(
             lambda match: "$" if match[0] == "$$" else f"%{match[1] or match[2] or match[0]}", template
         )

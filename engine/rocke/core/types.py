@@ -17,6 +17,7 @@ class Type:
     _interned: ClassVar[dict[tuple[object, ...], "Type"]] = {}
     _arguments: tuple[object, ...]
     name: str
+    declared: "Type"  # what the IR shows for a value that really has this type
 
     def __new__(cls, name: str) -> Self:
         return cls._intern((name,), name=name)
@@ -24,13 +25,8 @@ class Type:
     @classmethod
     def _intern(cls, arguments: tuple[object, ...], **fields: object) -> Self:
         made = object.__new__(cls)
-        made.__dict__.update(fields, _arguments=arguments)
+        made.__dict__.update({"declared": made, "_arguments": arguments} | fields)
         return cast(Self, cls._interned.setdefault((cls, *arguments), made))
-
-    @property
-    def declared(self) -> "Type":
-        """The type that the IR shows for a value that really has this one."""
-        return self
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"a type is immutable, so {name} cannot be set")
@@ -97,17 +93,11 @@ class SmemType(Type):
 class MovedPointer(PtrType):
     """What a pointer parameter really is once `addr_space` has put it in another space."""
 
-    original: PtrType
-
     def __new__(cls, original: PtrType, space: str) -> Self:
         fields = PtrType(original.pointee, space).__dict__
         return cls._intern(
-            (original, space), **{key: fields[key] for key in ("name", "pointee", "space")}, original=original
+            (original, space), **{key: fields[key] for key in ("name", "pointee", "space")}, declared=original
         )
-
-    @property
-    def declared(self) -> Type:
-        return self.original
 
 
 class _Descriptor(Type):
@@ -115,16 +105,15 @@ class _Descriptor(Type):
 
     shape_name = "descriptor"
 
-    @property
-    def declared(self) -> Type:
-        return VectorType(I32, 4)
+    def __new__(cls) -> Self:
+        return cls._intern((), name="descriptor", declared=VectorType(I32, 4))
 
 
 I1, I4, U4, I8, U8, I16, I32, I64 = map(Type, ("i1", "i4", "u4", "i8", "u8", "i16", "i32", "i64"))
 F16, BF16, F32, F64, TF32 = map(Type, ("f16", "bf16", "f32", "f64", "tf32"))
 FP8E4M3, BF8E5M2, FP4E2M1, FP6E2M3, FP6E3M2 = map(Type, ("fp8e4m3", "bf8e5m2", "fp4e2m1", "fp6e2m3", "fp6e3m2"))
 E8M0, E5M3 = map(Type, ("e8m0", "e5m3"))
-DESCRIPTOR = _Descriptor("descriptor")
+DESCRIPTOR = _Descriptor()
 
 
 def dtype_to_ir_type(dtype: str) -> Type:

@@ -45,8 +45,12 @@ def front_end(clang: Tool, folder: Path, arch: str, flags: Sequence[str]) -> tup
 
 
 def survives_assembly(text: str) -> bool:
-    """LLVM prints a kernel's name without quotes, so it cannot read back one that is not an identifier."""
-    return not _ODD_NAME.search(text)
+    """Whether LLVM can read back what it prints for this text.
+
+    It prints a kernel's name without quotes, and on gfx12 LLVM 23 prints a whole register where the packed fp8
+    decodes take half of one.
+    """
+    return not _ODD_NAME.search(text) and "@llvm.amdgcn.cvt.pk.f32." not in text
 
 
 def compile_with_clang(clang: Tool, folder: Path, arch: str) -> None:

@@ -138,11 +138,10 @@ class BuilderBase:
 
     def _op(self, name: str, operands: tuple[Value, ...], given: Given, attrs: dict[str, Any], hint: str = "") -> Op:
         """Check an op against its row, and append it. Attributes that are None are left out."""
-        resolved = None
-        try:  # noqa: SIM105 - a context manager would cost a tenth of the time of building
+        try:
             resolved = resolve(name, given, *map(_TYPE_OF, operands), **attrs)
         except Exception:
-            pass
+            resolved = None
         resolved = resolved or self._resolve(name, operands, given, attrs)
         return self._append(name, operands, resolved.results, resolved.attrs.copy(), hint or resolved.row.hint)
 
@@ -161,7 +160,23 @@ class BuilderBase:
         return op
 
     def _value(self, name: str, /, *operands: Value, result: Type | None = None, **attrs: Any) -> Value:
-        return self._op(name, operands, result, attrs).results[0]
+        """`_op` for one result. Most ops come through here, and calls are dear, so it spells the usual case out."""
+        try:
+            resolved = resolve(name, result, *map(_TYPE_OF, operands), **attrs)
+        except Exception:
+            resolved = None
+        if resolved is None or self._capture_loc:
+            return self._op(name, operands, result, attrs).results[0]
+        frame = sys._getframe(2)
+        if frame.f_code.co_filename.startswith(_LIBRARY):
+            frame = _author(frame)
+        self._count += 1
+        value = Value(f"%{resolved.row.hint}{self._count}", resolved.results[0].declared)
+        if self._values.setdefault(value.name, value) is not value:
+            value.name = self._name_value(value, resolved.row.hint)
+        value.op = Op(name, [*operands], [value], {**resolved.attrs}, [], None, frame.f_code, frame.f_lasti)
+        self._regions[-1].ops.append(value.op)
+        return value
 
     def _effect(self, name: str, /, *operands: Value, **attrs: Any) -> None:
         self._op(name, operands, None, attrs)

@@ -1,6 +1,7 @@
 """What both lowerings share: walking the kernel, naming values, and filling in each op's template."""
 
 import abc
+import operator
 import re
 from collections.abc import Callable, Sequence
 from typing import ClassVar
@@ -24,6 +25,7 @@ from rocke.core.types import I32, I64, PtrType, SmemType, Type, type_bits
 from rocke.core.verify import Verifier, locate
 from rocke.data.limits import LIMITS
 
+_NAME_OF = operator.attrgetter("name")
 _LOCATION = re.compile(r"(.*):([1-9][0-9]{0,8})", re.DOTALL)
 
 
@@ -122,6 +124,7 @@ class Walker(abc.ABC):
     def region(self, region: Region) -> list[str]:
         """Lower the region's ops; returns what stands for the values that it yields."""
         resolved_ops, templates, text, outer = self.checked.resolved, self._templates, self.text, self.location
+        text_of, uses = text.__getitem__, self._uses
         prefix, kernel, yielded = value_name(self.language, ""), self.kernel.name, []
         for op in region.ops:
             resolved = resolved_ops[op]
@@ -135,10 +138,13 @@ class Walker(abc.ABC):
                 template = templates.get(resolved) or self._template(resolved)
             except Exception as error:
                 raise error if hasattr(error, "__notes__") else locate(error, op) from None
-            operands = [text[operand.name] for operand in op.operands]
+            operands = [*map(text_of, map(_NAME_OF, op.operands))]
             if len(op.results) == 1:
                 name = op.results[0].name
-                base = self.fresh(name)
+                base = name[1:]
+                if base in uses or not base.isidentifier():  # the call would cost a tenth of the time of lowering
+                    base = self.fresh(name)
+                uses[base] = 1
                 text[name] = prefix + base
             else:
                 base = self.fresh(f"%{resolved.row.hint}") if template.named else ""

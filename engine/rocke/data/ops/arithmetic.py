@@ -4,6 +4,7 @@ from typing import Any
 
 from ..targets import targets_of
 from .common import BITS, FLOATS, HALVES, INTEGERS, LANES, builtin, call, exists_on, not_u8, only, pure
+from .intrinsics import both, intrinsic
 from .schema import TYPE, VALUE, Form, Forms, Not, Row, choice, need, refuse, types, when
 
 Lowerings = dict[str, Any]  # the `llvm` and `hip` of a row, for scalar and vector ops to share
@@ -17,9 +18,9 @@ def by_sign(signed: str, unsigned: str) -> list[Form]:
     return [when(binary(unsigned), a__kind="unsigned"), when(binary(signed))]
 
 
-def overloaded(intrinsic: str, hip: str, operands: str = "a") -> Lowerings:
+def overloaded(name: str, hip: str, operands: str = "a") -> Lowerings:
     """An LLVM intrinsic that is overloaded on the type of `a`, and the clang builtin that becomes it."""
-    return {"llvm": call("{a.type}", f"{intrinsic}.{{a.mangled}}", *operands), "hip": builtin(hip, *operands)}
+    return {"llvm": call("{a.type}", f"{name}.{{a.mangled}}", *operands), "hip": builtin(hip, *operands)}
 
 
 def not_f64(fix: str) -> list[Form]:
@@ -27,6 +28,7 @@ def not_f64(fix: str) -> list[Form]:
 
 
 OPERATORS = {"add": "+", "sub": "-", "mul": "*"}
+VECTOR_SHIFT_RIGHT = "__builtin_bit_cast({a.type}, {a as a.unsigned} >> {b as a.unsigned})"
 BITWISE: dict[str, Lowerings] = {
     "and": {"llvm": binary("and"), "hip": "{a} & {b}"},
     "or": {"llvm": binary("or"), "hip": "{a} | {b}"},
@@ -36,7 +38,7 @@ BITWISE: dict[str, Lowerings] = {
         "llvm": binary("lshr"),
         "hip": [
             when("({a.unsigned.type}){a} >> {b}", a__shape="scalar"),
-            "__builtin_bit_cast({a.type}, {a as a.unsigned} >> {b as a.unsigned})",
+            VECTOR_SHIFT_RIGHT,
         ],
     },
 }
@@ -63,9 +65,9 @@ _NARROW_FLOATS = types("f16, bf16 or f32", "convert it first", shape=LANES, elem
 _WIDE_ONLY = ("i32", "i64")
 
 
-def _approximate(opcode: int, name: str, intrinsic: str) -> Row:
+def _approximate(opcode: int, name: str, instruction: str) -> Row:
     """The hardware's f32 approximations. Halves go through f32, which every target has."""
-    native = call("float", f"amdgcn.{intrinsic}.f32", "float %s")
+    native = call("float", f"amdgcn.{instruction}.f32", "float %s")
     return pure(
         opcode,
         f"math.{name}",
@@ -77,7 +79,7 @@ def _approximate(opcode: int, name: str, intrinsic: str) -> Row:
                 {{%exact}} = {native % "{%wide}"}
                 fptrunc float {{%exact}} to {{a.type}}""",
         ],
-        hip=builtin(f"amdgcn_{intrinsic}f", "a"),
+        hip=builtin(f"amdgcn_{instruction}f", "a"),
     )
 
 
@@ -180,15 +182,10 @@ ROWS = [
             exists_on("fdot2", targets_of("cdna1", "cdna2", "cdna3", "cdna4", "rdna3", "rdna4"), a__elem="f16"),
             exists_on("fdot2.f32.bf16", targets_of("cdna4", "rdna3", "rdna4"), a__elem="bf16"),
         ],
-        llvm=[
-            when(call("float", "amdgcn.fdot2", *"abc", "i1 false"), a__elem="f16"),
-            call("float", "amdgcn.fdot2.f32.bf16", *"abc", "i1 false"),
-        ],
-        hip=[
-            when(builtin("amdgcn_fdot2", *"abc", "false"), a__elem="f16"),
-            when(builtin("amdgcn_fdot2c_f32_bf16", *"abc", "false"), target__isa="cdna4"),
-            builtin("amdgcn_fdot2_f32_bf16", "{a as a.signed}", "{b as a.signed}", "c", "false"),
-        ],
+        **both(
+            intrinsic("fdot2", *"abc", "i1 false", returns="f32").when(a__elem="f16"),
+            intrinsic("fdot2.f32.bf16", *"abc", "i1 false", returns="f32", builtin=False),
+        ),
     ),
     pure(138, "arith.fmax", "fmax(a: T, b: T) -> T", T=FLOATS, **FLOAT_EXTREMES["max"]),
     pure(139, "arith.fmin", "fmin(a: T, b: T) -> T", T=FLOATS, **FLOAT_EXTREMES["min"]),

@@ -26,9 +26,10 @@ def _forms(language: str, wait: str, lds_only: bool) -> list[Form]:
 
     # clang 20's release fence does not wait for copies from global memory to LDS, which only gfx9 has.
     copies = [when(f"{wait}\n{fenced('')}", fence="workgroup", target__isa=GFX9)] if wait and not lds_only else []
+    old_tag = [when(fenced("llvm20"), fence="workgroup", flavor="llvm20")] if lds_only and language == "llvm" else []
     return [
         *copies,
-        when(fenced("llvm20"), fence="workgroup", flavor="llvm20"),
+        *old_tag,
         when(fenced(""), fence="workgroup"),
         when(f"{wait}\n{barrier}\n{_CLOBBER[language]}", fence="compiler"),
         when(f"{wait}\n{barrier}"),

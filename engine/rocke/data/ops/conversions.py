@@ -2,22 +2,31 @@
 
 from ..targets import TARGETS
 from .arithmetic import Lowerings
-from .common import BITS, HALVES, INTEGERS, STORABLE, exists_on, not_u8, one_of, pure
+from .common import BITS, HALVES, INTEGERS, LANES, STORABLE, exists_on, not_u8, one_of, pure
 from .schema import TYPE, VALUE, Form, Not, Row, derived, misfit, need, when
 
 _TARGET = {"target": derived("result.name")}
 _WIDTHS = (1, 8, 16, 32, 64)
 
 
-def cast(instruction: str, source: str = "{v}") -> Lowerings:
-    """An LLVM cast, and the C++ conversion of `source` that equals it."""
-    return {
-        "llvm": f"{instruction} {{v.type}} {{v}} to {{result.type}}",
-        "hip": [
-            when(f"({{result.type}}){source}", v__shape="scalar"),
-            when(f"__builtin_convertvector({source}, {{result.type}})"),
-        ],
-    }
+# HIP holds an i1 as 0 or 1, so sign extension negates and truncation masks.
+_PREDICATE_CASTS = {"sext": ("v__elem", "-%s"), "trunc": ("result__elem", "%s & (signed char)1")}
+
+
+def cast(instruction: str, shapes: tuple[str, ...] = ("scalar",)) -> Lowerings:
+    """An LLVM cast, and the C++ conversion that equals it."""
+    source = "{v as v.unsigned}" if instruction == "zext" else "{v}"
+    hip = []
+    for shape in shapes:
+        text = (
+            f"({{result.type}}){source}" if shape == "scalar" else f"__builtin_convertvector({source}, {{result.type}})"
+        )
+        if instruction in _PREDICATE_CASTS:
+            fact, wrapped = _PREDICATE_CASTS[instruction]
+            masked = "{v} & 1" if (instruction, shape) == ("trunc", "scalar") else wrapped % text
+            hip.append(when(masked, v__shape=shape, **{fact: "i1"}))
+        hip.append(when(text, v__shape=shape))
+    return {"llvm": f"{instruction} {{v.type}} {{v}} to {{result.type}}", "hip": hip}
 
 
 def resizing(wider: bool) -> list[Form]:
@@ -31,21 +40,6 @@ def resizing(wider: bool) -> list[Form]:
             for wrong in [range(bits + 1) if wider else range(bits, 65)]
         ),
     ]
-
-
-# HIP holds an i1 as 0 or 1, so sign extension negates and truncation masks.
-SEXT: Lowerings = cast("sext")
-SEXT["hip"] = [
-    when("-({result.type}){v}", v="i1"),
-    when("-__builtin_convertvector({v}, {result.type})", v__elem="i1"),
-    *SEXT["hip"],
-]
-TRUNC: Lowerings = cast("trunc")
-TRUNC["hip"] = [
-    when("{v} & 1", result="i1"),
-    when("__builtin_convertvector({v}, {result.type}) & (signed char)1", result__elem="i1"),
-    *TRUNC["hip"],
-]
 
 
 def bitcast(opcode: int, name: str, method: str) -> Row:
@@ -77,6 +71,7 @@ def _saturating(opcode: int, method: str, source: str, result: str, low: int, hi
 
     mask = "i1" if source == "f32" else "<{v.lanes} x i1>"
     clamped = f"__builtin_fminf(__builtin_fmaxf(__builtin_rintf(%(v)s), {low}.0f), {high}.0f)"
+    each_lane = "{result.type} {result}\nfor (int i = 0; i < 4; ++i) {result}[i] = "
     one = f"({{result.elem.type}})(%(v)s == %(v)s ? {clamped} : 0.0f)"
     return pure(
         opcode,
@@ -89,10 +84,7 @@ def _saturating(opcode: int, method: str, source: str, result: str, low: int, hi
                  {{%raised}} = {limit("maxnum", "{%whole}", low)}
                  {{%clamped}} = {limit("minnum", "{%raised}", high)}
                  {"fptosi" if low else "fptoui"} {{v.type}} {{%clamped}} to {{result.type}}""",
-        hip=[
-            when(one % {"v": "{v}"}, v="f32"),
-            "{result.type} {result}\nfor (int i = 0; i < 4; ++i) {result}[i] = " + one % {"v": "{v}[i]"},
-        ],
+        hip=one % {"v": "{v}"} if source == "f32" else each_lane + one % {"v": "{v}[i]"},
     )
 
 
@@ -170,11 +162,10 @@ def _eight_bit(first_opcode: int, short: str, dtype: str) -> list[Row]:
     ]
 
 
-_ZEXT = cast("zext", "{v as v.unsigned}")
 _HALF = one_of(*HALVES)
 
 ROWS = [
-    pure(200, "arith.zext", "zext(v: T) -> R", T=BITS, R=INTEGERS, checks=resizing(wider=True), **_ZEXT),
+    pure(200, "arith.zext", "zext(v: T) -> R", T=BITS, R=INTEGERS, checks=resizing(wider=True), **cast("zext", LANES)),
     pure(
         201,
         "arith.sext",
@@ -183,9 +174,11 @@ ROWS = [
         R=INTEGERS,
         early=[not_u8("v", "zext")],
         checks=resizing(wider=True),
-        **SEXT,
+        **cast("sext", LANES),
     ),
-    pure(202, "arith.trunc", "trunc(v: T) -> R", T=INTEGERS, R=BITS, checks=resizing(wider=False), **TRUNC),
+    pure(
+        202, "arith.trunc", "trunc(v: T) -> R", T=INTEGERS, R=BITS, checks=resizing(wider=False), **cast("trunc", LANES)
+    ),
     bitcast(203, "arith.bitcast", "bitcast"),
     _plain(204, "trunc_f32_to_f16", "f32", "f16", "fptrunc"),
     _plain(205, "trunc_f32_to_bf16", "f32", "bf16", "fptrunc"),

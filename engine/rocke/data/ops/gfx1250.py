@@ -38,7 +38,7 @@ def _row(
     opcode: int, signature: str, *cases: Any, group: str = "tile", refuses: Sequence[Form] = (), **row: Any
 ) -> Row:
     name = signature.partition("(")[0]
-    return op(opcode, f"{group}.{name}", signature, refuses=[*refuses, *GFX1250_ONLY], **both(*cases), **row)
+    return op(opcode, f"{group}.{name}", signature, refuses=[*refuses, *GFX1250_ONLY], **(both(*cases) | row))
 
 
 def _cluster_index(opcode: int, name: str, by_axis: bool) -> Row:
@@ -56,13 +56,9 @@ def _named_barrier(opcode: int, name: str, *count: str) -> Row:
     cast = "{%barrier} = addrspacecast ptr addrspace(3) {barrier as lds_pointer} to ptr addrspace(15)\n"
     moved = in_lds("barrier")._replace(llvm_type="ptr addrspace(15)", llvm="{%barrier}", preparation=cast)
     operands = ", ".join(["barrier: i64", *(f"{operand}: i32" for operand in count)])
-    return _row(
-        opcode,
-        f"{name.replace('.', '_')}({operands})",
-        intrinsic(name, moved, *count, builtin=False).when(flavor="llvm24"),
-        intrinsic(name, in_lds("barrier"), *count, builtin=False),
-        hint="barrier",
-    )
+    plain = intrinsic(name, in_lds("barrier"), *count, builtin=False)
+    llvm = [when(intrinsic(name, moved, *count).llvm, flavor="llvm24"), plain.llvm]
+    return _row(opcode, f"{name.replace('.', '_')}({operands})", llvm=llvm, hip=plain.hip, hint="barrier")
 
 
 def _split_barrier(opcode: int, name: str, immediate: str, **row: Any) -> Row:
@@ -237,7 +233,7 @@ ROWS = [
         _row(
             opcode,
             f"{name.replace('.', '_')}({_TENSOR})",
-            intrinsic(name, "d0", "d1", "d2", "d3", "d4", "i32 {cachepolicy}"),
+            intrinsic(name, "d0", "d1", "d2", "d3", "d4", "i32 {cachepolicy}", builtin=False),
             attrs=_POLICY,
         )
         for opcode, name in ((840, "tensor.load.to.lds"), (841, "tensor.store.from.lds"))

@@ -67,7 +67,7 @@ ROWS = [
         "s_wait_event()",
         attrs={"imm": UNSIGNED_16},
         refuses=[since("llvm23")],
-        exists=[exists_on("s.wait.event", targets_of("rdna3", "rdna4", "gfx1250"))],
+        exists=[exists_on("s.wait.event", targets_of("rdna3", "rdna4"))],
         **both(intrinsic("s.wait.event", "i16 {imm}", builtin=False)),
     ),
     op(

@@ -8,10 +8,11 @@ from .arithmetic import (
     FMA,
     INTEGER_COMPARE,
     OPERATORS,
+    VECTOR_SHIFT_RIGHT,
     binary,
 )
 from .common import BITS, FLOATS, HALVES, INTEGER_KINDS, INTEGERS, SCALAR, VECTOR, call, not_u8, only, pure
-from .conversions import SEXT, TRUNC, bitcast, cast, resizing
+from .conversions import bitcast, cast, resizing
 from .schema import VALUE, Attribute, choice, derived, need, types, when
 
 _NUMBERS = types("a vector of integers or floats", shape="vector", kind=(*INTEGER_KINDS, "float"))
@@ -47,8 +48,9 @@ ROWS = [
     ),
     *(
         pure(opcode, f"vector.{name}", f"vector_{name}(a: T, b: T) -> T", T=_BITS, **BITWISE[name])
-        for opcode, name in enumerate(("and", "or", "shl", "lshr"), 303)
+        for opcode, name in enumerate(("and", "or", "shl"), 303)
     ),
+    pure(306, "vector.lshr", "vector_lshr(a: T, b: T) -> T", T=_BITS, llvm=binary("lshr"), hip=VECTOR_SHIFT_RIGHT),
     *(
         pure(
             opcode,
@@ -107,7 +109,7 @@ ROWS = [
         attrs={"vec": derived("result.lanes")},
         llvm="""{%first} = insertelement {result.type} poison, {scalar.type} {scalar}, i32 0
                 shufflevector {result.type} {%first}, {result.type} poison, <{vec} x i32> zeroinitializer""",
-        hip="({result.elem.type}){scalar}",
+        hip=[when("(signed char){scalar}", scalar="i1"), "{scalar}"],
     ),
     pure(
         314,
@@ -144,7 +146,7 @@ ROWS = [
         attrs=_ELEMENT,
         error=VALUE,
         checks=resizing(wider=False),
-        **TRUNC,
+        **cast("trunc", ("vector",)),
     ),
     pure(
         317,
@@ -156,7 +158,7 @@ ROWS = [
         error=VALUE,
         early=[not_u8("v", "zext")],
         checks=resizing(wider=True),
-        **SEXT,
+        **cast("sext", ("vector",)),
     ),
     bitcast(318, "vector.bitcast", "vec_bitcast"),
     pure(
@@ -210,6 +212,6 @@ ROWS = [
         R=types("a vector of {v.lanes} f16 or bf16", shape="vector", elem=HALVES, lanes="{v.lanes}"),
         attrs=_ELEMENT,
         error=VALUE,
-        **cast("fptrunc"),
+        **cast("fptrunc", ("vector",)),
     ),
 ]

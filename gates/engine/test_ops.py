@@ -1,0 +1,128 @@
+"""Every op, in every form: the engines agree, real compilers take it, and it computes what NumPy says."""
+
+import functools
+import inspect
+
+import pytest
+
+from pytest_rocke.lowering import HIP, assert_same
+from pytest_rocke.summary import count
+from rocke import IRBuilder, parse, serialize
+from rocke.core.backend import get_engine
+from rocke.core.builder.matrix import Matrix
+from rocke.core.lowering.templates import facts_for
+from rocke.core.refusal import is_refusal
+from rocke.core.verify import Verifier
+from rocke.data.flavors import FLAVORS
+from rocke.data.ops import OPS, matrix
+from rocke.data.targets import compiler_knows
+from rocke.runtime import Unsupported, open_device
+
+from .ops.harness import ARCHS, SAMPLES, Batch, RecordingBuilder, batches, kernels
+
+PYTHON = get_engine("python")
+NEWEST = "llvm23"  # of the flavors that have a compiler
+
+every_isa = pytest.mark.parametrize("arch", ARCHS)
+both_languages = pytest.mark.parametrize("lang", ["llvm", HIP])
+
+
+def lower(engine, kernel, arch, flavor, lang, **options):
+    if lang == HIP:
+        return engine.lower_hip(kernel, arch=arch, **options)
+    return engine.lower_llvm(kernel, arch=arch, flavor=flavor, **options)
+
+
+@every_isa
+@both_languages
+@pytest.mark.rocke(needs=["cpp"])
+def test_engines_agree_on_every_op(request, arch, flavor, lang):
+    for kernel in kernels(arch, flavor, lang):
+        texts = [
+            lower(get_engine(name), kernel, arch, flavor, lang, locations=flavor == NEWEST)
+            for name in ("python", "cpp")
+        ]
+        assert_same(*texts, f"the engines differ on {arch} at {flavor}", ("python", "cpp"))
+        count(request.node, "compared between engines", "kernels of op samples")
+
+
+@every_isa
+def test_every_op_survives_serialization(arch):
+    for kernel in kernels(arch, NEWEST):
+        texts = [lower(PYTHON, each, arch, NEWEST, "llvm") for each in (kernel, parse(serialize(kernel)))]
+        assert_same(*texts, "parsing changed the kernel", ("built", "parsed"))
+
+
+@every_isa
+@both_languages
+def test_compiler_links_every_op(arch, flavor, lang, toolchain):
+    for kernel in kernels(arch, flavor, lang):
+        toolchain.compile_or_skip(lower(PYTHON, kernel, arch, flavor, lang), arch, lang)
+
+
+@every_isa
+@pytest.mark.parametrize("lang", ["llvm", pytest.param(HIP, marks=pytest.mark.rocke(needs=[NEWEST]))])
+@pytest.mark.rocke(needs=["emulator"])
+def test_every_op_computes_what_numpy_says(request, arch, lang):
+    device = open_device(arch, kind="emulator")
+    runnable = [batch for batch in batches(arch, NEWEST, lang) if not batch.samples[0].beyond]
+    mistakes = [line for batch in runnable for line in batch.mistakes(device.load(batch.kernel, lang, NEWEST))]
+    assert not mistakes, "\n".join(mistakes)
+    for _ in (sample for batch in runnable for sample in batch.samples):
+        count(request.node, "emulated", "op samples")
+
+
+@pytest.mark.rocke(needs=["emulator"])
+@pytest.mark.parametrize("sample", [sample for sample in SAMPLES if sample.beyond], ids=lambda sample: sample.name)
+def test_what_is_declared_beyond_the_emulator_is(sample):
+    arch = next(arch for arch in ARCHS if sample.exists(arch, NEWEST))
+    batch = Batch((sample,), arch)
+    with pytest.raises(Unsupported):
+        batch.mistakes(open_device(arch, kind="emulator").load(batch.kernel, flavor=NEWEST))
+
+
+@every_isa
+def test_an_op_is_refused_where_it_does_not_exist(arch, flavor, engine):
+    def is_refused(sample):
+        try:
+            engine.lower_llvm(Batch((sample,), arch).kernel, arch=arch, flavor=flavor)
+        except Exception as error:
+            return is_refusal(error)
+        return False
+
+    assert [sample.name for sample in SAMPLES if not sample.exists(arch, flavor) and not is_refused(sample)] == []
+
+
+def test_samples_reach_every_builder_method():
+    """The matrix methods have gates of their own."""
+    for arch in ARCHS:
+        batches(arch, NEWEST)
+    methods = {name for name, _ in inspect.getmembers(IRBuilder, inspect.isfunction) if name[0] != "_"}
+    assert methods - vars(Matrix).keys() - RecordingBuilder.called == set()
+
+
+@both_languages
+def test_samples_reach_every_form_of_every_row(lang):
+    """With the gates above: no template goes uncompiled, but for what only llvm24, which has no compiler, needs."""
+    unused = {
+        (row.name, form)
+        for row in OPS.values()
+        for form in getattr(row, lang)
+        if isinstance(form.outcome, str) and row not in matrix.ROWS
+    }
+    unused |= {(row.name, None) for row in OPS.values() if row not in matrix.ROWS}
+    for arch in ARCHS:
+        for flavor in (name for name in FLAVORS if compiler_knows(name, arch) and (lang != HIP or name == NEWEST)):
+            used = {each for kernel in kernels(arch, flavor, lang) for each in resolved_ops(kernel)}
+            for resolved in used:
+                facts = facts_for(resolved, lang, arch, HIP if lang == HIP else flavor)
+                form = next((form for form in getattr(resolved.row, lang) if all(map(facts.holds, form.guard))), None)
+                assert form or resolved.row.handler, f"{resolved.row.name} has no {lang} form for {arch}"
+                unused -= {(resolved.row.name, form), (resolved.row.name, None)}
+    listed = sorted(f"{name}: {form and form.outcome!r}" for name, form in unused)
+    assert not listed, "\n".join(listed)
+
+
+@functools.cache
+def resolved_ops(kernel):
+    return set(Verifier(kernel, stop_at_first=True).resolved.values())
