@@ -62,7 +62,7 @@ class Ordering {
 
   static void write(Released& released, const u8* address, const History& history, bool is_update) {
     if (!is_update) released.erase(address);
-    if (history) released[address].join(history);
+    if (history) released[address].extend(history);
   }
 
   Wave& wave_;
@@ -119,7 +119,7 @@ ROCKE_OUTLINED void atomic(Wave& wave, const Instruction& instruction, Effect ef
       });
   ordering.finish();
   wave.issued[kVectorMemory] += is_global;
-  wave.launch.steps += 2 * static_cast<u64>(std::popcount(wave.exec));  // so that the step limit stays a time limit
+  wave.launch.steps += 16 + 2 * static_cast<u64>(std::popcount(wave.exec));
   if (!changed && effect & kReads) ++wave.idle_atomics;
 }
 

@@ -38,6 +38,7 @@ void check_races(Wave& wave, const Instruction& instruction, const Span& span, U
   const Change change{span.data, wave.rows.data(), words};
   const u32 begin = static_cast<u32>(base + span.least), end = static_cast<u32>(base + span.greatest + span.size);
 
+  wave.launch.steps += span.array || span.contiguous ? 8 : 2 * static_cast<u64>(std::popcount(span.lanes));
   Shadow& shadow = span.array ? wave.group.shadow : wave.launch.shadow;
   Screen* screen = span.array ? &span.array->screen : nullptr;
   const auto conflict = screen ? screen->touch(shadow, access, begin, end, wave.clock, words ? &change : nullptr)

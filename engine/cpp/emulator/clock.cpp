@@ -17,7 +17,11 @@ void raise(Times& times, const Times& other) {
 struct History::Node {
   Times times{};
   std::array<Link, kFanOut> children;
-  bool operator==(const Node&) const = default;
+  // The nodes of one line each hold all that the ones before them do, so joining two of them needs no descent.
+  std::shared_ptr<u64> line = {};  // its latest version
+  u64 version = 0;
+
+  bool operator==(const Node& other) const { return times == other.times && children == other.children; }
 };
 
 History::History(u32 group, const Times& times) {
@@ -36,15 +40,21 @@ const Times* History::find(u32 group) const {
   return node ? &node->times : nullptr;
 }
 
-History::Link History::joined(const Link& left, const Link& right) {
+History::Link History::joined(const Link& left, const Link& right, bool extends) {
   if (!left || !right || left == right) return left ? left : right;
+  if (left->line && left->line == right->line) return left->version > right->version ? left : right;
   Node node{left->times, {}};
   raise(node.times, right->times);
   for (u32 child = 0; child < kFanOut; ++child) {
-    node.children[child] = joined(left->children[child], right->children[child]);
+    node.children[child] = joined(left->children[child], right->children[child], extends);
   }
-  if (node == *right) return right;
-  return node == *left ? left : std::make_shared<const Node>(std::move(node));
+  if (!extends && node == *right) return right;
+  if (node == *left) return left;
+  if (extends) {
+    node.line = left->line && *left->line == left->version ? left->line : std::make_shared<u64>();
+    node.version = ++*node.line;
+  }
+  return std::make_shared<const Node>(std::move(node));
 }
 
 void Clock::learn(u32 group, const History& history) {
@@ -60,8 +70,8 @@ void Clock::meet(const Clock& other) {
 }
 
 History Clock::snapshot(u32 group) const {
-  History history(group, near);
-  history.join(far);
+  History history = far;
+  history.join(History(group, near));
   return history;
 }
 

@@ -17,13 +17,15 @@ class History {
   explicit operator bool() const { return root_ != nullptr; }
   const Times* find(u32 group) const;
   void join(const History& other) {
-    if (other.root_ && other.root_ != root_) root_ = joined(root_, other.root_);
+    if (other.root_ && other.root_ != root_) root_ = joined(root_, other.root_, false);
   }
+  // The same, for the one history that many waves add to and then learn. Any two of its states join at once.
+  void extend(const History& other) { root_ = joined(root_, other.root_, true); }
 
  private:
   struct Node;
   using Link = std::shared_ptr<const Node>;
-  static Link joined(const Link& left, const Link& right);
+  static Link joined(const Link& left, const Link& right, bool extends);
   Link root_;
 };
 

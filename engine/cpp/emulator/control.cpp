@@ -89,6 +89,7 @@ void signal(Wave& wave, const Instruction& instruction) {
   if (fields.fenced && barrier.fenced->instruction != instruction.index) {
     throw Finding{"different_barriers", wave.place(instruction), barrier.fenced};
   }
+  wave.launch.steps += 16;
   barrier.split |= fields.split != 0;
   barrier.arrived |= 1u << wave.index;
   barrier.gathering.meet(wave.clock);

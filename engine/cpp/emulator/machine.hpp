@@ -168,7 +168,7 @@ struct Launch {
   std::vector<Finding> origins = {Finding{}};
   std::unordered_map<u32, u32> shared_origins = {};  // by instruction, once `origins` is full
   std::map<u32, Finding> clipped = {};
-  u64 steps = 0;
+  u64 steps = 0;        // slow operations add more than one, so that the step limit is reached in seconds
   u64 last_ending = 0;  // the step at which a wave last ended
 };
 

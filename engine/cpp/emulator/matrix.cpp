@@ -94,6 +94,7 @@ void apply_scales(const Plan& plan, const double* held, double* a, double* b) {
 template <class F>
 void matrix(Wave& wave, const Instruction& instruction) {
   const Plan plan(instruction);
+  wave.launch.steps += plan.c.size() / 4;
   thread_local std::vector<double> storage;
   const std::size_t values = instruction.inputs.size() / kRowsOf<F>;
   if (std::max({plan.a.size(), plan.b.size(), plan.c.size()}) > kMostElements)

@@ -83,7 +83,8 @@ class Scheduler {
       }
       const bool progress = std::erase(resident_, nullptr) != 0;
       // A wait need not look like polling, so a launch that nears its limit gets the same help.
-      const bool stuck = polling || launch_.steps - launch_.last_ending > launch_.request.step_limit / 2;
+      const bool late = launch_.steps - launch_.last_ending > launch_.request.step_limit / 2;
+      const bool stuck = polling || (late && launch_.program.has_atomics);
       admit(resident_.empty() ? 1 : stuck && !progress ? resident_.size() : 0);
     }
   }

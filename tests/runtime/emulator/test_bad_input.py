@@ -203,6 +203,16 @@ def test_a_launch_is_held_to_what_the_builder_declared(via):
             run(*arguments, grid=1, block=block)
 
 
+@CLANG
+def test_restrict_inputs_may_be_one_array_but_an_output_may_not():
+    run = hip("__global__ void k(int* __restrict__ c, int* __restrict__ a, int* __restrict__ b) { *c = *a * *b; }")
+    x, y = np.int32([3]), zeros(1)
+    run(y, x, x, grid=1, block=1)
+    assert y[0] == 9
+    with pytest.raises(ValueError, match="'c' and 'a' share memory"):
+        run(y, y, x, grid=1, block=1)
+
+
 ENDLESS = "br label %loop\nloop: br label %loop\nend:"
 
 

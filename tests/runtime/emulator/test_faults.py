@@ -150,6 +150,12 @@ def endless_wait(b, tid, out, bug):
     return 0 * IDS
 
 
+def endless_loop(b, tid, out, bug):
+    with b.scf_for(b.const_i32(0), b.const_i32(10), b.const_i32(1 - bug)):  # here
+        pass
+    return 0 * IDS
+
+
 def trap(b, tid, out, bug):
     with b.scf_if(b.cmp_eq(tid, b.const_i32(THREADS - bug))):
         b.trap()  # here
@@ -178,6 +184,7 @@ FAULTS = {
     division_by_zero: ("trap", "division by zero"),
     waves_at_different_barriers: ("barrier_divergence", "wave 0", "wave 1"),
     endless_wait: ("step_limit", "100,000 steps", "polls"),
+    endless_loop: ("step_limit", "100,000 steps"),
     trap: ("trap", "wave 1, lane 63"),
     failed_device_check: ("trap", "gpu_checked_value"),
 }

@@ -33,7 +33,7 @@ class Context:
         self.objects = [Object("null")]
         self.private_bytes = 0
         self.stores_anywhere = False  # some store's global object is not known
-        self.after_release = False  # only waits lie between a release fence and here
+        self.after_release = False  # only waits lie between a workgroup release fence and here
         self.saturates = self.code.constant(0)  # the row of MODE.FP16_OVFL
         self.sign_words: dict[int, int] = {}  # a row that holds nothing but the sign of another
         self.packed: dict[tuple[object, Rows], int] = {}  # the word that these narrow elements were cut from

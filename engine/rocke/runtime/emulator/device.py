@@ -80,7 +80,7 @@ class Emulated:
         if math.prod(launch.grid) >= 1 << 32:
             raise Unsupported(f"the emulator does not model a grid of 2**32 or more workgroups, such as {launch.grid}")
         arrays = [_array_of(object, launch) for object in objects]
-        report = Report(self.kernel, self.source, device.target, launch, arrays)
+        report = Report(self.kernel, self.source, device, launch, arrays)
         written = []
         for number, (object, array) in enumerate(zip(objects, arrays, strict=True)):
             if array is not None and object.store and not array.flags.writeable:
@@ -102,7 +102,7 @@ class Emulated:
         outcome = self.program.launch(words, described, launch.grid, launch.block, limit, device._checks)
         device.clipped.update(dict.fromkeys(map(report.clipped, outcome.clipped)))
         if outcome.fault:
-            raise report.fault(outcome.fault, device.step_limit)
+            raise report.fault(outcome.fault)
 
     def _describe(
         self, object: Object, array: NDArray[Any] | None, launch: Launch, written: list[NDArray[Any]]

@@ -1,6 +1,7 @@
 """One kernel, translated: its signature, its objects and its program."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 from rocke.data.targets import MAX_THREADS_PER_BLOCK, TARGETS, Target
@@ -48,6 +49,12 @@ def translate_kernel(module: Module, name: str | None, target: Target) -> Kernel
         (context.saturates,) = code.compute("move", (context.saturates,))
     Translator(context).inline(function, arguments, None)
     code.perform("trap")  # never reached; the last block may be one that no lane leaves
+
+    # Two `__restrict__` inputs may be one array. Unoptimised text does not say readonly, but its stores show it.
+    for object in context.objects:
+        if object.kind == "parameter" and not object.store and not context.stores_anywhere:
+            parameter = parameters[object.parameter]
+            parameters[object.parameter] = replace(parameter, attrs={**parameter.attrs, "readonly": True})
 
     limit = re.fullmatch(r"\d+, *(\d{1,4})", attributes.get("amdgpu-flat-work-group-size", ""), re.ASCII)
     most_threads = min(int(limit[1]), MAX_THREADS_PER_BLOCK) if limit else MAX_THREADS_PER_BLOCK

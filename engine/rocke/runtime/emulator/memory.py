@@ -167,7 +167,7 @@ def _compare_and_exchange(context: Context, pointer: Value, expected: Value, new
 def _fence(context: Context) -> None:
     ordering = _ordering(context)
     context.code.perform("fence", (), 0, ordering["acquire"], ordering["release"], ordering["scope"])
-    context.after_release |= bool(ordering["release"] and ordering["scope"] != _WAVE)
+    context.after_release |= bool(ordering["release"] and ordering["scope"] == _WORKGROUP)
 
 
 @intrinsic("amdgcn.av.load.b128", "<4 x i32> (P, ...)")

@@ -2,11 +2,9 @@
 
 import linecache
 import operator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import NDArray
-
-from rocke.data.targets import Target
 
 from ..device import Source
 from ..errors import KernelFault, Unsupported
@@ -14,6 +12,9 @@ from ..launch import Launch
 from .code import Statement
 from .kernel import Kernel
 from .llvm.locations import TEXT, Location, Site, locate
+
+if TYPE_CHECKING:
+    from .device import Emulator
 
 HIP_FILE = "kernel.hip"  # what the toolchain calls the source
 _ARITHMETIC = {"add": ("+", operator.add), "sub": ("-", operator.sub), "mul": ("*", operator.mul)}
@@ -35,33 +36,36 @@ class Diagnosis(NamedTuple):
 
 class Report:
     def __init__(
-        self, kernel: Kernel, source: Source, target: Target, launch: Launch, arrays: list[NDArray[Any] | None]
+        self, kernel: Kernel, source: Source, device: "Emulator", launch: Launch, arrays: list[NDArray[Any] | None]
     ) -> None:
         self.kernel = kernel
         self.source = source
-        self.target = target
+        self.device = device
         self.launch = launch
         self.arrays = arrays
 
-    def fault(self, finding: Any, step_limit: int) -> Exception:
+    def fault(self, finding: Any) -> Exception:
         statement = self._statement(finding.place)
+        if finding.reason == "step_limit":  # a wave may stop anywhere, and not every instruction has a source line
+            earlier = reversed(self.kernel.program.statements[: finding.place.instruction + 1])
+            statement = next((each for each in earlier if self._location(each.site).file != TEXT), statement)
         file, line = self._location(statement.site)
         if finding.reason in _UNSUPPORTED:
             what = _UNSUPPORTED[finding.reason]
             return Unsupported(f"the emulator does not model {what} ({file}:{line}, {self._who(finding.place)})")
         if finding.reason == "read_only":
             return self.read_only(finding.object, statement.site)
-        self.step_limit = step_limit
         kind, problem, advice = getattr(self, f"_{finding.reason}")(finding, statement)
-        parts = [f"{kind} in kernel {self.launch.signature.name!r} on {self.target.name}: {problem}", ""]
+        parts = [f"{kind} in kernel {self.launch.signature.name!r} on {self.device.target.name}: {problem}", ""]
         if finding.reason != "unassigned":
-            parts += self._show(statement.site, f"{self._action(statement)} by {self._who(finding.place)}")
+            action = "stopped here," if kind == "step_limit" else f"{self._action(statement)} by"
+            parts += self._show(statement.site, f"{action} {self._who(finding.place)}")
         else:
             file, line = self._location(self._statement(finding.other).site)
         if finding.other:
             other = self._statement(finding.other)
-            role = f"earlier {self._action(other)}" if kind in ("race", "barrier_divergence") else _use(other)
-            parts += self._show(other.site, f"{role} by {self._who(finding.other)}")
+            role = f"earlier {self._action(other)} by" if kind in ("race", "barrier_divergence") else _use(other)
+            parts += self._show(other.site, f"{role} {self._who(finding.other)}")
         return KernelFault("\n".join([*parts, "", advice] if advice else parts), kind, file, line)
 
     def read_only(self, number: int, site: Site) -> ValueError:
@@ -170,7 +174,7 @@ class Report:
 
     def _step_limit(self, finding: Any, statement: Statement) -> Diagnosis:
         polling, unstarted = finding.values
-        problem = f"no wave has ended in {self.step_limit:,} steps"
+        problem = f"no wave has ended in {self.device.step_limit:,} steps"
         if polling:
             problem += "; this one polls memory that does not change"
         if polling and unstarted:
@@ -198,7 +202,7 @@ class Report:
         width, height, _ = self.launch.grid
         ids = place.group % width, place.group // width % height, place.group // width // height
         group = ids[0] if self.launch.grid[1:] == (1, 1) else ids
-        thread = place.wave * self.target.wave_size + place.lane
+        thread = place.wave * self.device.target.wave_size + place.lane
         return f"workgroup {group}, wave {place.wave}, lane {place.lane} (thread {thread})"
 
     def _name(self, number: int) -> str:
@@ -240,5 +244,5 @@ class Report:
 def _use(statement: Statement) -> str:
     """What a bad value reached."""
     if statement.name == "branch":
-        return "decides a branch, taken"
-    return "reaches an address or global memory in this access"
+        return "the value decides a branch in"
+    return "the value reaches an address or global memory in"

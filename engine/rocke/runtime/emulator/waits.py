@@ -19,7 +19,7 @@ def fence_waits_for_copies(context: Context) -> bool:
 
 @intrinsic("amdgcn.s.barrier", "void ()")
 def _barrier(context: Context) -> None:
-    """After a release fence it is a `sync` or a `__syncthreads`, which all waves must reach at the same call."""
+    """After a workgroup release fence it is a `sync` or `__syncthreads`: all waves must reach the same call."""
     context.code.perform("barrier.signal", (), 0, context.after_release, False)
     context.code.perform("barrier.wait")
     context.after_release = False
