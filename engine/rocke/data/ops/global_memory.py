@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from ..limits import LIMITS
 from .common import BYTE_TYPES, HALVES, INDEX, POINTER, STORABLE, VECTOR, alignment, describing, pure, space_check
 from .schema import TYPE, VALUE, Attribute, Form, Not, Row, Types, derived, flag, need, op, refuse, types, when
 
@@ -10,6 +11,7 @@ GLOBAL_ONLY = space_check("ptr", "global")
 READABLE = space_check("ptr", "global", "constant")
 
 WIDTH_16, WIDTH_32 = (*HALVES, "i16"), ("f32", "i32", "tf32")
+_UNPADDED_LANES = [1 << power for power in range(LIMITS["vector_lanes"].bit_length())]
 Widths = Mapping[tuple[str, ...], tuple[int, ...]]
 
 
@@ -28,8 +30,16 @@ def element_address(value: str) -> str:
     return f"{{%at}} = getelementptr inbounds {{{value}.type}}, {{ptr.type}} {{ptr}}, {{idx.type}} {{idx}}\n"
 
 
-def hip_access(value: str, address: str) -> str:
-    return f"((rocke::at<{{{value}.type}}, {{align}}>*)({address}))->value"
+def hip_access(value: str, address: str) -> list[Form]:
+    """A load of `result` or a store of `value`. clang would pad odd lane counts, and touch the bytes that follow."""
+    at = f"(rocke::at<{{{value}.type}}, {{align}}>*)({address})"
+    if value == "result":
+        whole = f"({at})->value"
+        exact = f"{{result.type}} {{result}} = {{}}\n__builtin_memcpy(&{{result}}, {at}, {{result.bytes}})"
+    else:
+        whole = f"({at})->value = {{value}}"
+        exact = f"{{value.type}} {{%data}} = {{value}}\n__builtin_memcpy({at}, &{{%data}}, {{value.bytes}})"
+    return [when(exact, **{f"{value}__lanes": Not(_UNPADDED_LANES)}), when(whole)]
 
 
 _NOT_STREAMING = when(
@@ -57,7 +67,7 @@ def _access(
         if loads
         else "store {value.type} {value}, {ptr.type} {%at}, align {align}"
     )
-    hip = hip_access(value, address) + ("" if loads else " = {value}")
+    exact, whole = hip_access(value, address)
     hip_streaming = f"typedef {{{value}.type}} {{%aligned}} __attribute__((aligned({{align}}), may_alias))\n" + (
         f"__builtin_nontemporal_load(({{%aligned}}*)({address}))"
         if loads
@@ -76,7 +86,7 @@ def _access(
         refuses=[*(READABLE if loads else GLOBAL_ONLY), *([_NOT_STREAMING] if streams else [])],
         hint="load" if loads else "store",
         llvm=[when(llvm + ", !nontemporal !{ i32 1 }", nontemporal=True), llvm] if streams else llvm,
-        hip=[when(hip_streaming, nontemporal=True), hip] if streams else hip,
+        hip=[exact, when(hip_streaming, nontemporal=True), whole] if streams else [exact, whole],
     )
 
 

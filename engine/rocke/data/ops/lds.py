@@ -55,7 +55,7 @@ def _store(opcode: int, name: str, method: str, allowed: Types, checks: list[For
         checks=[RANK_CHECK, *checks],
         hint="store",
         llvm=ADDRESS + "store {value.type} {value}, ptr addrspace(3) {%at}, align {align}",
-        hip=hip_access("value", "{@tile_address}") + " = {value}",
+        hip=hip_access("value", "{@tile_address}"),
     )
 
 
