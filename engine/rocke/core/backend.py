@@ -10,6 +10,7 @@ from rocke.core.nodes import KernelDef
 from rocke.core.refusal import choose, is_refusal, quoted
 
 __all__ = [
+    "BACKENDS",
     "BACKEND_BOTH",
     "BACKEND_CPP",
     "BACKEND_PYTHON",
@@ -18,11 +19,13 @@ __all__ = [
     "BackendError",
     "BackendMismatch",
     "Engine",
+    "assert_same_outcome",
     "cpp_fallbacks",
     "get_engine",
     "lower_with_backend",
     "reset_cpp_fallbacks",
     "resolve_backend",
+    "switched_on",
 ]
 
 BACKENDS = BACKEND_PYTHON, BACKEND_CPP, BACKEND_BOTH = "python", "cpp", "both"
@@ -86,12 +89,17 @@ def lower_with_backend(kernel: KernelDef, arch: str, flavor: str | None) -> str:
             return error
 
     first, second = map(outcome, _ENGINES.values())
+    assert_same_outcome(kernel.name, first, second)
+    if isinstance(first, Exception):
+        raise first
+    return first
+
+
+def assert_same_outcome(kernel: str, first: str | Exception, second: str | Exception) -> None:
+    """Of the Python engine and of the C++ one."""
     python, cpp = ((each if isinstance(each, str) else repr(each)).split("\n") for each in (first, second))
     for number, (left, right) in enumerate(zip([*python, "(the end)"], [*cpp, "(the end)"], strict=False), 1):
         if left != right:
             raise BackendMismatch(
-                f"the engines differ on {kernel.name}, first at line {number}:\npython: {left}\n   cpp: {right}"
+                f"the engines differ on {kernel}, first at line {number}:\npython: {left}\n   cpp: {right}"
             )
-    if isinstance(first, Exception):
-        raise first
-    return first

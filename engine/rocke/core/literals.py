@@ -56,6 +56,12 @@ def constant_bits(t: Type, value: int | float) -> int:
     return int(value) & high
 
 
+def float_value(t: Type, bits: int) -> float:
+    """The number that these bits of a scalar float type stand for."""
+    width = DTYPES[t.name].bits
+    return from_double_bits(bits if width == 64 else _widen(bits, width, MANTISSA_BITS[t.name]))
+
+
 def signed(bits: int, width: int) -> int:
     return bits - (bits >> width - 1 << width)
 

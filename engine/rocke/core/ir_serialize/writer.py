@@ -39,7 +39,7 @@ def _attribute(value: Any) -> str:
     return f"{{ {', '.join(f'{key} = {_attribute(value[key])}' for key in sorted(value))} }}"
 
 
-def _map(attrs: Mapping[str, Any]) -> str:
+def attribute_map(attrs: Mapping[str, Any]) -> str:
     attrs = attrs and plain(attrs)
     return f" {_attribute(attrs)}" if attrs else ""
 
@@ -61,13 +61,13 @@ class _Writer:
         attrs = kernel.attrs if locations is None else kernel.attrs | {"debug_info": locations or None}
         _require(KERNEL_NAME.fullmatch(kernel.name))
         self.lines = [SERIALIZED_HEADER, f"kernel @{kernel.name} {{"]
-        self.lines += [f"  attrs{text}" for text in [_map(attrs)] if text]
+        self.lines += [f"  attrs{text}" for text in [attribute_map(attrs)] if text]
         self.lines.append("  params {")
         for param in kernel.params:
             bounds = {
                 key: self.names.get(bound, bound) for key in BOUNDS if isinstance(bound := param.attrs.get(key), str)
             }
-            self.lines.append(f"    {self.typed(f'%{param.name}', param.type)}{_map(param.attrs | bounds)}")
+            self.lines.append(f"    {self.typed(f'%{param.name}', param.type)}{attribute_map(param.attrs | bounds)}")
         self.lines.append("  }")
         self.region(kernel.body, 0)
         self.lines.append("}\n")
@@ -107,8 +107,8 @@ class _Writer:
             ]
             attrs = attrs | {"iv": iv} | ({"iter_args": entries} if entries else {})
         location = op.location if self.locations else op.loc if self.locations is None else None
-        where = f" @loc {_string(location)}" if location else ""
-        self.lines.append(f"{indent}{results}{' = ' if results else ''}{op.name} ( {operands} ){_map(attrs)}{where}")
+        tail = attribute_map(attrs) + (f" @loc {_string(location)}" if location else "")
+        self.lines.append(f"{indent}{results}{' = ' if results else ''}{op.name} ( {operands} ){tail}")
         for region in op.regions:
             self.region(region, depth + 1)
         self.names |= outer
