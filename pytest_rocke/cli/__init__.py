@@ -12,6 +12,9 @@ from collections.abc import Sequence
 
 COMMANDS = {
     "doctor": "show the engines, compilers and GPUs found, and what is missing",
+    "fuzz": "hold the engines to one another on random kernels and damaged IR",
+    "identity": "check that both engines give the same bytes for every case",
+    "lower": "lower serialized IR to LLVM or HIP",
     "toolchain": "install pinned compilers, or list those found",
     "validity": "ask a real compiler to link every case",
 }

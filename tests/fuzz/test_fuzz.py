@@ -1,0 +1,111 @@
+"""The quick run that is part of CI, and the fuzzer against planted bugs."""
+
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.toolchain.support import rocke
+
+pytestmark = pytest.mark.rocke(needs=["cpp"])
+
+
+def fuzz(*words, status):
+    done = subprocess.run(rocke("fuzz", "--seed=1", *words), capture_output=True, text=True)
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    return pytest.LineMatcher((done.stdout + done.stderr).splitlines())
+
+
+@pytest.fixture
+def plant(pytester, monkeypatch):
+    """Runs some code in the fuzzer and in its child, before anything else."""
+
+    def plant(code):
+        pytester.makepyfile(sitecustomize=code)
+        monkeypatch.setenv("PYTHONPATH", str(pytester.path))
+
+    return plant
+
+
+def in_engine(engine, trigger, effect):
+    return f"""
+        import os, rocke.core.engines
+        lower = rocke.core.engines.{engine}._lower
+        def planted(self, source, *rest):
+            text, absences = lower(self, source, *rest)
+            if {trigger!r} in source:
+                {effect}
+            return text, absences
+        rocke.core.engines.{engine}._lower = planted
+    """
+
+
+@pytest.mark.rocke(needs=["llvm22"])
+def test_a_seeded_run_finds_nothing(pytester):
+    expected = ["mutants *370 held (*lowered*)", "bytes *20 held", "passes *5 held", "numbers *4 held", "compiles *1 *"]
+    fuzz("--cases=400", status=0).fnmatch_lines(expected)
+    assert not list(pytester.path.iterdir())
+
+
+@pytest.mark.parametrize("engine", ["PythonEngine", "CppEngine"])
+def test_other_bytes_from_one_engine_shrink_to_a_file_that_lower_reads(plant, engine):
+    plant(in_engine(engine, "scf.if_else", "text = text.replace('.else', '.other')"))
+    output = fuzz("--kind=bytes", status=1)
+    output.fnmatch_lines(["FAILED *the engines differ at llvm*", "shrunk to rocke lower *"])
+    words = shlex.split(output.lines[-1])[3:]
+    assert len(Path(words[1]).read_text().splitlines()) < 30
+    done = subprocess.run(rocke(*words, "--backend=both"), capture_output=True, text=True)
+    assert done.returncode == 1 and "the engines differ" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("effect", "report"),
+    [("raise ValueError('not a refusal')", "ValueError: not a refusal"), ("os._exit(139)", "*exit status 139")],
+)
+def test_a_crash_is_a_finding_and_the_run_goes_on(plant, effect, report):
+    plant(in_engine("CppEngine", "@single", effect) + "    import pytest_rocke.fuzz.search as s; s.SHRINK_SECONDS = 1")
+    output = fuzz("--kind=mutants,bytes", "--cases=100", status=1)
+    output.fnmatch_lines([report, "shrunk to rocke lower fuzz-mutants-*", "bytes *5 held"])
+
+
+@pytest.mark.rocke(needs=["llvm22"])
+@pytest.mark.parametrize(
+    ("kind", "form", "report"),
+    [
+        ("numbers", "{a} + {b} - ({b} > 0)", "LLVM and HIP give different numbers: out_*"),
+        ("compiles", "{a} + + ", "the hip text*"),
+    ],
+)
+def test_a_bug_that_both_engines_share_is_found(plant, kind, form, report):
+    plant(f"""
+        from rocke.data.ops import OPS, schema
+        OPS["arith.add"] = OPS["arith.add"]._replace(hip=schema.forms({form!r}))
+        import rocke.core.engines, pytest_rocke.fuzz.search
+        rocke.core.engines.CppEngine._lower = rocke.core.engines.PythonEngine._lower
+        pytest_rocke.fuzz.search.SHRINK_SECONDS = 1
+    """)
+    fuzz(f"--kind={kind}", "--flavor=llvm22", status=1).fnmatch_lines([f"FAILED *{report}"])
+
+
+def test_a_wrong_pass_is_found(plant):
+    plant("""
+        import rocke.core.passes, pytest_rocke.fuzz.search
+        rocke.core.passes._computation = lambda op: (op.name, op.result.type, str(op.attrs) * (not op.operands))
+        pytest_rocke.fuzz.search.SHRINK_SECONDS = 1
+    """)
+    fuzz("--kind=passes", status=1).fnmatch_lines(["FAILED *"])
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--cases=0"], "at least 1"),
+        (["--kind=all"], "unknown kind 'all'"),
+        (["--arch=gfx9"], "unknown target 'gfx9'"),
+        (["--arch=gfx1250", "--flavor=llvm20"], "no compiler of these flavors"),
+    ],
+)
+def test_wrong_use(pytester, options, words):
+    fuzz(*options, status=2).fnmatch_lines([f"rocke fuzz: error: *{words}*"])
