@@ -14,9 +14,19 @@ THREADS = 64
 LANE = np.arange(THREADS, dtype=np.int32)
 
 NUMPY = {
-    "i1": np.bool_, "i8": np.int8, "u8": np.uint8, "i16": np.int16, "i32": np.int32, "i64": np.int64,
-    "f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32, "f64": np.float64,
-    "tf32": np.uint32, "fp8e4m3": np.uint8, "bf8e5m2": np.uint8,  # as their bits
+    "i1": np.bool_,
+    "i8": np.int8,
+    "u8": np.uint8,
+    "i16": np.int16,
+    "i32": np.int32,
+    "i64": np.int64,
+    "f16": np.float16,
+    "bf16": ml_dtypes.bfloat16,
+    "f32": np.float32,
+    "f64": np.float64,
+    "tf32": np.uint32,
+    "fp8e4m3": np.uint8,
+    "bf8e5m2": np.uint8,  # as their bits
 }
 SIGNED = ("i8", "i16", "i32", "i64")
 INTEGERS = (*SIGNED, "u8")
