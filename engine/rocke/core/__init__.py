@@ -2,6 +2,7 @@
 
 from rocke.core.backend import BackendCoverageGap, BackendError, BackendMismatch, resolve_backend
 from rocke.core.compile import KernelArtifact, compile_kernel
+from rocke.core.dtypes import DTypeCategory, DTypeInfo, dtype_info, normalize_dtype
 from rocke.core.ir import *
 from rocke.core.ir_print import print_ir
 from rocke.core.ir_serialize import canonical_equal, canonicalize, parse, serialize

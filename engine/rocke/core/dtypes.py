@@ -1,0 +1,38 @@
+"""Dtypes by name: their spellings, kinds and widths."""
+
+import enum
+from dataclasses import dataclass
+
+from rocke.core.types import dtype_to_ir_type
+from rocke.data.dtypes import DTYPES, SPELLINGS
+
+
+class DTypeCategory(enum.Enum):
+    FLOAT = "float"
+    INTEGER = "integer"
+    PREDICATE = "predicate"
+
+
+@dataclass(frozen=True)
+class DTypeInfo:
+    name: str  # the canonical one
+    category: DTypeCategory
+    encoded_bits: int
+
+
+_CATEGORIES = {
+    "predicate": DTypeCategory.PREDICATE,
+    **dict.fromkeys(("signed", "unsigned"), DTypeCategory.INTEGER),
+    **dict.fromkeys(("float", "encoded"), DTypeCategory.FLOAT),
+}
+
+
+def normalize_dtype(name: str) -> str:
+    """The canonical name, such as "fp16" for "half". An unknown name passes through."""
+    dtype = SPELLINGS.get(name.strip().lower())
+    return dtype.canonical if dtype else name
+
+
+def dtype_info(name: str) -> DTypeInfo:
+    dtype = DTYPES[dtype_to_ir_type(name).name]
+    return DTypeInfo(dtype.canonical, _CATEGORIES[dtype.kind], dtype.bits)
