@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import cast
 
+from rocke.core.builder.base import BuilderBase
 from rocke.core.nodes import Value
 from rocke.core.types import SmemType, Type, type_bytes
 from rocke.data.limits import TILE_ALIGNMENT
@@ -44,6 +45,11 @@ def _divisor(value: Value, loops: LoopBounds, depth: int) -> int:
             int(amount.attrs["value"]) % 64 if amount and amount.name == "arith.constant" else 0
         )
     return math.gcd(found, TILE_ALIGNMENT)
+
+
+def proven_divisor(builder: BuilderBase, value: Value) -> int:
+    """A power of two, up to 16, that is sure to divide the value."""
+    return _divisor(value, builder._loop_bounds, 0)
 
 
 def tile_alignment(smem: Value, indices: Sequence[Value], accessed: Type, loops: LoopBounds) -> int:
