@@ -1,1 +1,1 @@
-"""Layers on top of the builder."""
+"""Layers that write kernels through the builder."""

@@ -1,0 +1,98 @@
+"""Emit the index arithmetic of a layout: a part for the thread, computed once, plus a constant for each register."""
+
+import functools
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from rocke.core.ir import I32, IRBuilder, Value
+from rocke.core.storage import storage_group
+from rocke.helpers.tiling.access import Access
+from rocke.helpers.tiling.arguments import integer, refuse
+from rocke.helpers.tiling.encoding import WarpDistributionEncoding, fragment_length, offsets
+from rocke.helpers.tiling.swizzle import xor_swizzle
+from rocke.helpers.tiling.tensors import Position
+
+
+class Address(NamedTuple):
+    first: int  # the access's first lane in the fragment's vector
+    at: Value  # its index in memory, in storage elements
+    inside: Value | None  # whether it lies before every limit; None if it always does
+
+
+def _value(b: IRBuilder, position: Position) -> Value:
+    return position if isinstance(position, Value) else b.const_i32(position)
+
+
+def _scaled(b: IRBuilder, position: Position, factor: int) -> Position:
+    if not isinstance(position, Value):
+        return position * factor
+    return position if factor == 1 else b.mul(position, b.const_i32(factor))
+
+
+def _sum(b: IRBuilder, terms: Iterable[Position]) -> Position:
+    terms = list(terms)
+    constant = sum(term for term in terms if not isinstance(term, Value))
+    values = [term for term in terms if isinstance(term, Value)]
+    return functools.reduce(b.add, values + ([b.const_i32(constant)] if constant else [])) if values else constant
+
+
+def _thread_terms(b: IRBuilder, layout: WarpDistributionEncoding, thread: Value) -> list[list[Position]]:
+    """For each axis, what each digit of the thread adds to the coordinate."""
+    if not isinstance(thread, Value) or thread.type is not I32:
+        raise refuse(f"thread is {thread!r}, but must be an i32 Value such as b.thread_id_x()", TypeError)
+    terms: list[list[Position]] = [[] for _ in layout.shape]
+    below = 1
+    for digit in reversed(layout.thread_digits):
+        if digit.axis is not None:
+            shifted = b.div(thread, b.const_i32(below)) if below > 1 else thread
+            terms[digit.axis].append(_scaled(b, b.mod(shifted, b.const_i32(digit.size)), digit.place))
+        below *= digit.size
+    return terms
+
+
+def emit_tensor_coordinates(
+    b: IRBuilder, encoding: WarpDistributionEncoding, thread: Value, register_index: int
+) -> tuple[Value, ...]:
+    """The coordinates in the tile of the element that this thread holds in this register."""
+    if integer("register_index", register_index, 0) >= fragment_length(encoding):
+        raise refuse(f"register_index is {register_index}, but the layout has {fragment_length(encoding)} registers")
+    steps = offsets(encoding.register_digits, register_index, len(encoding.shape))
+    pairs = zip(_thread_terms(b, encoding, thread), steps, strict=True)
+    return tuple(_value(b, _sum(b, [*terms, step])) for terms, step in pairs)
+
+
+def addresses(b: IRBuilder, access: Access, thread: Value) -> Iterator[Address]:
+    """Each access of the thread, in register order. Values are shared, so advance it in one region only."""
+    window, layout = access.window, access.tile.layout
+    tensor, leading = window.tensor, window.tensor.rank - len(layout.shape)
+    terms = [*([] for _ in range(leading)), *_thread_terms(b, layout, thread)]
+    starts = [_sum(b, [origin, *parts]) for origin, parts in zip(window.origin, terms, strict=True)]
+    elements, words = storage_group(tensor.dtype.name)
+
+    @functools.cache
+    def position(axis: int, step: int) -> Value:
+        return _value(b, _sum(b, [starts[axis], step]))
+
+    @functools.cache
+    def is_before_limit(axis: int, step: int) -> Value:
+        return b.cmp_lt(position(axis, step), _value(b, window.limit(axis)))
+
+    def index(positions: Iterable[Position]) -> Position:
+        flat = _sum(b, (_scaled(b, *pair) for pair in zip(positions, tensor.strides, strict=True)))
+        if elements == 1:
+            return flat
+        return _scaled(b, b.div(flat, b.const_i32(elements)) if isinstance(flat, Value) else flat // elements, words)
+
+    swizzle = xor_swizzle if access.swizzle is True else access.swizzle
+    base = 0 if swizzle else index(starts)
+    for register in range(0, access.tile.register_count, access.width):
+        steps = (0,) * leading + offsets(layout.register_digits, register, len(layout.shape))
+        if swizzle:
+            moved = list(swizzle(b, [position(axis, step) for axis, step in enumerate(steps)]))
+            if len(moved) != tensor.rank:
+                raise refuse(f"lds_swizzle gave {len(moved)} positions, but the tensor has {tensor.rank} axes")
+            at = index(moved)
+        else:
+            at = _sum(b, [base, index(steps)])
+        tests = [is_before_limit(axis, steps[axis]) for axis in access.clipped]
+        yield Address(register // elements * words, _value(b, at), functools.reduce(b.land, tests) if tests else None)

@@ -1,0 +1,83 @@
+"""Fragments: each thread's share of a tile, as one IR vector."""
+
+from rocke.core.ir import IRBuilder, Type, Value, VectorType, dtype_to_ir_type, type_bits
+from rocke.core.storage import elements_to_storage, is_register_packed, register_packing, storage_dtype
+from rocke.helpers.tiling.arguments import refuse, scalar_type
+from rocke.helpers.tiling.registers import join, lane_of, permute_packed
+from rocke.helpers.tiling.tiles import TileDesc
+from rocke.helpers.tiling.transforms import classify_transform, sources_of
+
+
+def storage_element(dtype: Type) -> Type:
+    return dtype_to_ir_type(storage_dtype(dtype.name))
+
+
+class Fragment:
+    """Only `value` can be assigned, which is how a loop carries a fragment."""
+
+    def __init__(self, tile_desc: TileDesc, dtype: Type, value: Value | None = None) -> None:
+        if not isinstance(tile_desc, TileDesc):
+            raise refuse(f"tile_desc is a {type(tile_desc).__name__}, but must be a TileDesc", TypeError)
+        self._tile_desc, self._dtype = tile_desc, scalar_type("dtype", dtype)
+        register_packing(dtype.name, tile_desc.register_count)  # refuses a part-filled word
+        self._value: Value | None = None
+        if value is not None:
+            self.value = value
+
+    @property
+    def tile_desc(self) -> TileDesc:
+        return self._tile_desc
+
+    @property
+    def dtype(self) -> Type:
+        return self._dtype
+
+    @property
+    def storage_type(self) -> VectorType:
+        """A vector of the dtype; of i32 for tf32 and for packed words, and of i8 for scales."""
+        count = elements_to_storage(self.dtype.name, self.tile_desc.register_count)
+        return VectorType(storage_element(self.dtype), count)
+
+    @property
+    def value(self) -> Value:
+        if self._value is None:
+            raise refuse(f"{self} has no value yet; use fill_fragment or load_fragment, or assign its .value")
+        return self._value
+
+    @value.setter
+    def value(self, value: Value) -> None:
+        found = value.type if isinstance(value, Value) else repr(value)
+        if found is not self.storage_type:
+            raise refuse(f"{self} is held as a Value of {self.storage_type}, but got {found}")
+        self._value = value
+
+    def __repr__(self) -> str:
+        return f"Fragment({'x'.join(map(str, self.tile_desc.shape))} of {self.dtype})"
+
+
+def make_fragment(tile_desc: TileDesc, dtype: Type, value: Value | None = None) -> Fragment:
+    return Fragment(tile_desc, dtype, value)
+
+
+def fill_fragment(b: IRBuilder, fragment: Fragment, scalar: int) -> None:
+    """Set every element to zero, in place."""
+    if type(scalar) is not int or scalar != 0:
+        raise refuse(f"fill_fragment takes only the int 0, not {scalar!r}; assign a vector_splat", NotImplementedError)
+    fragment.value = b.zero_vec(fragment.storage_type.elem, fragment.storage_type.count)
+
+
+def transform_fragment(b: IRBuilder, fragment: Fragment, target_desc: TileDesc) -> Fragment:
+    """The same elements in another layout, which must keep each of them in its lane."""
+    result = Fragment(target_desc, fragment.dtype)
+    plan = classify_transform(fragment.tile_desc.layout, target_desc.layout)
+    if plan.permutation is None:
+        fix = "store the fragment to LDS, and load it in the new layout"
+        raise refuse(f"transform_fragment cannot move data between lanes: {plan.reason}; {fix}", NotImplementedError)
+    sources = sources_of(plan.permutation)
+    if sources == sorted(sources):
+        result.value = fragment.value
+    elif is_register_packed(fragment.dtype.name):
+        result.value = permute_packed(b, fragment.value, type_bits(fragment.dtype), sources)
+    else:
+        result.value = join(b, [lane_of(b, fragment.value, source) for source in sources])
+    return result
