@@ -1,9 +1,11 @@
 """The requirements of this repository's own tests, beyond those that the plugin knows."""
 
 import importlib.util
+import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 
 def package_index():
@@ -17,10 +19,16 @@ def hip_runtime():
     return None if install.is_installed("hip-runtime") else install.advice("hip-runtime")
 
 
+def hip_headers():
+    found = Path(os.environ.get("HIP_PATH", ""), "include/hip/hip_runtime.h").is_file()
+    return None if found else "set HIP_PATH to the prefix of Debian's libamdhip64-dev"
+
+
 def pytest_rocke_requirements():
     return {
         "index": package_index,
         "cc": lambda: None if shutil.which("cc") else "stand-in libraries need a C compiler",
         "hip_python": lambda: None if importlib.util.find_spec("hip") else "install the `gpu` extra",
         "hip_runtime": hip_runtime,
+        "hip_headers": hip_headers,
     }
