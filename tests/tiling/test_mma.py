@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from rocke import BF16, F16, F32, FP4E2M1, FP8E4M3, I4, I8, I32, TF32, U4, U8, assert_close, normalize_dtype
+from rocke.core import lower_kernel_to_hip, lower_kernel_to_llvm
 from rocke.data.matrix import CATALOG
 from rocke.helpers import tiling as t
 from rocke.helpers.tiling.encoding import forward_map
@@ -266,3 +267,10 @@ def test_the_guides_example():
     names = {}
     exec(re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1], names)
     assert names["c"].any()
+
+
+@pytest.mark.rocke(archs=["gfx1100"], flavors=["llvm22"])
+def test_a_real_compiler_links_spread_results_and_priorities(arch, flavor, toolchain):
+    kernel = multiply(f16(c=F16, target=arch, style=t.InterleavedStyle(), tiling={"mac_prio": 1})).kernel
+    toolchain.compile_or_skip(lower_kernel_to_llvm(kernel, arch=arch, llvm_flavor=flavor), arch)
+    toolchain.compile_or_skip(lower_kernel_to_hip(kernel, arch=arch), arch, lang="hip")
