@@ -37,5 +37,5 @@ compilers: setup
 
 .venv/.built: .venv/.created pyproject.toml $(EXTENSION_INPUTS)
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pip install --quiet --no-build-isolation \
-		--config-settings=cmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=ON --editable '.[toolchains,gpu,dev]'
+		--config-settings=cmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=ON --editable '.[toolchains,gpu,plot,dev]'
 	touch $@

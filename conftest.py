@@ -31,4 +31,5 @@ def pytest_rocke_requirements():
         "hip_python": lambda: None if importlib.util.find_spec("hip") else "install the `gpu` extra",
         "hip_runtime": hip_runtime,
         "hip_headers": hip_headers,
+        "matplotlib": lambda: None if importlib.util.find_spec("matplotlib") else "install the `plot` extra",
     }

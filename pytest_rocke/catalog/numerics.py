@@ -44,7 +44,7 @@ class Problem:
     """Random operands for one issue, as codes, and the product that they stand for."""
 
     def __init__(self, issue: Issue, arch: str) -> None:
-        row, self.attrs = issue
+        self.issue, (row, self.attrs) = issue, issue
         self.row, self.formats = row, _FLOATS | (_FNUZ if TARGETS[arch].fp8 == "fnuz" else {})
         self.random = np.random.default_rng(random.Random(row.op_id).getrandbits(32))
         self.codes: dict[Operand, Array] = {}
@@ -129,6 +129,6 @@ def wrong_results(run: Callable[..., Any], issues: Sequence[Issue], arch: str, m
         if len(wrong := np.argwhere((found != needed) & used)):
             lane, slot = wrong[0]
             yield (
-                f"{row.op_id} {dict(problem.attrs) or ''}: {len(wrong)} of {used.sum()} values are wrong; "
+                f"{problem.issue}: {len(wrong)} of {used.sum()} values are wrong; "
                 f"lane {lane}, slot {slot} is {found[lane, slot]}, but NumPy has {needed[lane, slot]}"
             )

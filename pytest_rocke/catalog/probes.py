@@ -18,6 +18,9 @@ class Issue(NamedTuple):
     row: MatrixRow
     attrs: Mapping[str, Any] = {}
 
+    def __str__(self) -> str:
+        return " ".join([self.row.op_id, *(f"{key}={value}" for key, value in self.attrs.items())])
+
 
 def inputs(row: MatrixRow) -> tuple[Operand, ...]:
     return ("a", "b", "c", *row.extras)

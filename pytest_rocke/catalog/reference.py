@@ -128,6 +128,11 @@ def changed_maps(row: MatrixRow) -> list[str]:
     return [name for name in ours | committed if ours.get(name) != committed.get(name)]
 
 
+def changed_digests(isa: str) -> Iterator[str]:
+    yield from (f"{row.op_id}: {', '.join(parts)}" for row in rows_of(isa) if (parts := changed_maps(row)))
+    yield from (f"{op_id}: the catalog lacks it" for op_id in committed_digests() if op_id not in matrix.ROWS_BY_ID)
+
+
 def digests_json() -> str:
     """The text of the committed digests, from the reference files alone."""
     isas = dict.fromkeys(target.isa for target in TARGETS.values())

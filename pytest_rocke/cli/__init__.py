@@ -17,6 +17,8 @@ COMMANDS = {
     "lower": "lower serialized IR to LLVM or HIP",
     "toolchain": "install pinned compilers, or list those found",
     "validity": "ask a real compiler to link every case",
+    "catalog": "hold the matrix catalog to the real compilers",
+    "layout": "show a matrix instruction's lane maps, as a table or a picture",
 }
 
 HOLDS, FINDING, WRONG_USE, INTERRUPTED = 0, 1, 2, 130

@@ -15,7 +15,7 @@ _HALF_PAIRS = (("f32", "f16"), ("f32", "bf16"), ("f16", "f16"), ("bf16", "bf16")
 _FP8_PAIRS = ("fp8.fp8", "fp8.bf8", "bf8.fp8", "bf8.bf8")
 _FORMAT_PAIRS = tuple(itertools.product(FORMATS, FORMATS))
 _SHORT = dict(zip(FORMATS, ("fp8", "bf8", "fp6", "bf6", "fp4"), strict=True))
-_SPELLED = {"iu8": "i8", "iu4": "i4", "f4": "fp4"}  # inputs that intrinsics name in their own way
+_SPELLED = {"iu8": "i8", "iu4": "i4", "f4": "fp4", "bf16f32": "f32"}  # as intrinsics name them
 _BF16_AS_I16 = (("bf16", "i16"),)
 _REUSE = "reuse_a reuse_b"
 
@@ -28,8 +28,8 @@ def _row(
     intrinsic: str, isas: tuple[str, ...], inputs: str, result: str, dims: Dims, arguments: str, runs: int = 1
 ) -> MatrixRow:
     """`inputs` is as intrinsics spell it: `f16`, `iu8` or `fp8.bf8`. The op id follows from the intrinsic's name."""
-    spelled = _SPELLED.get(inputs, inputs).split(".")
-    a, b, d = (SPELLINGS[name].canonical for name in (spelled[0], spelled[-1], result))
+    spelled = inputs.split(".")
+    a, b, d = (SPELLINGS[_SPELLED.get(name, name)].canonical for name in (spelled[0], spelled[-1], result))
     wave_size = 64 if isas[0] in _CDNA else 32
     held = dims.N * dims.K * dims.B * dims.R // wave_size
     c_rows = min(dims.M, dims.M * dims.N * (dims.B if dims.M == 4 else 1) // wave_size)
@@ -100,11 +100,11 @@ def _mfma(inputs: str, spelling: str, held: int, isas: tuple[str, ...], blocks: 
 def _mfma_row(inputs: str, spelling: str, dims: Dims, isas: tuple[str, ...]) -> MatrixRow:
     name = f"mfma.{_result(inputs)}.{_shape(dims)}"
     row = _row(name + spelling, isas, inputs, _result(inputs), dims, "a b c cbsz abid blgp")
-    if row.bits("a") == 64 and row.slots("a") == 8:
+    if row.bits("a") == 64 and row.slots("a") == 8:  # eight bytes go as one integer
         row = row._replace(carriers=((row.a_dtype, "i64"), (row.b_dtype, "i64")))
     # rocKE's builder has op ids for these.
     dtype = {"fp8.fp8": "fp8", "bf8.bf8": "bf8"}.get(inputs, inputs)
-    named = dtype in (*_HALVES, "f32", "f64", "fp8", "bf8") and spelling != "bf16" and 1 in (dims.B, dims.M // 4)
+    named = dtype in (*_HALVES, "f32", "f64", "fp8", "bf8") and spelling != "bf16" and (dims.B == 1 or dims.M == 4)
     return row._replace(aliases=(f"{name.replace('.', '_')}_{dtype}",) if named else ())
 
 
@@ -127,7 +127,7 @@ def _mfma_f8f6f4(dims: Dims, a: str, b: str, scaled: bool) -> MatrixRow:
     return _overloaded(_format_pair(row, words=8), "a", "b")
 
 
-def _rdna_arguments(inputs: str, rest: str) -> str:
+def _wmma_arguments(inputs: str, rest: str) -> str:
     return f"a_signed a b_signed b {rest} clamp" if inputs.startswith("iu") else f"a b {rest}"
 
 
@@ -135,7 +135,7 @@ def _wmma_rdna(isa: str, result: str, inputs: str, k: int = 16, tied: str = "") 
     """RDNA3 repeats the inputs in both halves of the wave, and gives each 16-bit result a whole register."""
     old, narrow = isa == "rdna3", result in _HALVES
     dims = Dims(16, 16, k, R=2 if old else 1)
-    arguments, runs = _rdna_arguments(inputs, "c opsel" if narrow else "c"), 2 if inputs in _HALVES and not old else 1
+    arguments, runs = _wmma_arguments(inputs, "c opsel" if narrow else "c"), 2 if inputs in _HALVES and not old else 1
     row = _row(f"wmma.{result}.{_shape(dims)}.{inputs}{tied}", (isa,), inputs, result, dims, arguments, runs)
     named = (result == "f32" and inputs in _HALVES) or (result == "i32" and old)
     row = row._replace(
@@ -147,7 +147,7 @@ def _wmma_rdna(isa: str, result: str, inputs: str, k: int = 16, tied: str = "") 
 
 
 def _swmmac_rdna4(result: str, inputs: str, k: int = 32) -> MatrixRow:
-    dims, arguments, runs = Dims(16, 16, k, S=2), _rdna_arguments(inputs, "c index"), 2 if inputs in _HALVES else 1
+    dims, arguments, runs = Dims(16, 16, k, S=2), _wmma_arguments(inputs, "c index"), 2 if inputs in _HALVES else 1
     row = _row(f"swmmac.{result}.{_shape(dims)}.{inputs}", ("rdna4",), inputs, result, dims, arguments, runs)
     row = row._replace(left_out=(("gfx1250", "clang 23 takes it and 22 does not, and no hardware has confirmed it"),))
     return _overloaded(row, "d", "a", "b", "index", builtin_suffix="_w32")
@@ -161,9 +161,9 @@ def _late_clamp(row: MatrixRow) -> MatrixRow:
 
 def _wmma_gfx1250(result: str, inputs: str, k: int) -> MatrixRow:
     floats = inputs in (*_HALVES, "f32")
-    arguments = _rdna_arguments(inputs, f"c {_REUSE}" if inputs == "iu8" else f"cmod c {_REUSE}")
+    arguments = _wmma_arguments(inputs, f"c {_REUSE}" if inputs == "iu8" else f"cmod c {_REUSE}")
     name, runs = f"wmma.{result}.16x16x{k}.{inputs}", {"f32": 1, "f16": 2, "bf16": 2}.get(inputs, k // 32)
-    row = _row(name, ("gfx1250",), inputs, result.removeprefix("bf16") or result, Dims(16, 16, k), arguments, runs)
+    row = _row(name, ("gfx1250",), inputs, result, Dims(16, 16, k), arguments, runs)
     row = row._replace(
         d_dtype="bf16" if result == "bf16f32" else row.d_dtype,
         layout_source="agreed" if inputs == "f32" else "k_order_open",
@@ -177,9 +177,9 @@ def _wmma_gfx1250(result: str, inputs: str, k: int) -> MatrixRow:
 def _swmmac_gfx1250(result: str, inputs: str, k: int) -> MatrixRow:
     """LLVM gives `bf16f32` a result of f32, whatever its name suggests."""
     rest = f"c index {_REUSE}"
-    arguments = f"neg_a a neg_b b {rest}" if inputs in _HALVES else _rdna_arguments(inputs, rest)
+    arguments = f"neg_a a neg_b b {rest}" if inputs in _HALVES else _wmma_arguments(inputs, rest)
     name, dims = f"swmmac.{result}.16x16x{k}.{inputs}", Dims(16, 16, k, S=2)
-    row = _row(name, ("gfx1250",), inputs, result.removeprefix("bf16") or result, dims, arguments, runs=2)
+    row = _row(name, ("gfx1250",), inputs, result, dims, arguments, runs=2)
     return _overloaded(_disputed(_late_clamp(row)._replace(index_runs=1)), "d", "a", "b", "index")
 
 
