@@ -98,7 +98,8 @@ def test_samples_reach_every_builder_method():
     for arch in ARCHS:
         batches(arch, NEWEST)
     methods = {name for name, _ in inspect.getmembers(IRBuilder, inspect.isfunction) if name[0] != "_"}
-    assert methods - vars(Matrix).keys() - RecordingBuilder.called == set()
+    unreached = methods - vars(Matrix).keys() - RecordingBuilder.called
+    assert not unreached, f"no sample calls {', '.join(sorted(unreached))}"
 
 
 @both_languages

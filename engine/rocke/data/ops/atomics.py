@@ -33,32 +33,27 @@ def _order(scope: str, ordering: str) -> Lowerings:
     return Lowerings(syncscope + ordering, f"__ATOMIC_{_ORDERINGS[ordering]}, __MEMORY_SCOPE_{_SCOPES[scope]}")
 
 
-def _add(llvm_address: str, hip_address: str, scope: str, ordering: str, float_: bool, hints: str = "") -> Lowerings:
-    order = _order(scope, ordering)
-    operation, hints = ("fadd", hints) if float_ else ("add", "")
+def _global_add(ordering: str, name: str, keep: str = "") -> Lowerings:
+    """`keep` names the old value, where it is not the op's result."""
+    order, (operation, hints) = _order("system", ordering), ("fadd", _NATIVE_FADD) if name == "f32" else ("add", "")
     return Lowerings(
-        f"{llvm_address} atomicrmw {operation} POINTER {{%at}}, {{value.type}} {{value}} {order.llvm}, align 4{hints}",
-        f"__scoped_atomic_fetch_add(({{value.type}}*)({hip_address}), {{value}}, {order.hip})",
+        element_address("value")
+        + f"{keep}atomicrmw {operation} {{ptr.type}} {{%at}}, {{value.type}} {{value}} {order.llvm}, align 4{hints}",
+        f"__scoped_atomic_fetch_add(({{value.type}}*){{ptr}} + {{idx}}, {{value}}, {order.hip})",
     )
 
 
-def _global_add(ordering: str, float_: bool) -> Lowerings:
-    forms = _add(element_address("value"), "({value.type}*){ptr} + {idx}", "system", ordering, float_, _NATIVE_FADD)
-    return forms._replace(llvm=forms.llvm.replace("POINTER", "{ptr.type}"))
+def _lds_add(ordering: str, name: str) -> Lowerings:
+    order, operation = _order("workgroup", ordering), "fadd" if name == "f32" else "add"
+    return Lowerings(
+        f"{ADDRESS}atomicrmw {operation} ptr addrspace(3) {{%at}}, {{value.type}} {{value}} {order.llvm}, align 4",
+        f"__scoped_atomic_fetch_add(({{value.type}}*)({{@tile_address}}), {{value}}, {order.hip})",
+    )
 
 
-def _lds_add(ordering: str, float_: bool) -> Lowerings:
-    forms = _add(ADDRESS, "{@tile_address}", "workgroup", ordering, float_)
-    return forms._replace(llvm=forms.llvm.replace("POINTER", "ptr addrspace(3)"))
-
-
-def _by_ordering_and_type(add: Callable[[str, bool], Lowerings]) -> dict[str, Any]:
+def _by_ordering_and_type(add: Callable[[str, str], Lowerings]) -> dict[str, Any]:
     return both(
-        *(
-            add(ordering, name == "f32").when(ordering=ordering, value=name)
-            for ordering in _ORDERINGS
-            for name in ("i32", "f32")
-        )
+        *(add(ordering, name).when(ordering=ordering, value=name) for ordering in _ORDERINGS for name in ("i32", "f32"))
     )
 
 
@@ -134,7 +129,6 @@ _FLAG: dict[str, Any] = {
     "hint": "flag",
 }
 _FENCES, _PUBLISHING = ("acquire", "release", "acq_rel", "seq_cst"), ("monotonic", "release", "seq_cst")
-_UNUSED_RESULT = _global_add("monotonic", float_=True)
 _BUFFER_ADD = intrinsic(
     "raw.ptr.buffer.atomic.fadd.f32",
     "value",
@@ -162,8 +156,7 @@ ROWS = [
         "memref.global_atomic_add_f32",
         "global_atomic_add_f32(ptr: P, idx: I, value: f32)",
         hint="atomic",
-        llvm=_UNUSED_RESULT.llvm.replace(" atomicrmw", "{%old} = atomicrmw"),
-        hip=_UNUSED_RESULT.hip,
+        **both(_global_add("monotonic", "f32", keep="{%old} = ")),
         **_GLOBAL,
     ),
     _pair_add(552, "bf16", "system"),

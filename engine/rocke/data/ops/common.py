@@ -17,15 +17,15 @@ BYTE_TYPES = ("i8", "fp8e4m3", "bf8e5m2")
 WHOLE_BYTES = tuple(dtype.name for dtype in DTYPES.values() if dtype.bits >= 8)
 
 ANY = types("any type")
-DATA = types("a scalar or a vector", shape=LANES)
 SCALAR = types("a scalar", shape="scalar")
 VECTOR = types("a vector", shape="vector")
-STORABLE = types("a scalar or a vector of whole bytes", shape=LANES, elem=WHOLE_BYTES)
+STORABLE = types("data of whole bytes", shape=LANES, elem=WHOLE_BYTES)
 INTEGERS = types("an integer", "floats have fadd, fcmp and their kin", shape=LANES, kind=INTEGER_KINDS)
 BITS = types("an integer or i1", shape=LANES, kind=(*INTEGER_KINDS, "predicate"))
 FLOATS = types("f16, bf16, f32 or f64", "integers have add, cmp_lt and their kin", shape=LANES, kind="float")
 INDEX = types("i32 or i64", name=("i32", "i64"))
 POINTER = types("a pointer", shape="pointer")
+DATA_POINTER = types("a pointer to whole bytes", shape="pointer", elem=WHOLE_BYTES)
 TILE = types("a tile from smem_alloc", shape="tile").raising(TYPE)
 LDS_ADDRESS = types("a tile, an LDS pointer or an i64 from smem_addr_of", place=True)
 # The builder sees a descriptor as vec<i32x4>; the verifier knows which of those came from buffer_rsrc.
@@ -36,18 +36,19 @@ UNSIGNED_32 = choice(range(1 << 32))
 CACHE_POLICY = choice(range(32), 0)._replace(error="wrong_value")
 
 
-def since(flavor: str) -> Form:
+def since(flavor: str, /, **tests: Choices) -> Form:
     """Refuse the flavors before this one, whose compilers do not know the op's intrinsic."""
     earlier = [name for name, row in FLAVORS.items() if row.major < FLAVORS[flavor].major]
     return when(
-        refuse("unsupported_here", what="this", where="at {flavor}", fix=f"use {flavor} or later"), flavor=earlier
+        refuse("unsupported_here", what="this", where="at {flavor}", fix=f"use {flavor} or later"),
+        flavor=earlier,
+        **tests,
     )
 
 
-GFX1250_ONLY = [
-    when(refuse("unsupported_here", what="this", where="on {target}", fix="target gfx1250"), target=Not("gfx1250")),
-    since("llvm23"),
-]
+def gfx1250_only(**tests: Choices) -> list[Form]:
+    elsewhere = refuse("unsupported_here", what="this", where="on {target}", fix="target gfx1250")
+    return [when(elsewhere, target=Not("gfx1250"), **tests), since("llvm23", **tests)]
 
 
 def one_of(*names: str) -> Types:
@@ -55,7 +56,7 @@ def one_of(*names: str) -> Types:
 
 
 def only(base: Types, shape: str) -> Types:
-    return base._replace(needed=f"a {shape}: {base.needed}", properties={**base.properties, "shape": shape})
+    return base._replace(needed=f"{base.needed}, as a {shape}", properties={**base.properties, "shape": shape})
 
 
 def alignment(default: str) -> Attribute:

@@ -1,12 +1,12 @@
 """Moving values between the lanes of a wave, and between the bytes of a word."""
 
-from typing import Any
+from typing import Any, Literal
 
 from ..targets import targets_of
 from .barriers import GFX9
-from .common import INDEX, UNSIGNED_16, UNSIGNED_32, exists_on, one_of, since
+from .common import INDEX, UNSIGNED_16, UNSIGNED_32, call, exists_on, one_of, since
 from .intrinsics import Lowerings, both, intrinsic
-from .schema import VALUE, Row, choice, flag, misfit, need, op, when
+from .schema import VALUE, Form, Row, choice, flag, misfit, need, op, when
 
 _FROM_GFX11 = targets_of("rdna3", "rdna4", "gfx1250")
 _WORD = one_of("i32", "f32")
@@ -35,26 +35,29 @@ def _dpp(control: object, bound_ctrl: str = "true") -> Lowerings:
     )
 
 
-def _vote(opcode: int, method: str, result: str, llvm: str, hip: str) -> Row:
-    """`llvm` and `hip` make the result from the ballot, and from the mask of a full wave."""
+def _vote(opcode: int, method: str, test: Literal["all", "any"] | None = None) -> Row:
+    """The ballot, or whether it has all of a full wave's bits, or any."""
 
-    def case(wave_size: int, is_flag: bool) -> Any:
-        test = "" if is_flag else "{%set} = icmp ne i32 {predicate}, 0\n"
-        ballot = f"{test}{{%votes}} = call i64 @llvm.amdgcn.ballot.i64(i1 {'{predicate}' if is_flag else '{%set}'})\n"
-        hip_ballot = f"__builtin_amdgcn_ballot_w{wave_size}({{predicate}})"
-        forms = Lowerings(
-            ballot + llvm.replace("FULL", "-1" if wave_size == 64 else "4294967295")
-            if llvm
-            else ballot.replace("{%votes} = ", ""),
-            hip.replace("VOTES", hip_ballot).replace("FULL", "~0ull" if wave_size == 64 else "~0u"),
+    def case(wave_size: int, predicate: str) -> tuple[Form, Form]:
+        lines, bit = ([], "{predicate}") if predicate == "i1" else (["{%set} = icmp ne i32 {predicate}, 0"], "{%set}")
+        llvm, hip = (
+            call("i64", "amdgcn.ballot.i64", f"i1 {bit}"),
+            f"__builtin_amdgcn_ballot_w{wave_size}({{predicate}})",
         )
-        return forms.when(target__wave_size=wave_size, predicate="i1" if is_flag else "i32")
+        if test:
+            full = (1 << wave_size) - 1
+            compare, operator, mask = ("eq", "==", full) if test == "all" else ("ne", "!=", 0)
+            lines += (
+                f"{{%votes}} = {llvm}",
+                f"{{%holds}} = icmp {compare} i64 {{%votes}}, {mask if mask < 1 << 63 else -1}",
+            )
+            llvm, hip = "zext i1 {%holds} to i32", f"{hip} {operator} {mask:#x}ull"
+        return Lowerings("\n".join([*lines, llvm]), hip).when(target__wave_size=wave_size, predicate=predicate)
 
-    cases = (case(wave_size, is_flag) for wave_size in (32, 64) for is_flag in (True, False))
-    return _row(opcode, f"{method}(predicate: P) -> {result}", P=one_of("i1", "i32"), **both(*cases))
+    cases = (case(wave_size, predicate) for wave_size in (32, 64) for predicate in ("i1", "i32"))
+    return _row(opcode, f"{method}(predicate: P) -> {'i32' if test else 'i64'}", P=one_of("i1", "i32"), **both(*cases))
 
 
-_HOLDS = "{%%holds} = icmp %s\nzext i1 {%%holds} to i32"
 _REDUCTIONS = {"f32": ("fmax", "fadd"), "i32": ("add", "max", "min")}
 
 ROWS = [
@@ -87,9 +90,9 @@ ROWS = [
             )
         ),
     ),
-    _vote(604, "wave_all", "i32", _HOLDS % "eq i64 {%votes}, FULL", "VOTES == FULL"),
-    _vote(605, "wave_any", "i32", _HOLDS % "ne i64 {%votes}, 0", "VOTES != 0"),
-    _vote(606, "wave_ballot", "i64", "", "VOTES"),
+    _vote(604, "wave_all", "all"),
+    _vote(605, "wave_any", "any"),
+    _vote(606, "wave_ballot"),
     _row(
         607,
         "wave_reduce(v: T) -> T",

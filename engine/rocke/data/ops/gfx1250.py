@@ -6,17 +6,17 @@ from typing import Any
 from ..targets import targets_of
 from .common import (
     CACHE_POLICY,
+    DATA_POINTER,
     DESCRIPTOR,
-    GFX1250_ONLY,
     INDEX,
     LDS_ADDRESS,
     POINTER,
-    STORABLE,
     TILE,
     UNSIGNED_16,
     UNSIGNED_32,
     descriptor_check,
     exists_on,
+    gfx1250_only,
     space_check,
 )
 from .copies import transposing_read
@@ -38,7 +38,7 @@ def _row(
     opcode: int, signature: str, *cases: Any, group: str = "tile", refuses: Sequence[Form] = (), **row: Any
 ) -> Row:
     name = signature.partition("(")[0]
-    return op(opcode, f"{group}.{name}", signature, refuses=[*refuses, *GFX1250_ONLY], **(both(*cases) | row))
+    return op(opcode, f"{group}.{name}", signature, refuses=[*refuses, *gfx1250_only()], **(both(*cases) | row))
 
 
 def _cluster_index(opcode: int, name: str, by_axis: bool) -> Row:
@@ -132,9 +132,7 @@ ROWS = [
         810,
         "tile.global_load_async_to_lds",
         "global_load_async_to_lds(src_ptr: P, src_index: J, smem: S, *indices: I)",
-        P=POINTER._replace(
-            needed="a pointer to whole bytes", properties={"shape": "pointer", "elem": STORABLE.properties["elem"]}
-        ),
+        P=DATA_POINTER,
         J=INDEX,
         S=TILE,
         I=INDEX,

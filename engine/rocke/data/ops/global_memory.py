@@ -3,8 +3,21 @@
 from collections.abc import Mapping
 
 from ..limits import LIMITS
-from .common import BYTE_TYPES, HALVES, INDEX, POINTER, STORABLE, VECTOR, alignment, describing, pure, space_check
-from .schema import TYPE, VALUE, Attribute, Form, Not, Row, Types, derived, flag, need, op, refuse, types, when
+from .common import (
+    BYTE_TYPES,
+    DATA_POINTER,
+    HALVES,
+    INDEX,
+    POINTER,
+    STORABLE,
+    VECTOR,
+    alignment,
+    describing,
+    only,
+    pure,
+    space_check,
+)
+from .schema import VALUE, Attribute, Form, Not, Row, Types, derived, flag, need, op, refuse, types, when
 
 STREAMING_TARGETS = ("gfx942", "gfx950")
 GLOBAL_ONLY = space_check("ptr", "global")
@@ -152,7 +165,7 @@ ROWS = [
         "cooperative_global_store(ptr: P, addrs: A, values: T)",
         P=POINTER,
         A=types("a vector of as many i32 as 'values' has lanes", name="vec<i32x{values.lanes}>"),
-        T=STORABLE._replace(needed="a vector of whole bytes", properties={**STORABLE.properties, "shape": "vector"}),
+        T=only(STORABLE, "vector"),
         attrs={"vec": derived("values.lanes")},
         refuses=GLOBAL_ONLY,
         hint="scatter",
@@ -197,7 +210,7 @@ ROWS = [
         413,
         "tile.global_addr_of",
         "global_addr_of(ptr: P, index: I) -> i64",
-        P=types("a pointer to whole bytes", shape="pointer", elem=STORABLE.properties["elem"]).raising(TYPE),
+        P=DATA_POINTER,
         I=INDEX,
         refuses=READABLE,
         hint="address",

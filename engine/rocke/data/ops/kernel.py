@@ -1,7 +1,9 @@
 """A kernel's parameters and attributes. They are no ops, but rows check and spell them all the same."""
 
+from typing import Any
+
 from ..targets import MAX_THREADS_PER_BLOCK
-from .common import GFX1250_ONLY, alignment
+from .common import alignment, gfx1250_only
 from .schema import VALUE, Attribute, Form, Not, Row, choice, misfit, need, op, types, when
 
 MAX_CLUSTER_DIM, MAX_CLUSTER_WORKGROUPS = 15, 16
@@ -53,8 +55,8 @@ PARAMETER = op(
 )
 
 
-def _setting(name: str, attrs: dict[str, Attribute], **row: object) -> Row:
-    return op(0, name, f"{name}()", attrs=attrs, **row)  # type: ignore[arg-type]
+def _setting(name: str, attrs: dict[str, Attribute], **row: Any) -> Row:
+    return op(0, name, f"{name}()", attrs=attrs, **row)
 
 
 _THREADS = {"threads": choice(range(1, MAX_THREADS_PER_BLOCK + 1))}
@@ -99,7 +101,7 @@ KERNEL_ATTRIBUTES = {
             "cluster_dims",
             dict.fromkeys("xyz", choice(_SIDES)),
             checks=[need("x * y * z", "@cluster_size", range(1, MAX_CLUSTER_WORKGROUPS + 1))],
-            refuses=GFX1250_ONLY,
+            refuses=gfx1250_only(),
             llvm='"amdgpu-cluster-dims"="{x},{y},{z}"',
             hip="__attribute__((cluster_dims({x}, {y}, {z})))",
         ),

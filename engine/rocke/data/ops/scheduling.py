@@ -2,9 +2,9 @@
 
 from ..targets import targets_of
 from .barriers import GFX9
-from .common import GFX1250_ONLY, POINTER, UNSIGNED_16, exists_on, since, space_check
+from .common import POINTER, UNSIGNED_16, exists_on, gfx1250_only, since, space_check
 from .intrinsics import Argument, both, intrinsic
-from .schema import VALUE, Attribute, Form, Row, choice, flag, need, op, types
+from .schema import VALUE, Attribute, Row, choice, flag, need, op, types
 
 _COUNT = choice(range(1 << 31))
 _FROM_GFX12 = targets_of("rdna4", "gfx1250")
@@ -108,9 +108,7 @@ ROWS = [
             "minimum_llvm_flavor": choice(["llvm23"], "llvm23"),
         },
         checks=[need("the list of constraints", "@constraints_fit", "one for each result and operand", VALUE)],
-        refuses=[
-            Form((*form.guard, *need("", "required_arch.given", False).guard), form.outcome) for form in GFX1250_ONLY
-        ],
+        refuses=gfx1250_only(required_arch__given=True),
         hint="asm",
         llvm="{@inline_asm}",
         hip="{@inline_asm}",
