@@ -99,8 +99,9 @@ void matrix(Wave& wave, const Instruction& instruction) {
   const std::size_t values = instruction.inputs.size() / kRowsOf<F>;
   if (std::max({plan.a.size(), plan.b.size(), plan.c.size()}) > kMostElements)
     throw std::length_error("matrix too large");
-  storage.resize(std::max(storage.size(), values * kMaxLanes + 4 * kMostElements));
-  double* const held = storage.data();
+  storage.resize(std::max(storage.size(), (values + 1) * kMaxLanes + 4 * kMostElements));
+  // On a cache line's boundary, so that no Four straddles two.
+  double* const held = storage.data() + (0 - reinterpret_cast<std::uintptr_t>(storage.data())) % 64 / sizeof(double);
   for (std::size_t value = 0; value < values; ++value) {
     const Input<F> input(wave, instruction, value * kRowsOf<F>);
     for_all(wave.size, [&](std::size_t lane) { held[value * kMaxLanes + lane] = input[lane]; });

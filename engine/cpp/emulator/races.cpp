@@ -157,8 +157,13 @@ std::optional<Conflict> Shadow::touch(const Access& access, const Clock& clock, 
   latest_ = number(access.event);
   Visit visit(*this, access, clock, change);
   if (access.contiguous) return visit.run(0, access.size * static_cast<u32>(std::popcount(access.lanes)));
-  for (Mask lanes = access.lanes; lanes; lanes &= lanes - 1) {
-    if (auto conflict = visit.run(first_lane(lanes), access.size)) return conflict;
+  const Row& offsets = *access.offsets;
+  for (Mask lanes = access.lanes; lanes;) {
+    const u32 first = first_lane(lanes);
+    u32 end = first + 1;
+    while (end < kMaxLanes && has_lane(lanes, end) && offsets[end] == u64{offsets[end - 1]} + access.size) ++end;
+    if (auto conflict = visit.run(first, (end - first) * access.size)) return conflict;
+    lanes &= ~low_lanes(end);
   }
   return {};
 }
