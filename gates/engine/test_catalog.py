@@ -15,6 +15,7 @@ from rocke.data.matrix import MatrixRow
 from rocke.data.targets import DEFAULT_TARGETS, TARGETS
 from rocke.requirements import MissingRequirement
 from rocke.toolchain import CompileError
+from rocke.toolchain.vendor import find_amd_llvm
 
 SHOWN = 20
 # Targets of one ISA have the same rows, so one of each is enough to run them. `rocke catalog` asks about all targets.
@@ -93,3 +94,14 @@ def test_every_row_computes_the_product(request, arch, device):
 @pytest.mark.rocke(needs=["llvm22"])
 def test_every_row_computes_the_product_in_hip(request, arch, device):
     assert_computes(request, arch, lambda kernel: [device.load(kernel, via="hip", flavor="llvm22")])
+
+
+@pytest.mark.rocke(needs=["amd_llvm"])
+def test_amds_llvm_links_every_row(request, arch):
+    compiler, engine = find_amd_llvm(), engines.usable(request.config)[0]
+    for issues in batches(arch):
+        # That build has no clamp on gfx1250.
+        kept = [issue for issue in issues if not (arch == "gfx1250" and issue.attrs.get("clamp"))]
+        verdict = compiler.verdict(engine.lower_llvm(probe(kept), arch=arch, flavor="llvm22"), arch)
+        assert verdict.status == "accepted", verdict.reason
+        count(request.node, "compiled and linked", "LLVM by AMD's build")
