@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 
@@ -19,6 +20,15 @@ def hip_runtime():
     return None if install.is_installed("hip-runtime") else install.advice("hip-runtime")
 
 
+def sanitizers():
+    with tempfile.TemporaryDirectory() as folder:
+        command = ["c++", "-fsanitize=address,undefined", "-xc++", "-", "-o", f"{folder}/empty"]
+        links = (
+            shutil.which("c++") and not subprocess.run(command, input=b"int main() {}", capture_output=True).returncode
+        )
+    return None if links else "no C++ compiler links AddressSanitizer and UBSan"
+
+
 def hip_headers():
     found = Path(os.environ.get("HIP_PATH", ""), "include/hip/hip_runtime.h").is_file()
     return None if found else "set HIP_PATH to the prefix of Debian's libamdhip64-dev"
@@ -30,6 +40,7 @@ def pytest_rocke_requirements():
         "cc": lambda: None if shutil.which("cc") else "stand-in libraries need a C compiler",
         "hip_python": lambda: None if importlib.util.find_spec("hip") else "install the `gpu` extra",
         "hip_runtime": hip_runtime,
+        "sanitizers": sanitizers,
         "hip_headers": hip_headers,
         "matplotlib": lambda: None if importlib.util.find_spec("matplotlib") else "install the `plot` extra",
     }

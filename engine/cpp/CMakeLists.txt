@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.24)
-project(rocke LANGUAGES CXX)
+file(STRINGS ../../pyproject.toml VERSION REGEX "^version = ")
+string(REGEX MATCH "[0-9]+(\\.[0-9]+)*" VERSION "${VERSION}")
+project(rocke VERSION ${VERSION} LANGUAGES CXX)
+
+option(ROCKE_TESTS "Build the engine's tests, and all of it with AddressSanitizer and UBSan")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -8,8 +12,19 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
-find_package(nanobind CONFIG REQUIRED)
+# pip builds the extension. CMake on its own builds the C library, for which Python only writes out the tables.
+if(SKBUILD)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(nanobind CONFIG REQUIRED)
+else()
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+endif()
+
+if(ROCKE_TESTS)
+  set(SANITIZERS -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_compile_options(${SANITIZERS} -g1 -D_GLIBCXX_ASSERTIONS)
+  add_link_options(${SANITIZERS})
+endif()
 
 # Ours only: nanobind's own sources keep their own flags.
 add_library(rocke_options INTERFACE)
@@ -20,16 +35,27 @@ file(GLOB_RECURSE TABLES CONFIGURE_DEPENDS ../rocke/data/*.py)
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS *.cpp *.hpp *.h *.py CMakeLists.txt)
 
 # -S, or an editable install of another checkout would supply the tables.
-add_custom_command(
-  OUTPUT fingerprint.cpp
-  COMMAND Python::Interpreter -B -S "${PROJECT_SOURCE_DIR}/generate.py" fingerprint fingerprint.cpp
-  DEPENDS ${TABLES} ${SOURCES}
-  VERBATIM)
+function(generate KIND OUTPUT)
+  add_custom_command(
+    OUTPUT ${OUTPUT}
+    COMMAND Python::Interpreter -B -S "${PROJECT_SOURCE_DIR}/generate.py" ${KIND} ${OUTPUT}
+    DEPENDS ${TABLES} "${PROJECT_SOURCE_DIR}/generate.py" "${PROJECT_SOURCE_DIR}/c_api/wrappers.py" ${ARGN}
+    VERBATIM)
+endfunction()
 
 add_subdirectory(engine)
+add_subdirectory(c_api)
+if(ROCKE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(NOT SKBUILD)
+  return()
+endif()
+
 add_subdirectory(emulator)
 
 file(GLOB BINDING CONFIGURE_DEPENDS binding/*.cpp)
-nanobind_add_module(rocke_engine NB_SUPPRESS_WARNINGS ${BINDING} fingerprint.cpp)
-target_link_libraries(rocke_engine PRIVATE rocke_options rocke_core rocke_emulator)
+nanobind_add_module(rocke_engine NB_SUPPRESS_WARNINGS ${BINDING})
+target_link_libraries(rocke_engine PRIVATE rocke_options "$<LINK_LIBRARY:WHOLE_ARCHIVE,rocke_core>" rocke_emulator)
 install(TARGETS rocke_engine LIBRARY DESTINATION .)

@@ -1,14 +1,18 @@
-"""Write the C++ files that follow from `rocke/data`. The build runs: generate.py tables|fingerprint OUTPUT."""
+"""Write the C++ files that follow from `rocke/data`. The build runs: generate.py KIND OUTPUT."""
 
 import sys
+import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 
+ENGINE = Path(__file__).resolve().parents[1]
+sys.path[0] = str(ENGINE)
 # An empty stand-in for the package lets the build import the tables without the package's dependencies.
 sys.modules["rocke"] = ModuleType("rocke")
-sys.modules["rocke"].__path__ = [str(Path(__file__).resolve().parents[1] / "rocke")]
+sys.modules["rocke"].__path__ = [str(ENGINE / "rocke")]
 
+from cpp.c_api import wrappers  # noqa: E402
 from rocke.data import dtypes, fingerprint, flavors, hip, limits, ops, refusals, targets  # noqa: E402
 from rocke.data.ops import atomics, barriers, kernel, schema  # noqa: E402
 
@@ -131,15 +135,24 @@ def tables_source() -> str:
     )
 
 
-def fingerprint_source() -> str:
+def identity_source() -> str:
+    tables, sources = fingerprint.of_tables(), str(fingerprint.of_sources())
+    project = tomllib.loads((ENGINE.parent / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     return f"""\
-#include "binding/binding.hpp"
+#include "engine/identity.hpp"
 
-const char* const rocke::kTablesFingerprint = "{fingerprint.of_tables()}";
-const char* const rocke::kSourcesFingerprint = "{fingerprint.of_sources()}";
+const char* const rocke::kTablesFingerprint = "{tables}";
+const char* const rocke::kSourcesFingerprint = "{sources}";
+const char* const rocke::kBuildId = "{tables[:16]}-{sources[:16]}";
+const char* const rocke::kVersion = "{project["version"]}";
 """
 
 
+KINDS = {"tables": tables_source, "identity": identity_source, "opcodes": wrappers.header, "wrappers": wrappers.source}
+
 if __name__ == "__main__":
     kind, output = sys.argv[1:]
-    Path(output).write_text({"tables": tables_source, "fingerprint": fingerprint_source}[kind](), encoding="utf-8")
+    text, path = KINDS[kind](), Path(output)
+    # A file that stays untouched is not compiled again.
+    if not path.is_file() or path.read_text(encoding="utf-8") != text:
+        path.write_text(text, encoding="utf-8")

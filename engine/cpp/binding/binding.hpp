@@ -5,10 +5,6 @@
 
 namespace rocke {
 
-// Digests of what this build was made from; Python refuses an extension whose digests are not those of its own tree.
-extern const char* const kTablesFingerprint;
-extern const char* const kSourcesFingerprint;
-
 void bind_engine(nanobind::module_& module);
 void bind_emulator(nanobind::module_& parent);
 

@@ -1,6 +1,7 @@
 #include <nanobind/nanobind.h>
 
 #include "binding/binding.hpp"
+#include "engine/identity.hpp"
 
 NB_MODULE(rocke_engine, module) {
   module.doc() = "The C++ side of pytest-rocke.";

@@ -67,6 +67,12 @@ Symbol Symbols::intern_copy(Text name) {
   return known ? *known : intern(copies_.emplace_back(name));
 }
 
+void Symbols::swap_names(Symbol first, Symbol second) {
+  const auto slot = [this](Symbol symbol) { return slot_of(names_[symbol], hash_of(names_[symbol])); };
+  std::swap(slots_[slot(first)].successor, slots_[slot(second)].successor);
+  std::swap(names_[first], names_[second]);
+}
+
 const Attribute& constant_value(const Op& op) {
   return *op.attrs->get(op.row->name == "arith.constant" ? "value" : "fill");
 }

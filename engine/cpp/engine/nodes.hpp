@@ -19,6 +19,7 @@ struct Attribute {
   std::vector<Attribute> items{};  // a map's are sorted by name
 
   static Attribute integer(std::int64_t value);
+  static Attribute string(Text value) { return {.kind = Kind::string, .text = cat(value)}; }
 
   const Attribute* get(Text key) const;
   void set(Text key, Attribute value);
@@ -36,6 +37,7 @@ class Symbols {
   Symbol intern(Text name);
   Symbol intern_copy(Text name);
   std::optional<Symbol> find(Text name) const;
+  void swap_names(Symbol first, Symbol second);
   Text name(Symbol symbol) const { return names_[symbol]; }
   std::size_t size() const { return names_.size(); }
 

@@ -102,6 +102,13 @@ class Reader : Tokens {
     if (!at_end()) throw expected("the end of the text");
   }
 
+  const Type* lone_type() {
+    const Type* found = type(false);
+    next_line();
+    if (!at_end()) throw expected("the end of the text");
+    return found;
+  }
+
  private:
   static constexpr Text kValue = "a value such as %x";
 
@@ -323,6 +330,11 @@ class Reader : Tokens {
 void parse(Text text, Kernel& kernel) {
   if (text.size() > kLimits.text_bytes) throw over_limit("the size of the text in bytes", kLimits.text_bytes);
   Reader(text, kernel).kernel();
+}
+
+const Type* parse_type(Text text, Kernel& kernel) {
+  if (is_word(text) && !kernel.types.scalar(text)) throw refusal("bad_type", {{"found", quote(text)}});
+  return Reader(text, kernel).lone_type();
 }
 
 }  // namespace rocke

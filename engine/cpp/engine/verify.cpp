@@ -33,17 +33,6 @@ std::string names_of(const TypeList& types) {
   return join(types, ", ", [](const Type* type) { return Text(type->name); });
 }
 
-void check_yield(Text method, Text label, const TypeList& found, const TypeList& needed) {
-  const auto is_descriptor = [](const Type* type) { return type->shape == Shape::descriptor; };
-  if (std::ranges::any_of(found, is_descriptor) || std::ranges::any_of(needed, is_descriptor)) {
-    throw refusal("carried_descriptor", {{"method", cat(method)}});
-  }
-  if (names_of(found) == names_of(needed)) return;
-  throw refusal(
-      "wrong_yield",
-      {{"method", cat(method)}, {"region", cat(label)}, {"found", names_of(found)}, {"needed", names_of(needed)}});
-}
-
 void check_labels(Text method, std::span<const Region> regions, Texts needed) {
   if (std::ranges::equal(regions, needed, {}, &Region::label)) return;
   const auto spell = [](const Region& region) { return shown(region.label); };
@@ -209,8 +198,8 @@ class Verifier {
     if (row.handler == Handler::loop) {
       needed.assign(resolved.operands.begin() + 3, resolved.operands.end());
       define_loop_variables(op, resolved, needed);
-    } else if (std::ranges::count(needed, Shape::tile, &Type::shape)) {
-      throw misfit(row.method, "a result", "a tile", "a value", "choose an index into one tile");
+    } else {
+      check_branch_results(row.method, needed);
     }
     for (const Region& inner : op.regions) {
       const TypeList yielded = region(inner, row.name != "scf.if");
@@ -221,15 +210,13 @@ class Verifier {
 
   void define_loop_variables(const Op& op, const Resolved& resolved, const TypeList& carried) {
     const auto names = loop_variables(op);
-    if (!names) throw misfit("scf_for", "iter_args", "something else", "one map with a name for each carried value");
+    if (!names) throw iter_args_misfit();
     bool agree = std::ranges::equal(resolved.results, carried, {}, {}, &Type::declared);
     for (std::size_t index = 0; index < carried.size(); ++index) {
       const Attribute* stated = op.attrs->get("iter_args")->items[index].get("type");
       agree = agree && (!stated || stated->text == carried[index]->declared->name);
     }
-    if (!agree) {
-      throw misfit("scf_for", "a type in iter_args or among the results", "another", "that of the initial value");
-    }
+    if (!agree) throw carried_type_misfit();
     for (std::size_t index = 0; index < names->size(); ++index) {
       const Text name = (*names)[index];
       check_name("value", cat('%', name), is_value_name(name));
@@ -252,6 +239,30 @@ class Verifier {
 void check_name(Text what, Text name, bool is_sound) {
   if (is_sound) return;
   throw refusal("bad_name", {{"what", cat(what)}, {"found", quote(name)}, {"limit", cat(kLimits.name_length)}});
+}
+
+void check_yield(Text method, Text label, const TypeList& found, const TypeList& needed) {
+  const auto is_descriptor = [](const Type* type) { return type->shape == Shape::descriptor; };
+  if (std::ranges::any_of(found, is_descriptor) || std::ranges::any_of(needed, is_descriptor)) {
+    throw refusal("carried_descriptor", {{"method", cat(method)}});
+  }
+  if (names_of(found) == names_of(needed)) return;
+  throw refusal(
+      "wrong_yield",
+      {{"method", cat(method)}, {"region", cat(label)}, {"found", names_of(found)}, {"needed", names_of(needed)}});
+}
+
+void check_branch_results(Text method, const TypeList& results) {
+  if (!std::ranges::count(results, Shape::tile, &Type::shape)) return;
+  throw misfit(method, "a result", "a tile", "a value", "choose an index into one tile");
+}
+
+Refusal iter_args_misfit() {
+  return misfit("scf_for", "iter_args", "something else", "one map with a name for each carried value");
+}
+
+Refusal carried_type_misfit() {
+  return misfit("scf_for", "a type in iter_args or among the results", "another", "that of the initial value");
 }
 
 Checked verify(Kernel& kernel, bool stop_at_first) { return Verifier(kernel, stop_at_first).run(); }

@@ -17,6 +17,11 @@ struct Checked {
 // With `stop_at_first` an error is thrown, and otherwise listed.
 Checked verify(Kernel& kernel, bool stop_at_first);
 
+// The builder makes these checks too.
 void check_name(Text what, Text name, bool is_sound);
+void check_yield(Text method, Text label, const TypeList& found, const TypeList& needed);
+void check_branch_results(Text method, const TypeList& results);
+Refusal iter_args_misfit();
+Refusal carried_type_misfit();
 
 }  // namespace rocke

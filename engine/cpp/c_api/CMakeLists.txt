@@ -1,0 +1,32 @@
+generate(opcodes include/rocke/ops.h)
+generate(wrappers wrappers.cpp)
+file(GLOB C_API CONFIGURE_DEPENDS *.cpp)
+set(GENERATED_HEADERS "${CMAKE_CURRENT_BINARY_DIR}/include")
+file(MAKE_DIRECTORY "${GENERATED_HEADERS}/rocke")
+
+add_custom_target(rocke_c_api_sources DEPENDS include/rocke/ops.h wrappers.cpp)
+add_dependencies(rocke_core rocke_c_api_sources)
+target_sources(rocke_core PRIVATE ${C_API} "${CMAKE_CURRENT_BINARY_DIR}/wrappers.cpp")
+target_include_directories(rocke_core PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include;${GENERATED_HEADERS}>")
+if(SKBUILD)
+  # The extension exports the C API, so that its gate runs from a wheel.
+  target_compile_definitions(rocke_core PRIVATE ROCKE_EXPORTS)
+  return()
+endif()
+
+# A project that knows only C would not link the C++ runtime by itself.
+set(RUNTIME ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+list(FILTER RUNTIME INCLUDE REGEX "c\\+\\+|^m$")
+foreach(LIBRARY IN LISTS RUNTIME)
+  target_link_libraries(rocke_core INTERFACE "$<$<LINK_LANGUAGE:C>:${LIBRARY}>")
+endforeach()
+
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+set(PACKAGE "${CMAKE_INSTALL_LIBDIR}/cmake/rocke")
+set_target_properties(rocke_core PROPERTIES EXPORT_NAME core)
+write_basic_package_version_file(rockeConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(TARGETS rocke_core EXPORT rocke INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(DIRECTORY ../include/ "${GENERATED_HEADERS}/" TYPE INCLUDE)
+install(EXPORT rocke NAMESPACE rocke:: FILE rockeConfig.cmake DESTINATION "${PACKAGE}")
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/rockeConfigVersion.cmake" DESTINATION "${PACKAGE}")
