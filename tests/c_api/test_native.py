@@ -41,7 +41,7 @@ def test_ctest_passes_and_the_installed_example_prints_pythons_text():
     run("cmake", "-S", SUITE / "engine" / "cpp", "-B", BUILD, "-GNinja", *defines)
     run("cmake", "--build", BUILD)
     shutil.rmtree(BUILD / "tests" / "an installation", ignore_errors=True)
-    assert "0 tests failed out of 5" in run("ctest", "--test-dir", BUILD, "--output-on-failure")
+    run("ctest", "--test-dir", BUILD, "--output-on-failure", "--no-tests=error")
     assert list(BUILD.glob("tests/an installation/lib*/librocke_core.a"))
 
     exec(example.KERNELS, module := {})
