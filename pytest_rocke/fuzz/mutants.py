@@ -1,10 +1,9 @@
 """Serialized IR that is nearly right: one use of any op in the table, or a small kernel, after a few edits."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from rocke.core.ir import I32, IRBuilder, KernelDef, PtrType, SmemType, Type, Value
-from rocke.core.ir_serialize import serialize
 from rocke.core.types import DESCRIPTOR
 from rocke.data.dtypes import DTYPES, SPACES
 from rocke.data.ops import KERNEL_ATTRIBUTES, OPS, PARAMETER
@@ -66,9 +65,8 @@ class _OneOp(IRBuilder):
         return self.smem_alloc(t.elem, t.shape) if isinstance(t, SmemType) else self.param(name, t)
 
 
-def mutated(kernel: KernelDef, edits: Iterable[bytes]) -> str:
-    text = serialize(kernel)
-    for choices in map(Choices, edits):
+def mutated(text: str, choices: Choices) -> str:
+    for _ in range(choices.pick([0, 1, 1, 1, 2, 2, 3, 4])):
         text = choices.pick(_EDITS)(text, choices)
     return text
 

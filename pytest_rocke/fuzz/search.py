@@ -1,10 +1,11 @@
 """The kinds of case, and the search through them: Hypothesis draws recipes, and shrinks one that fails."""
 
 import contextlib
+import hashlib
 import itertools
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import hypothesis
@@ -22,7 +23,7 @@ from .worker import Answer, Check, Worker
 
 Place = tuple[str, str]  # a target and a flavor
 
-BATCH = 1000  # Hypothesis remembers every case of one run
+BATCH = 100  # Hypothesis remembers every case of one run
 SHRINK_SECONDS = 60
 
 _STEP = strategies.binary(min_size=SIZE, max_size=SIZE)
@@ -34,39 +35,41 @@ def _steps(most: int, element: strategies.SearchStrategy[Any] = _STEP) -> strate
 
 # One list would be short; a list of lists is long, and still shrinks by dropping any step.
 _KERNELS = strategies.tuples(_STEP, _steps(8, _steps(8)))
-_MUTANTS = strategies.tuples(_STEP, _steps(4))
+_MUTANTS = strategies.tuples(_STEP, strategies.lists(_STEP, min_size=12, max_size=24))
 
 
-def _kernel(places: Sequence[Place], start: bytes, steps: list[list[bytes]]) -> Sample:
+def _kernels(places: Sequence[Place], start: bytes, steps: list[list[bytes]]) -> Iterator[Sample]:
     arch, flavor = Choices(start).pick(places)
-    return Sample(serialize(random_kernel(itertools.chain(*steps), arch, flavor)), arch, flavor)
+    yield Sample(serialize(random_kernel(itertools.chain(*steps), arch, flavor)), arch, flavor)
 
 
-def _mutant(places: Sequence[Place], start: bytes, steps: list[bytes]) -> Sample:
+def _mutants(places: Sequence[Place], start: bytes, steps: list[bytes]) -> Iterator[Sample]:
+    """One for each step, all of one original, which costs more to make than a mutant does to check."""
     choices = Choices(start)
-    arch, flavor = choices.pick(places)
-    lowered_to = HIP if choices.one_in(3) else flavor
-    if choices.one_in(6):
-        kernel, edits = random_kernel(steps[1:], arch, flavor), steps[:1]
+    if choices.one_in(10):
+        recipe = [hashlib.sha256(start + bytes(number)).digest() for number in range(choices.below(5))]
+        original = serialize(random_kernel(recipe, *places[0]))
     else:
-        kernel, edits = single_op(choices), steps[: choices.pick([0, 1, 1, 1, 2, 4])]
-    return Sample(mutated(kernel, edits), arch, lowered_to)
+        original = serialize(single_op(choices))
+    for choices in map(Choices, steps):
+        arch, flavor = choices.pick(places)
+        yield Sample(mutated(original, choices), arch, HIP if choices.one_in(3) else flavor)
 
 
 class Kind(NamedTuple):
     share: int  # of every 1000 cases; the dearer a kind, the fewer
     recipes: strategies.SearchStrategy[tuple[bytes, list[Any]]]
-    sample: Callable[[Sequence[Place], bytes, list[Any]], Sample]
+    samples: Callable[[Sequence[Place], bytes, list[Any]], Iterator[Sample]]
     check: Check
     needs_compiler: bool = False
 
 
 KINDS = {
-    "mutants": Kind(925, _MUTANTS, _mutant, checks.check_mutant),
-    "bytes": Kind(50, _KERNELS, _kernel, checks.check_bytes),
-    "passes": Kind(12, _KERNELS, _kernel, checks.check_passes),
-    "numbers": Kind(10, _KERNELS, _kernel, checks.check_numbers, needs_compiler=True),
-    "compiles": Kind(3, _KERNELS, _kernel, checks.check_compiles, needs_compiler=True),
+    "mutants": Kind(970, _MUTANTS, _mutants, checks.check_mutant),
+    "bytes": Kind(18, _KERNELS, _kernels, checks.check_bytes),
+    "passes": Kind(5, _KERNELS, _kernels, checks.check_passes),
+    "numbers": Kind(5, _KERNELS, _kernels, checks.check_numbers, needs_compiler=True),
+    "compiles": Kind(2, _KERNELS, _kernels, checks.check_compiles, needs_compiler=True),
 }
 
 
@@ -77,6 +80,10 @@ class Failure(NamedTuple):
 
 class _FoundError(Exception):
     pass
+
+
+class _OutOfTime(BaseException):
+    """Ends shrinking. Hypothesis would take an Exception for one more failure."""
 
 
 class Search:
@@ -99,7 +106,7 @@ class Search:
             @hypothesis.seed(f"{seed} {batch}")
             @hypothesis.settings(
                 hypothesis.settings.get_profile("default"),
-                max_examples=min(BATCH, 2 * left + 10),
+                max_examples=min(BATCH, left + 10),
                 database=None,
                 deadline=None,
                 phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
@@ -109,14 +116,17 @@ class Search:
             )
             @hypothesis.given(self.kind.recipes)
             def holds(recipe: tuple[bytes, list[Any]]) -> None:
-                if self.held.total() < cases and self._fails(self.kind.sample(self.places, *recipe), advance):
-                    raise _FoundError
+                for sample in self.kind.samples(self.places, *recipe) if self.held.total() < cases else ():
+                    if self.held.total() < cases and self._fails(sample, advance):
+                        raise _FoundError
 
-            with contextlib.suppress(_FoundError):
+            with contextlib.suppress(_FoundError, _OutOfTime):
                 holds()
 
     def _fails(self, sample: Sample, advance: Callable[[], None]) -> bool:
-        if hash(sample) not in self._seen and time.monotonic() < self._deadline:
+        if time.monotonic() > self._deadline:
+            raise _OutOfTime
+        if hash(sample) not in self._seen:
             self._seen.add(hash(sample))
             answer = self.worker.ask(self.kind.check, sample)
             if answer.problem and (not self.failure or answer.label == self.failure.answer.label):

@@ -1,5 +1,6 @@
 """Run checks in a child process, so that native code which crashes or hangs is a finding like any other."""
 
+import contextlib
 import multiprocessing
 import os
 import signal
@@ -39,11 +40,9 @@ def _serve(connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # No sample is seen twice, so their verdicts would only push the user's out of the cache.
     os.environ.update(ROCKE_ARCH_DOMAIN="error", ROCKE_CACHE_MB="0")
-    try:
+    with contextlib.suppress(EOFError, ConnectionError):
         while True:
             connection.send(_answer(*connection.recv()))
-    except (EOFError, BrokenPipeError):
-        return
 
 
 class Worker:

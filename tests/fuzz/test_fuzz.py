@@ -1,11 +1,15 @@
 """The quick run that is part of CI, and the fuzzer against planted bugs."""
 
+import math
 import shlex
 import subprocess
 from pathlib import Path
 
 import pytest
+from hypothesis.configuration import set_hypothesis_home_dir
 
+from pytest_rocke.fuzz import search
+from pytest_rocke.fuzz.worker import Answer
 from tests.toolchain.support import rocke
 
 pytestmark = pytest.mark.rocke(needs=["cpp"])
@@ -39,25 +43,39 @@ def in_engine(engine, trigger, effect):
                 {effect}
             return text, absences
         rocke.core.engines.{engine}._lower = planted
+        import pytest_rocke.fuzz.search
+        pytest_rocke.fuzz.search.SHRINK_SECONDS = 1
     """
 
 
 @pytest.mark.rocke(needs=["llvm22"])
 def test_a_seeded_run_finds_nothing(pytester):
-    expected = ["mutants *370 held (*lowered*)", "bytes *20 held", "passes *5 held", "numbers *4 held", "compiles *1 *"]
-    fuzz("--cases=400", status=0).fnmatch_lines(expected)
+    expected = ["mutants *970 held (*lowered*)", "bytes *18 held", "passes *5 held", "numbers *5 held", "compiles *2 *"]
+    fuzz("--cases=1000", status=0).fnmatch_lines(expected)
     assert not list(pytester.path.iterdir())
 
 
-@pytest.mark.parametrize("engine", ["PythonEngine", "CppEngine"])
-def test_other_bytes_from_one_engine_shrink_to_a_file_that_lower_reads(plant, engine):
-    plant(in_engine(engine, "scf.if_else", "text = text.replace('.else', '.other')"))
+def test_other_bytes_from_one_engine_give_a_file_that_lower_reads(plant):
+    plant(in_engine("PythonEngine", "scf.if_else", "text = text.replace('.else', '.other')"))
     output = fuzz("--kind=bytes", status=1)
     output.fnmatch_lines(["FAILED *the engines differ at llvm*", "shrunk to rocke lower *"])
     words = shlex.split(output.lines[-1])[3:]
-    assert len(Path(words[1]).read_text().splitlines()) < 30
+    assert "scf.if_else" in Path(words[1]).read_text()
     done = subprocess.run(rocke(*words, "--backend=both"), capture_output=True, text=True)
     assert done.returncode == 1 and "the engines differ" in done.stderr
+
+
+def test_a_failure_shrinks_to_the_statement_at_fault(tmp_path, monkeypatch):
+    class Objector:
+        def ask(self, check, sample):
+            return Answer("a loop", "it has a loop" * ("scf.for" in sample.text))
+
+    monkeypatch.setattr(search, "SHRINK_SECONDS", math.inf)
+    set_hypothesis_home_dir(tmp_path)
+    found = search.Search(search.KINDS["bytes"], [("gfx942", "llvm22")], Objector())
+    found.run(100, 1, lambda: None)
+    set_hypothesis_home_dir(None)
+    assert found.failure.sample.text.count("scf.for") == 1 and found.failure.sample.text.count("\n") < 25
 
 
 @pytest.mark.parametrize(
@@ -65,9 +83,9 @@ def test_other_bytes_from_one_engine_shrink_to_a_file_that_lower_reads(plant, en
     [("raise ValueError('not a refusal')", "ValueError: not a refusal"), ("os._exit(139)", "*exit status 139")],
 )
 def test_a_crash_is_a_finding_and_the_run_goes_on(plant, effect, report):
-    plant(in_engine("CppEngine", "@single", effect) + "    import pytest_rocke.fuzz.search as s; s.SHRINK_SECONDS = 1")
+    plant(in_engine("CppEngine", "@single", effect))
     output = fuzz("--kind=mutants,bytes", "--cases=100", status=1)
-    output.fnmatch_lines([report, "shrunk to rocke lower fuzz-mutants-*", "bytes *5 held"])
+    output.fnmatch_lines([report, "shrunk to rocke lower fuzz-mutants-*", "bytes *2 held"])
 
 
 @pytest.mark.rocke(needs=["llvm22"])
@@ -92,10 +110,11 @@ def test_a_bug_that_both_engines_share_is_found(plant, kind, form, report):
 def test_a_wrong_pass_is_found(plant):
     plant("""
         import rocke.core.passes, pytest_rocke.fuzz.search
-        rocke.core.passes._computation = lambda op: (op.name, op.result.type, str(op.attrs) * (not op.operands))
+        fold = rocke.core.passes.fold
+        rocke.core.passes.fold = lambda op: 1 if op.is_pure and op.result.type.name == "f32" else fold(op)
         pytest_rocke.fuzz.search.SHRINK_SECONDS = 1
     """)
-    fuzz("--kind=passes", status=1).fnmatch_lines(["FAILED *"])
+    fuzz("--kind=passes", status=1).fnmatch_lines(["FAILED *the plain and the optimised kernel give different*"])
 
 
 @pytest.mark.parametrize(
