@@ -41,7 +41,8 @@ class _Statements(Values):
             self.choices = Choices(step)
             unobserved = self.choices.one_in(5)  # leaves the passes something to remove
             for value in self.choices.pick(_STATEMENTS)(self):
-                self.live.append(value)
+                if value.type in DATA:  # the inputs are too short for the vectors that vec_concat can make
+                    self.live.append(value)
                 if not unobserved:
                     self.observe(value)
         self.choices = outer
