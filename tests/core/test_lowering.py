@@ -314,3 +314,9 @@ def test_lower_kernel_to_hip_options(b):
     bare = lower_kernel_to_hip(b.kernel, arch="gfx950", launch_bounds=64, include_prologue=False)
     assert bare.startswith('extern "C" __global__ __launch_bounds__(64) void k()')
     assert b.kernel.max_workgroup_size == 256
+
+
+def test_debug_info_set_by_hand_brings_the_locations(b, lower):
+    b.thread_id_x()
+    b.kernel.attrs["debug_info"] = True
+    assert "test_lowering.py" in lower(b.kernel)

@@ -56,6 +56,8 @@ def _require(condition: object) -> None:
 class _Writer:
     def __init__(self, kernel: KernelDef, locations: bool | None, renumber: bool) -> None:
         self.locations, self.renumber = locations, renumber
+        if locations is None and kernel.attrs.get("debug_info") is True:
+            self.locations = True  # it may have been set by hand, on a builder that captured none
         self.names: dict[str, str] = {}
         self.count = 0
         attrs = kernel.attrs if locations is None else kernel.attrs | {"debug_info": locations or None}
