@@ -320,3 +320,12 @@ def test_debug_info_set_by_hand_brings_the_locations(b, lower):
     b.thread_id_x()
     b.kernel.attrs["debug_info"] = True
     assert "test_lowering.py" in lower(b.kernel)
+
+
+def test_a_loops_result_is_not_defined_in_its_body(b, lower):
+    i = b.thread_id_x()
+    loop = b.scf_for_iter(i, i, i, [("total", i)])
+    with loop:
+        b.scf_yield(b.add(loop.results[0], i))
+    with pytest.raises(ValueError, match=r"^add: %for2 is not defined before this use"):
+        lower(b.kernel)

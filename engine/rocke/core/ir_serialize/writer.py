@@ -111,9 +111,12 @@ class _Writer:
         location = op.location if self.locations else op.loc if self.locations is None else None
         tail = attribute_map(attrs) + (f" @loc {_string(location)}" if location else "")
         self.lines.append(f"{indent}{results}{' = ' if results else ''}{op.name} ( {operands} ){tail}")
-        for region in op.regions:
-            self.region(region, depth + 1)
-        self.names |= outer
+        if op.regions:
+            for name in outer:  # results are numbered before the regions, but defined only after them
+                del self.names[name]
+            for region in op.regions:
+                self.region(region, depth + 1)
+            self.names |= outer
 
 
 def _write(kernel: KernelDef, locations: bool | None, renumber: bool) -> str:
