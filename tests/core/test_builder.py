@@ -131,6 +131,10 @@ param("x", I32, eq=4, multiple_of=2)             | ValueError | given with eq
 param("x", F32, ge=0)                            | ValueError | takes ge
 param("x", I32, noalias=True)                    | ValueError | a pointer
 param("x", I32, le=loaded)                       | ValueError | computed in the kernel
+param("x", I32, le=p)                            | ValueError | an earlier integer parameter
+param("x", I32, le=1.5)                          | ValueError | an earlier integer parameter
+param("x", I32, le=b.const_f32(1.5))             | ValueError | an earlier integer parameter
+param("x", I32, multiple_of=i32)                 | ValueError | a number or a constant
 param("x", p.type, addr_space="lds")             | ValueError | global or constant
 get_param("x")                                   | KeyError   | the kernel has i1, u8
 """

@@ -329,3 +329,11 @@ def test_a_loops_result_is_not_defined_in_its_body(b, lower):
         b.scf_yield(b.add(loop.results[0], i))
     with pytest.raises(ValueError, match=r"^add: %for2 is not defined before this use"):
         lower(b.kernel)
+
+
+@pytest.mark.parametrize("t", [F32, Type("i1"), PtrType(I32, "global")], ids=str)
+def test_a_bound_names_an_integer_parameter(b, lower, t):
+    b.param("limit", t)
+    b.param("n", I32).param.attrs["le"] = "%limit"
+    with pytest.raises(ValueError, match="le is neither, but must be an integer or an earlier integer parameter"):
+        lower(b.kernel)

@@ -104,7 +104,11 @@ class Verifier {
       const Attribute* bound = param.attrs->get(key);
       if (!bound || bound->kind == Kind::integer) continue;
       const auto name = bound->text.starts_with('%') ? kernel_.symbols.find(bound->text.substr(1)) : std::nullopt;
-      if (!name || !scope_[*name]) throw misfit("param", key, "neither", "an integer or an earlier parameter");
+      const Type* named = name ? scope_[*name] : nullptr;
+      if (!named || named->shape != Shape::scalar ||
+          (named->dtype->kind != "signed" && named->dtype->kind != "unsigned")) {
+        throw misfit("param", key, "neither", "an integer or an earlier integer parameter");
+      }
     }
     const Attribute* space = param.attrs->get("addr_space");
     if (space && space->text != actual->space->name) actual = kernel_.types.moved(actual, space->text);

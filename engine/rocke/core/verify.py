@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ from rocke.core.signature import Resolved, apply_row, plain, resolve, resolve_sl
 from rocke.core.types import DESCRIPTOR, MovedPointer, PtrType, SmemType, Type
 from rocke.data.limits import DEFAULT_WORKGROUP_SIZE, LIMITS
 from rocke.data.ops import KERNEL_ATTRIBUTES, OPS, PARAMETER
-from rocke.data.ops.kernel import BOUNDS
+from rocke.data.ops.kernel import BOUNDED_TYPES, BOUNDS
 
 KERNEL_NAME = re.compile(rf"[A-Za-z_][A-Za-z0-9_]{{0,{LIMITS['name_length'] - 1}}}")
 VALUE_NAME = re.compile(rf"%[A-Za-z0-9_.]{{1,{LIMITS['name_length']}}}")
@@ -45,6 +45,14 @@ def kernel_attribute(name: str, value: Any) -> Resolved:
     if len(numbers) > len(row.attributes):
         raise refusal("wrong_count", method=name, what="numbers", found=len(numbers), needed=len(row.attributes))
     return apply_row(row, (), dict(zip(row.attributes, numbers, strict=False)))
+
+
+def check_bounds(attrs: dict[str, Any], earlier: Callable[[str], Type | None]) -> None:
+    """`earlier` gives the type of the earlier parameter with a name, if there is one."""
+    for key in BOUNDS:
+        bound = attrs.get(key, 0)
+        if type(bound) is not int and not (isinstance(bound, str) and str(earlier(bound)) in BOUNDED_TYPES):
+            raise misfit("param", key, "neither", "an integer or an earlier integer parameter")
 
 
 def check_yield(method: str, label: str, found: Sequence[Type] | None, needed: Sequence[Type]) -> None:
@@ -107,10 +115,7 @@ class Verifier:
 
     def _parameter(self, param: Param) -> None:
         resolved = apply_row(PARAMETER, (param.type,), param.attrs)
-        for key in BOUNDS:
-            bound = resolved.attrs.get(key, 0)
-            if type(bound) is not int and not (isinstance(bound, str) and bound in self._scope):
-                raise misfit("param", key, "neither", "an integer or an earlier parameter")
+        check_bounds(resolved.attrs, self._scope.get)
         actual, space = param.type, resolved.attrs.get("addr_space")
         if isinstance(actual, PtrType) and space not in (None, actual.space):
             actual = MovedPointer(actual, str(space))

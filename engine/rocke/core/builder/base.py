@@ -8,11 +8,11 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from rocke.core.nodes import KernelDef, Op, Param, Region, Value
+from rocke.core.nodes import KernelDef, Op, Param, Region, Value, constant_value
 from rocke.core.refusal import deliberate, misfit, quoted, refusal
 from rocke.core.signature import Given, Resolved, apply_row, resolve, resolve_slowly
 from rocke.core.types import Type
-from rocke.core.verify import check_name, locate
+from rocke.core.verify import check_bounds, check_name, locate
 from rocke.data.limits import LIMITS
 from rocke.data.ops import OPS, PARAMETER
 from rocke.data.ops.kernel import BOUNDS
@@ -68,13 +68,14 @@ class BuilderBase:
     ) -> Value:
         """Declare the next kernel argument.
 
-        `ge` to `multiple_of` bound an integer, by a number, a constant or an earlier parameter, and a launch checks
-        them. The rest qualify a pointer; `addr_space` is "global" or "constant".
+        `ge` to `multiple_of` bound an integer, by a number, a constant or (but for `multiple_of`) an earlier
+        parameter, and a launch checks them. The rest qualify a pointer; `addr_space` is "global" or "constant".
         """
         attrs = {key: value for key, value in locals().items() if key in PARAMETER.attributes}
         check_name("parameter", f"%{name}")
         attrs |= {key: self._bound(key, bound) for key, bound in attrs.items() if isinstance(bound, Value)}
         attrs = apply_row(PARAMETER, (t,), attrs).attrs
+        check_bounds(attrs, self._parameter_type)
         named = tuple(attrs[key][1:] for key in BOUNDS if isinstance(attrs.get(key), str))
         if (holder := self._values.get(f"%{name}")) is not None:
             if holder.op is None:
@@ -84,11 +85,17 @@ class BuilderBase:
         value = self._values[f"%{name}"] = Value(f"%{name}", t, param=self.kernel.params[-1])
         return value
 
-    def _bound(self, keyword: str, bound: Value) -> int | str:
+    def _parameter_type(self, name: str) -> Type | None:
+        value = self._values.get(name)
+        return value.type if value is not None and value.param is not None else None
+
+    def _bound(self, keyword: str, bound: Value) -> float | str:
+        if bound.param is not None and keyword not in BOUNDS:
+            raise misfit("param", keyword, "a parameter", "a number or a constant")
         if bound.param is not None:
             return bound.name
         if bound.op is not None and bound.op.name == "arith.constant":
-            return int(bound.op.attrs["value"])
+            return constant_value(bound.op)
         raise misfit("param", keyword, "computed in the kernel", "a number, a constant or an earlier parameter")
 
     def get_param(self, name: str) -> Value:

@@ -9,6 +9,7 @@ from .schema import VALUE, Attribute, Form, Not, Row, choice, misfit, need, op, 
 MAX_CLUSTER_DIM, MAX_CLUSTER_WORKGROUPS = 15, 16
 
 BOUNDS = ("ge", "gt", "le", "lt", "eq")  # each a number, or an earlier parameter's name
+BOUNDED_TYPES = ("i8", "u8", "i16", "i32", "i64")
 QUALIFIERS = ("noalias", "nocapture", "nonnull", "readonly", "writeonly")
 
 _INTEGER = {**dict.fromkeys(BOUNDS, Attribute("any", default="")), "multiple_of": choice(range(1, 1 << 62), 1)}
@@ -44,7 +45,7 @@ PARAMETER = op(
             for key in _POINTER
         ),
         *(
-            need(f"the type that takes {key}", "t.name", ("i8", "u8", "i16", "i32", "i64"), **_given(key))
+            need(f"the type that takes {key}", "t.name", BOUNDED_TYPES, **_given(key))
             for key in _INTEGER
         ),
         _clash("ge", "gt"),
