@@ -25,6 +25,16 @@ REFUSED = """
 add(i32, i64)                                    | TypeError  | operand 'b' is i64, but must be i32
 add(f32, f32)                                    | TypeError  | floats have fadd
 add(i32, 1)                                      | TypeError  | const_i32
+vector_splat(1.0, 4)                             | TypeError  | const_f32
+vector_trunc(3, I8)                              | TypeError  | const_f32
+vector_sext(3, I64)                              | TypeError  | const_f32
+vec_cast_f32_to(1.0, F16)                        | TypeError  | const_f32
+cast_to_f32(1.0)                                 | TypeError  | const_f32
+cast_f32_to(1.0, F16)                            | TypeError  | const_f32
+store(0.0, p)                                    | TypeError  | const_f32
+global_store_vN(p, i32, 0.0, 1)                  | TypeError  | const_f32
+smem_store_vN(tile, [i32, i32], 0.0, 1)          | TypeError  | const_f32
+smem_store_f16(tile, [i32, i32], 0.0)            | TypeError  | const_f32
 add_nuw(i8, i8)                                  | ValueError | i32 or i64
 add_nuw(i32, i64)                                | TypeError  | operand 'b'
 smax(u8, u8)                                     | TypeError  | use umax

@@ -31,6 +31,14 @@ def _author(frame: FrameType) -> FrameType:
     return frame
 
 
+def type_of(method: str, operand: object) -> Type:
+    """For a method that needs an operand's type before its row has seen the operand."""
+    if not isinstance(operand, Value):
+        fix = "make a number into one with const_i32 or const_f32"
+        raise misfit(method, "an operand", quoted(repr(operand)), "a Value", fix, "wrong_type")
+    return operand.type
+
+
 class BuilderBase:
     def __init__(self, kernel_name: str, *, capture_loc: bool | None = None) -> None:
         """`capture_loc` puts source locations into the IR and the lowered text; by default ROCKE_DEBUG_LOC decides."""
@@ -133,12 +141,9 @@ class BuilderBase:
     def _resolve(self, name: str, operands: tuple[Any, ...], given: Given, attrs: dict[str, Any]) -> Resolved:
         """The slow way to a row, which also words the refusal."""
         try:
-            for operand in operands:
-                if not isinstance(operand, Value):
-                    fix = "make a number into one with const_i32 or const_f32"
-                    method = OPS[name].method.partition("_{")[0]
-                    raise misfit(method, "an operand", quoted(repr(operand)), "a Value", fix, "wrong_type")
-            return resolve_slowly(name, [operand.type for operand in operands], attrs, given)
+            method = OPS[name].method.partition("_{")[0]
+            types = [type_of(method, operand) for operand in operands]
+            return resolve_slowly(name, types, attrs, given)
         except Exception as error:
             frame = _author(sys._getframe(1))
             raise locate(error, Op(name, loc=f"{frame.f_code.co_filename}:{frame.f_lineno}")) from None

@@ -1,6 +1,7 @@
 """Conversions between scalar types."""
 
 from rocke.core.builder.arithmetic import Arithmetic, require_type
+from rocke.core.builder.base import type_of
 from rocke.core.nodes import Value
 from rocke.core.types import F32, I32, TF32, U8, Type
 
@@ -32,11 +33,12 @@ class Conversions(Arithmetic):
 
     def cast_to_f32(self, v: Value) -> Value:
         """Widen an f16 or a bf16; an f32 comes back as it is."""
-        return v if v.type is F32 else self._value("arith.cast_to_f32", v)
+        return v if type_of("cast_to_f32", v) is F32 else self._value("arith.cast_to_f32", v)
 
     def cast_f32_to(self, v: Value, target: Type) -> Value:
         """Narrow an f32 to f16 or bf16; for the target F32 it comes back as it is."""
-        return v if v.type is target is F32 else self._value("arith.cast_f32_to", v, result=target)
+        same = type_of("cast_f32_to", v) is target is F32
+        return v if same else self._value("arith.cast_f32_to", v, result=target)
 
     def cvt_f32_to_f64(self, v: Value) -> Value:
         """Widen an f32."""

@@ -4,6 +4,7 @@ import enum
 from typing import Any
 
 from rocke.core.builder.arithmetic import require_type
+from rocke.core.builder.base import type_of
 from rocke.core.builder.vectors import Vectors
 from rocke.core.nodes import Op, Value
 from rocke.core.refusal import misfit, quoted
@@ -33,7 +34,7 @@ class TemporalHint(enum.Enum):
 
 
 def require_lanes(method: str, value: Value, n: int) -> None:
-    if lane_count(value.type) != n:
+    if lane_count(type_of(method, value)) != n:
         raise misfit(method, "n", quoted(n), f"{lane_count(value.type)}, the lane count of {value.type.name}")
 
 
@@ -131,7 +132,7 @@ class GlobalMemory(Vectors):
 
     def store(self, value: Value, ptr: Value, idx: Value | None = None, *, align: int | None = None) -> None:
         """`global_store` with the value first, by default at index 0 and naturally aligned."""
-        align = _natural_alignment(value.type) if align is None else align
+        align = _natural_alignment(type_of("store", value)) if align is None else align
         self._effect("memref.global_store_typed", ptr, self.const_i32(0) if idx is None else idx, value, align=align)
 
     def store_f16(self, ptr: Value, idx: Value, value: Value) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from rocke.core.builder.alignment import tile_alignment
+from rocke.core.builder.base import type_of
 from rocke.core.builder.buffers import Buffers
 from rocke.core.builder.global_memory import require_lanes
 from rocke.core.nodes import Op, Value
@@ -46,7 +47,7 @@ class Lds(Buffers):
 
     def smem_store_f16(self, smem: Value, indices: Sequence[Value], value: Value) -> None:
         """Write an f16, or a vector of them."""
-        if element_type(value.type) is not F16:
+        if element_type(type_of("smem_store_f16", value)) is not F16:
             raise misfit("smem_store_f16", "operand 'value'", value.type, "f16 data", error="wrong_type")
         self._tile_store("tile.smem_store", smem, indices, value, None)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from rocke.core.builder.base import type_of
 from rocke.core.builder.conversions import Conversions
 from rocke.core.nodes import Value
 from rocke.core.refusal import choose
@@ -69,7 +70,7 @@ class Vectors(Conversions):
 
     def vector_splat(self, scalar: Value, n: int) -> Value:
         """A vector of `n` copies."""
-        return self._value("vector.splat", scalar, result=VectorType(scalar.type, n))
+        return self._value("vector.splat", scalar, result=VectorType(type_of("vector_splat", scalar), n))
 
     def vector_select(self, mask: Value, lhs: Value, rhs: Value) -> Value:
         """Each lane from lhs where its mask holds, else from rhs."""
@@ -81,11 +82,11 @@ class Vectors(Conversions):
 
     def vector_trunc(self, v: Value, target: Type) -> Value:
         """Narrow each integer lane to the element type `target`."""
-        return self._value("vector.trunc", v, result=VectorType(target, lane_count(v.type)))
+        return self._value("vector.trunc", v, result=VectorType(target, lane_count(type_of("vector_trunc", v))))
 
     def vector_sext(self, v: Value, target: Type) -> Value:
         """Widen each integer lane, with its sign, to the element type `target`."""
-        return self._value("vector.sext", v, result=VectorType(target, lane_count(v.type)))
+        return self._value("vector.sext", v, result=VectorType(target, lane_count(type_of("vector_sext", v))))
 
     def vec_bitcast(self, v: Value, target: Type) -> Value:
         """The same bits as the whole type `target`."""
@@ -109,7 +110,9 @@ class Vectors(Conversions):
 
     def vec_cast_f32_to(self, v: Value, target: Type) -> Value:
         """Narrow f32 lanes to f16 or bf16."""
-        return self._value("vector.trunc_f32_to", v, result=VectorType(target, lane_count(v.type)))
+        return self._value(
+            "vector.trunc_f32_to", v, result=VectorType(target, lane_count(type_of("vec_cast_f32_to", v)))
+        )
 
     def vec_trunc_f32_to_f16(self, v: Value) -> Value:
         """`vec_cast_f32_to` f16."""
