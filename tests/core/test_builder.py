@@ -231,3 +231,11 @@ def test_module_functions():
     ):
         with pytest.raises(error):
             function(argument)
+
+
+@pytest.mark.parametrize("call", ["add(other, own)", "s_setreg(1, other)", "scf_for(own, other, own)"])
+def test_a_value_of_another_builder_is_not_taken_for_its_namesake(b, call):
+    own, other = b.const_i32(9), IRBuilder("other").const_i32(7)
+    assert own.name == other.name
+    with pytest.raises(TypeError, match="%c1 is a value of another builder, but must be one of kernel k"):
+        eval(f"b.{call}")

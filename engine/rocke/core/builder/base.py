@@ -143,6 +143,11 @@ class BuilderBase:
         try:
             method = OPS[name].method.partition("_{")[0]
             types = [type_of(method, operand) for operand in operands]
+            for operand in operands:
+                # Lowering goes by name, and would take this kernel's value of the same name for it.
+                if (operand.op or operand.param) and self._values.get(operand.name, operand) is not operand:
+                    found, fix = "a value of another builder", "make it again with this one"
+                    raise misfit(method, operand.name, found, f"one of kernel {self.kernel.name}", fix, "wrong_type")
             return resolve_slowly(name, types, attrs, given)
         except Exception as error:
             frame = _author(sys._getframe(1))
@@ -151,7 +156,8 @@ class BuilderBase:
     def _op(self, name: str, operands: tuple[Value, ...], given: Given, attrs: dict[str, Any], hint: str = "") -> Op:
         """Check an op against its row, and append it. Attributes that are None are left out."""
         try:
-            resolved = resolve(name, given, *map(_TYPE_OF, operands), **attrs)
+            own = all(self._values[operand.name] is operand for operand in operands)
+            resolved = resolve(name, given, *map(_TYPE_OF, operands), **attrs) if own else None
         except Exception:
             resolved = None
         resolved = resolved or self._resolve(name, operands, given, attrs)
@@ -174,7 +180,10 @@ class BuilderBase:
     def _value(self, name: str, /, *operands: Value, result: Type | None = None, **attrs: Any) -> Value:
         """`_op` for one result. Most ops come through here, and calls are dear, so it spells the usual case out."""
         try:
-            resolved = resolve(name, result, *map(_TYPE_OF, operands), **attrs)
+            resolved: Resolved | None = resolve(name, result, *map(_TYPE_OF, operands), **attrs)
+            for operand in operands:
+                if self._values[operand.name] is not operand:
+                    resolved = None
         except Exception:
             resolved = None
         if resolved is None or self._capture_loc:
