@@ -337,3 +337,26 @@ def test_a_bound_names_an_integer_parameter(b, lower, t):
     b.param("n", I32).param.attrs["le"] = "%limit"
     with pytest.raises(ValueError, match="le is neither, but must be an integer or an earlier integer parameter"):
         lower(b.kernel)
+
+
+@pytest.mark.rocke(flavors=["llvm23"])
+@pytest.mark.parametrize(
+    ("call", "numbers"),
+    [
+        ("s_barrier_signal(n)", {64: True, 65: False, 2**32 - 17: False, 2**32 - 16: True}),
+        ("global_prefetch(p, cachepolicy=n)", {30: True, 7: False}),
+        ("flat_prefetch(flat, cachepolicy=n)", {30: True, 15: False}),
+        ("cluster_load(p, i, cachepolicy=n)", {30: True, 23: False}),
+        ("cluster_load_async_to_lds(p, b.const_i64(0), i, width_bytes=4, cachepolicy=n)", {30: True, 31: False}),
+    ],
+)
+def test_immediates_that_the_instruction_cannot_hold_are_refused(engine, flavor, toolchain, call, numbers):
+    for n, fits in numbers.items():
+        b = IRBuilder("k")
+        pointers = {"p": b.param("p", PtrType(I32, "global")), "flat": b.param("flat", PtrType(I32, "shared"))}
+        eval(f"b.{call}", {"b": b, "n": n, "i": b.const_i32(1), **pointers})
+        if fits:
+            toolchain.compile_or_skip(engine.lower_llvm(b.kernel, arch="gfx1250", flavor=flavor), "gfx1250")
+        else:
+            with pytest.raises(ValueError, match=f"is {n}, but must be"):
+                engine.lower_llvm(b.kernel, arch="gfx1250", flavor=flavor)

@@ -24,10 +24,19 @@ from .global_memory import WIDTH_16
 from .intrinsics import TILE_ELEMENT, Argument, Lowerings, both, in_global, in_lds, intrinsic
 from .lds import RANK_CHECK
 from .scheduling import ANY_POINTER, SCALAR_SPACES
-from .schema import Form, Not, Row, choice, derived, op, refuse, types, when
+from .schema import VALUE, Form, Not, Row, choice, derived, misfit, op, refuse, types, when
 
 _AXIS = {"axis": choice(("x", "y", "z"))}
 _POLICY = {"cachepolicy": CACHE_POLICY}
+_RESERVED_FOR_LOADS = when(
+    misfit(VALUE, "cachepolicy", "{cachepolicy}", "one whose low three bits are not 7, which loads reserve"),
+    cachepolicy=(7, 15, 23, 31),
+)
+# A barrier's id is an inline constant of the instruction.
+_NO_BARRIER_ID = when(
+    misfit(VALUE, "barrier_type", "{barrier_type}", "in 0..64, or one of -16..-1 as 32 unsigned bits"),
+    barrier_type=range(65, (1 << 32) - 16),
+)
 _WIDTHS = (1, 4, 8, 16)
 _COPY = {"width_bytes": choice(_WIDTHS), "offset_bytes": choice(range(-(1 << 23), 1 << 23), 0)}
 _FROM_GFX12 = targets_of("rdna4", "gfx1250")
@@ -119,6 +128,7 @@ ROWS = [
         R=types("4, 8 or 16 bytes of i32", name=[name for name, _ in _CLUSTER_LOADS.values()]),
         attrs={"width_bytes": derived("result.bytes"), **_POLICY},
         checks=space_check("ptr", "global"),
+        refuses=[_RESERVED_FOR_LOADS],
         hint="load",
     ),
     _row(
@@ -126,6 +136,7 @@ ROWS = [
         "cluster_load_async_to_lds(src_ptr: P, lds_ptr: L, mask: i32)",
         *_by_width("cluster.load.async.to.lds", in_global("src_ptr"), in_lds("lds_ptr"), *_OFFSET_AND_POLICY, "mask"),
         checks=[*space_check("src_ptr", "global"), *space_check("lds_ptr", "lds")],
+        refuses=[_RESERVED_FOR_LOADS],
         **_COPIES,
     ),
     op(
@@ -190,6 +201,7 @@ ROWS = [
         P=POINTER,
         attrs=_POLICY,
         checks=space_check("ptr", "global"),
+        refuses=[_RESERVED_FOR_LOADS],
     ),
     _row(
         821,
@@ -198,6 +210,7 @@ ROWS = [
         P=POINTER,
         attrs=_POLICY,
         checks=space_check("ptr", "shared", "private"),
+        refuses=[_RESERVED_FOR_LOADS],
     ),
     _row(
         822,
@@ -215,7 +228,7 @@ ROWS = [
         refuses=descriptor_check(),
     ),
     _row(824, "s_setreg(value: i32)", intrinsic("s.setreg", "i32 {simm16}", "value"), attrs={"simm16": UNSIGNED_16}),
-    _split_barrier(830, "s.barrier.signal", "i32", attrs={"barrier_type": UNSIGNED_32}),
+    _split_barrier(830, "s.barrier.signal", "i32", attrs={"barrier_type": UNSIGNED_32}, refuses=[_NO_BARRIER_ID]),
     _split_barrier(831, "s.barrier.wait", "i16", attrs={"barrier_type": UNSIGNED_16}),
     _row(
         832,

@@ -44,10 +44,7 @@ PARAMETER = op(
             )
             for key in _POINTER
         ),
-        *(
-            need(f"the type that takes {key}", "t.name", BOUNDED_TYPES, **_given(key))
-            for key in _INTEGER
-        ),
+        *(need(f"the type that takes {key}", "t.name", BOUNDED_TYPES, **_given(key)) for key in _INTEGER),
         _clash("ge", "gt"),
         _clash("le", "lt"),
         *(_clash("eq", other) for other in _INTEGER if other != "eq"),
