@@ -58,6 +58,10 @@ Builder::Builder(Kernel& kernel, Text name) : kernel_(kernel) {
 Symbol Builder::param(Text name, const Type* type, Attribute attrs) {
   check_name("parameter", cat('%', name), is_value_name(name));
   apply_row(kernel_.types, kParameter, {type}, attrs, nullptr);
+  check_bounds(kernel_, attrs, [&](Symbol named) {
+    const auto found = std::ranges::find(kernel_.params, named, [](const Param& param) { return param.value.name; });
+    return found == kernel_.params.end() ? nullptr : found->value.type;
+  });
   Symbol symbol = kernel_.symbols.intern_copy(name);
   if (is_value(symbol)) {
     if (!values_[symbol].is_result) throw refusal("redefined_value", {{"value", cat('%', name)}});

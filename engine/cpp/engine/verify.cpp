@@ -100,16 +100,7 @@ class Verifier {
   void parameter(const Param& param) {
     const Type* actual = param.value.type;
     Resolved resolved = apply_row(kernel_.types, kParameter, {actual}, *param.attrs, nullptr);
-    for (const Text key : kBounds) {
-      const Attribute* bound = param.attrs->get(key);
-      if (!bound || bound->kind == Kind::integer) continue;
-      const auto name = bound->text.starts_with('%') ? kernel_.symbols.find(bound->text.substr(1)) : std::nullopt;
-      const Type* named = name ? scope_[*name] : nullptr;
-      if (!named || named->shape != Shape::scalar ||
-          (named->dtype->kind != "signed" && named->dtype->kind != "unsigned")) {
-        throw misfit("param", key, "neither", "an integer or an earlier integer parameter");
-      }
-    }
+    check_bounds(kernel_, *param.attrs, [&](Symbol name) { return scope_[name]; });
     const Attribute* space = param.attrs->get("addr_space");
     if (space && space->text != actual->space->name) actual = kernel_.types.moved(actual, space->text);
     resolved.results = {actual};
@@ -254,6 +245,19 @@ void check_yield(Text method, Text label, const TypeList& found, const TypeList&
   throw refusal(
       "wrong_yield",
       {{"method", cat(method)}, {"region", cat(label)}, {"found", names_of(found)}, {"needed", names_of(needed)}});
+}
+
+void check_bounds(Kernel& kernel, const Attribute& attrs, const std::function<const Type*(Symbol)>& earlier) {
+  for (const Text key : kBounds) {
+    const Attribute* bound = attrs.get(key);
+    if (!bound || bound->kind == Kind::integer) continue;
+    const auto name = bound->text.starts_with('%') ? kernel.symbols.find(bound->text.substr(1)) : std::nullopt;
+    const Type* named = name ? earlier(*name) : nullptr;
+    if (!named || named->shape != Shape::scalar ||
+        (named->dtype->kind != "signed" && named->dtype->kind != "unsigned")) {
+      throw misfit("param", key, "neither", "an integer or an earlier integer parameter");
+    }
+  }
 }
 
 void check_branch_results(Text method, const TypeList& results) {

@@ -1,6 +1,8 @@
 // Twin of rocke/core/verify.py.
 #pragma once
 
+#include <functional>
+
 #include "engine/signature.hpp"
 
 namespace rocke {
@@ -19,6 +21,8 @@ Checked verify(Kernel& kernel, bool stop_at_first);
 
 // The builder makes these checks too.
 void check_name(Text what, Text name, bool is_sound);
+// `earlier` gives the type of the earlier parameter with a name, or null.
+void check_bounds(Kernel& kernel, const Attribute& attrs, const std::function<const Type*(Symbol)>& earlier);
 void check_yield(Text method, Text label, const TypeList& found, const TypeList& needed);
 void check_branch_results(Text method, const TypeList& results);
 Refusal iter_args_misfit();
