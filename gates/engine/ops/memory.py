@@ -288,6 +288,9 @@ SAMPLES = [
         lambda b, *at: b.smem_load_v4_f16(*at),
     ),
     through_lds(
+        "smem_store_f16", "f16", 6, lambda b, *at: b.smem_store_f16(*at), lambda b, *at: b.smem_load_vN_f16(*at, n=6)
+    ),
+    through_lds(
         "smem_vN_f16", "f16", 8, lambda b, *at: b.smem_store_vN_f16(*at, 8), lambda b, *at: b.smem_load_vN_f16(*at, n=8)
     ),
     through_lds(

@@ -43,7 +43,7 @@ def element_address(value: str) -> str:
     return f"{{%at}} = getelementptr inbounds {{{value}.type}}, {{ptr.type}} {{ptr}}, {{idx.type}} {{idx}}\n"
 
 
-def hip_access(value: str, address: str) -> list[Form]:
+def hip_access(value: str, address: str, odd_lanes: bool) -> list[Form]:
     """A load of `result` or a store of `value`. clang would pad odd lane counts, and touch the bytes that follow."""
     at = f"(rocke::at<{{{value}.type}}, {{align}}>*)({address})"
     if value == "result":
@@ -52,7 +52,7 @@ def hip_access(value: str, address: str) -> list[Form]:
     else:
         whole = f"({at})->value = {{value}}"
         exact = f"{{value.type}} {{%data}} = {{value}}\n__builtin_memcpy({at}, &{{%data}}, {{value.bytes}})"
-    return [when(exact, **{f"{value}__lanes": Not(_UNPADDED_LANES)}), when(whole)]
+    return [when(exact, **{f"{value}__lanes": Not(_UNPADDED_LANES)})] * odd_lanes + [when(whole)]
 
 
 _NOT_STREAMING = when(
@@ -68,7 +68,13 @@ _NOT_STREAMING = when(
 
 
 def _access(
-    opcode: int, name: str, signature: str, allowed: Types, attrs: dict[str, Attribute], checks: list[Form]
+    opcode: int,
+    name: str,
+    signature: str,
+    allowed: Types,
+    attrs: dict[str, Attribute],
+    checks: list[Form],
+    odd_lanes: bool = False,
 ) -> Row:
     """A load or a store. The index counts lanes of a vector access, and otherwise whole values."""
     loads = "->" in signature
@@ -80,7 +86,7 @@ def _access(
         if loads
         else "store {value.type} {value}, {ptr.type} {%at}, align {align}"
     )
-    exact, whole = hip_access(value, address)
+    *exact, whole = hip_access(value, address, odd_lanes)
     hip_streaming = f"typedef {{{value}.type}} {{%aligned}} __attribute__((aligned({{align}}), may_alias))\n" + (
         f"__builtin_nontemporal_load(({{%aligned}}*)({address}))"
         if loads
@@ -99,7 +105,7 @@ def _access(
         refuses=[*(READABLE if loads else GLOBAL_ONLY), *([_NOT_STREAMING] if streams else [])],
         hint="load" if loads else "store",
         llvm=[when(llvm + ", !nontemporal !{ i32 1 }", nontemporal=True), llvm] if streams else llvm,
-        hip=[exact, when(hip_streaming, nontemporal=True), whole] if streams else [exact, whole],
+        hip=[*exact, when(hip_streaming, nontemporal=True), whole] if streams else [*exact, whole],
     )
 
 
@@ -125,6 +131,7 @@ ROWS = [
         STORABLE,
         {"elem_type": derived("result.name"), "align": alignment("1")},
         [],
+        odd_lanes=True,
     ),
     _access(401, "global_load", "global_load_f16(ptr: P, idx: I) -> T", _F16, {"align": alignment("2")}, []),
     _access(
@@ -134,6 +141,7 @@ ROWS = [
         VECTOR,
         _vector_attributes("result"),
         width_checks("result", _LOAD_WIDTHS),
+        odd_lanes=True,
     ),
     _access(
         403,
@@ -142,6 +150,7 @@ ROWS = [
         STORABLE,
         {"elem_type": derived("value.name"), "align": alignment("1")},
         [],
+        odd_lanes=True,
     ),
     _access(
         404,

@@ -27,7 +27,7 @@ def _attributes(value: str) -> dict[str, Attribute]:
     return {**RANK, **describing(value), "align": alignment("{smem.elem.align}")}
 
 
-def _load(opcode: int, name: str, method: str, allowed: Types, checks: list[Form]) -> Row:
+def _load(opcode: int, name: str, method: str, allowed: Types, checks: list[Form], odd_lanes: bool = False) -> Row:
     return op(
         opcode,
         f"tile.{name}",
@@ -39,11 +39,11 @@ def _load(opcode: int, name: str, method: str, allowed: Types, checks: list[Form
         checks=[RANK_CHECK, *checks],
         hint="load",
         llvm=ADDRESS + "load {result.type}, ptr addrspace(3) {%at}, align {align}",
-        hip=hip_access("result", "{@tile_address}"),
+        hip=hip_access("result", "{@tile_address}", odd_lanes),
     )
 
 
-def _store(opcode: int, name: str, method: str, allowed: Types, checks: list[Form]) -> Row:
+def _store(opcode: int, name: str, method: str, allowed: Types, checks: list[Form], odd_lanes: bool = False) -> Row:
     return op(
         opcode,
         f"tile.{name}",
@@ -55,7 +55,7 @@ def _store(opcode: int, name: str, method: str, allowed: Types, checks: list[For
         checks=[RANK_CHECK, *checks],
         hint="store",
         llvm=ADDRESS + "store {value.type} {value}, ptr addrspace(3) {%at}, align {align}",
-        hip=hip_access("value", "{@tile_address}"),
+        hip=hip_access("value", "{@tile_address}", odd_lanes),
     )
 
 
@@ -69,7 +69,7 @@ ROWS = [
         R=types("a tile of whole bytes", shape="tile", elem=WHOLE_BYTES),
         **_ALLOCATION,
     ),
-    _store(501, "smem_store", "smem_store_vN", STORABLE, []),
+    _store(501, "smem_store", "smem_store_vN", STORABLE, [], odd_lanes=True),
     _store(502, "smem_store_vN", "smem_store_vN", VECTOR.raising(VALUE), width_checks("value", _STORE_WIDTHS)),
     _store(
         503,
@@ -78,7 +78,7 @@ ROWS = [
         types("f32 lanes", shape=LANES, elem="f32"),
         width_checks("value", _F32_WIDTHS),
     ),
-    _load(504, "smem_load_vN", "smem_load_vN", VECTOR, width_checks("result", _LOAD_WIDTHS)),
+    _load(504, "smem_load_vN", "smem_load_vN", VECTOR, width_checks("result", _LOAD_WIDTHS), odd_lanes=True),
     _load(505, "smem_load_vN_f32", "smem_load_vN_f32", VECTOR, width_checks("result", _F32_WIDTHS)),
     _load(506, "smem_load_v4", "smem_load_v4_f16", types("vec<f16x4>", name="vec<f16x4>"), []),
     op(
