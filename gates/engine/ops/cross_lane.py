@@ -92,7 +92,13 @@ EIGHT = np.array([5, 0, 7, 7, 2, 1, 4, 3])
 SAMPLES = [
     *(by_wave("readfirstlane", t, first_lane) for t in ("i32", "i64", "f32")),
     by_wave("to_sgpr_u32", "i32", first_lane),
-    Sample("pin_sgpr", "i64 wave", lambda b, v, wave: b.pin_sgpr(b.readfirstlane(v)), first_lane),
+    by_wave("pin_sgpr", "i64", first_lane),
+    Sample(
+        "to_sgpr_u32 of a uniform float",
+        "f32:small wave",
+        lambda b, v, wave: b.to_sgpr_u32(b.fadd(b.readfirstlane(v), b.const_f32(1))),
+        lambda v, wave: first_lane(v, wave) + np.float32(1),
+    ),
     *(
         Sample(
             f"readlane({t})",

@@ -270,7 +270,7 @@ SAMPLES = [
     harmless(
         "prefetches",
         lambda b, p: b.enable_scalar_prefetch(),
-        lambda b, p: b.s_setreg(hwreg(1, 24, 1), b.const_i32(0)),
+        lambda b, p: b.s_setreg(hwreg(1, 24, 1), b.lshr(b.lane_id(), b.const_i32(6))),
         lambda b, p: b.global_prefetch(p, cachepolicy=8),
         lambda b, p: b.s_prefetch_data(p, b.const_i32(1)),
         lambda b, p: b.s_buffer_prefetch_data(b.buffer_rsrc(p, b.const_i32(256)), b.const_i32(1), offset=128),

@@ -23,7 +23,7 @@ class CrossLane(Vectors):
         return self._value("tile.readfirstlane", v)
 
     def pin_sgpr(self, v: Value) -> Value:
-        """Hold a value, which must be the same in all lanes, in a scalar register."""
+        """The value in the lowest active lane, held in a scalar register."""
         return self._value("tile.pin_sgpr", v)
 
     def to_sgpr_u32(self, v: Value) -> Value:

@@ -4,7 +4,17 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .buffers import PLACE
-from .common import CACHE_POLICY, DESCRIPTOR, INDEX, POINTER, TILE, describing, descriptor_check, one_of
+from .common import (
+    CACHE_POLICY,
+    DESCRIPTOR,
+    INDEX,
+    POINTER,
+    RESERVED_POLICY,
+    TILE,
+    describing,
+    descriptor_check,
+    one_of,
+)
 from .global_memory import GLOBAL_ONLY, element_address
 from .intrinsics import Lowerings, both, intrinsic
 from .lds import ADDRESS, RANK, RANK_CHECK
@@ -179,7 +189,7 @@ ROWS = [
         f"buffer_atomic_fadd_f32({PLACE}, value: f32)",
         D=DESCRIPTOR,
         attrs={"cachepolicy": CACHE_POLICY},
-        refuses=descriptor_check(),
+        refuses=[*descriptor_check(), RESERVED_POLICY],
         hint="atomic",
         llvm=f"{{%old}} = {_BUFFER_ADD.llvm}",
         hip=_BUFFER_ADD.hip,

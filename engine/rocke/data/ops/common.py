@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ..dtypes import DTYPES, SPACES
 from ..flavors import FLAVORS
 from ..targets import TARGETS
-from .schema import TYPE, Attribute, Choices, Form, Not, Types, choice, derived, misfit, op, refuse, types, when
+from .schema import TYPE, VALUE, Attribute, Choices, Form, Not, Types, choice, derived, misfit, op, refuse, types, when
 
 pure = functools.partial(op, traits="pure")
 
@@ -33,7 +33,12 @@ DESCRIPTOR = types("a buffer descriptor", "make one with buffer_rsrc", name=("ve
 
 UNSIGNED_16 = choice(range(1 << 16))
 UNSIGNED_32 = choice(range(1 << 32))
-CACHE_POLICY = choice(range(32), 0)._replace(error="wrong_value")
+CACHE_POLICY = choice(range(32), 0)._replace(error=VALUE)
+RESERVED_POLICY = when(
+    misfit(VALUE, "cachepolicy", "{cachepolicy}", "one whose low three bits are not 7, which {target} reserves"),
+    cachepolicy=(7, 15, 23, 31),
+    target="gfx1250",
+)
 
 
 def since(flavor: str, /, **tests: Choices) -> Form:

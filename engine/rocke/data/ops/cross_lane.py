@@ -71,8 +71,17 @@ ROWS = [
         601,
         "pin_sgpr(v: T) -> T",
         T=_UNIFORM,
-        llvm='call {v.type} asm "", "=s,0"({v.type} {v})',
-        hip='{v.type} {result} = {v}\nasm("" : "+s"({result}))',
+        # LLVM drops the readfirstlane of a uniform value even if that lives in a vector register, as a float sum does,
+        # and then cannot copy it. The first asm hides that the value is uniform.
+        llvm="""{%hidden} = call {v.type} asm "", "=v,0"({v.type} {v})
+                {%first} = call {v.type} @llvm.amdgcn.readfirstlane.{v.mangled}({v.type} {%hidden})
+                call {v.type} asm "", "=s,0"({v.type} {%first})""",
+        hip="""__attribute__((device)) {v.type} rocke_readfirstlane_{v.mangled}({v.type}) \
+asm("llvm.amdgcn.readfirstlane.{v.mangled}")
+               {v.type} {result} = {v}
+               asm("" : "+v"({result}))
+               {result} = rocke_readfirstlane_{v.mangled}({result})
+               asm("" : "+s"({result}))""",
     ),
     _row(
         602,

@@ -11,6 +11,7 @@ from .common import (
     INDEX,
     LDS_ADDRESS,
     POINTER,
+    RESERVED_POLICY,
     TILE,
     UNSIGNED_16,
     UNSIGNED_32,
@@ -28,10 +29,6 @@ from .schema import VALUE, Form, Not, Row, choice, derived, misfit, op, refuse, 
 
 _AXIS = {"axis": choice(("x", "y", "z"))}
 _POLICY = {"cachepolicy": CACHE_POLICY}
-_RESERVED_FOR_LOADS = when(
-    misfit(VALUE, "cachepolicy", "{cachepolicy}", "one whose low three bits are not 7, which loads reserve"),
-    cachepolicy=(7, 15, 23, 31),
-)
 # A barrier's id is an inline constant of the instruction.
 _NO_BARRIER_ID = when(
     misfit(VALUE, "barrier_type", "{barrier_type}", "in 0..64, or one of -16..-1 as 32 unsigned bits"),
@@ -86,6 +83,13 @@ _SOURCE_ELEMENT = Argument(
     "(rocke::global<void>)({src_ptr} + {src_index})",
     "{%from} = getelementptr {src_ptr.elem.type}, ptr addrspace(1) {src_ptr}, {src_index.type} {src_index}\n",
 )
+_UNIFORM_VALUE = Argument(
+    "i32",
+    "{%first}",
+    "int",
+    "__builtin_amdgcn_readfirstlane({value})",
+    "{%first} = call i32 @llvm.amdgcn.readfirstlane.i32(i32 {value})\n",
+)
 _FLAT = Argument("ptr", "{ptr}", "const void*", "{ptr}")
 _OFFSET_AND_POLICY = ("i32 {offset_bytes}", "i32 {cachepolicy}")
 _COPIES: dict[str, Any] = {
@@ -128,7 +132,7 @@ ROWS = [
         R=types("4, 8 or 16 bytes of i32", name=[name for name, _ in _CLUSTER_LOADS.values()]),
         attrs={"width_bytes": derived("result.bytes"), **_POLICY},
         checks=space_check("ptr", "global"),
-        refuses=[_RESERVED_FOR_LOADS],
+        refuses=[RESERVED_POLICY],
         hint="load",
     ),
     _row(
@@ -136,7 +140,7 @@ ROWS = [
         "cluster_load_async_to_lds(src_ptr: P, lds_ptr: L, mask: i32)",
         *_by_width("cluster.load.async.to.lds", in_global("src_ptr"), in_lds("lds_ptr"), *_OFFSET_AND_POLICY, "mask"),
         checks=[*space_check("src_ptr", "global"), *space_check("lds_ptr", "lds")],
-        refuses=[_RESERVED_FOR_LOADS],
+        refuses=[RESERVED_POLICY],
         **_COPIES,
     ),
     op(
@@ -201,7 +205,7 @@ ROWS = [
         P=POINTER,
         attrs=_POLICY,
         checks=space_check("ptr", "global"),
-        refuses=[_RESERVED_FOR_LOADS],
+        refuses=[RESERVED_POLICY],
     ),
     _row(
         821,
@@ -210,7 +214,7 @@ ROWS = [
         P=POINTER,
         attrs=_POLICY,
         checks=space_check("ptr", "shared", "private"),
-        refuses=[_RESERVED_FOR_LOADS],
+        refuses=[RESERVED_POLICY],
     ),
     _row(
         822,
@@ -227,7 +231,12 @@ ROWS = [
         attrs={"offset": choice(range(1 << 23), 0)},
         refuses=descriptor_check(),
     ),
-    _row(824, "s_setreg(value: i32)", intrinsic("s.setreg", "i32 {simm16}", "value"), attrs={"simm16": UNSIGNED_16}),
+    _row(
+        824,
+        "s_setreg(value: i32)",
+        intrinsic("s.setreg", "i32 {simm16}", _UNIFORM_VALUE),
+        attrs={"simm16": UNSIGNED_16},
+    ),
     _split_barrier(830, "s.barrier.signal", "i32", attrs={"barrier_type": UNSIGNED_32}, refuses=[_NO_BARRIER_ID]),
     _split_barrier(831, "s.barrier.wait", "i16", attrs={"barrier_type": UNSIGNED_16}),
     _row(
