@@ -88,6 +88,7 @@ global_ptr_offset(p, i32)                        | TypeError  | must be i64
 global_ptr_to_i64(lds)                           | TypeError  | ptr addrspace(3)
 buffer_load_vN(rsrc, i32, i32, F32, 3)           | ValueError | 1, 2, 4, 8 or 16
 buffer_load_vN(rsrc, i32, i32, FP4E2M1, 8)       | ValueError | packed data
+buffer_load_vN(rsrc, i32, i32, I4, 8)            | ValueError | packed data
 buffer_load_vN(rsrc, i32, i32, E8M0, 4)          | TypeError  | a vector of data
 buffer_load_vN(rsrc, i32, i32, F32, 2.0)         | TypeError  | an integer
 buffer_load(rsrc, i32, i32, I64)                 | ValueError | f16, bf16, f32 or i32

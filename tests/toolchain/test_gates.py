@@ -91,7 +91,7 @@ def test_a_library_that_disagrees_with_clang_is_red(project, tmp_path, monkeypat
 @pytest.mark.rocke(needs=["amd_llvm"])
 def test_text_that_only_the_release_takes_is_red_with_amds_llvm(project):
     project.families(ONE.replace("gfx942", "gfx1250"))
-    engine_gate(project, "amds_llvm_links", *OPTIONS).stdout.fnmatch_lines(
+    engine_gate(project, "amds_llvm_links_the_llvm22_text", *OPTIONS).stdout.fnmatch_lines(
         ["compiled and linked: 1 LLVM by AMD's build"]
     )
     # The release gave this instruction an eighth operand.
@@ -99,5 +99,5 @@ def test_text_that_only_the_release_takes_is_red_with_amds_llvm(project):
     call = f"call <8 x i32> @llvm.amdgcn.wmma.i32.16x16x64.iu8(i1 0, {zero}, i1 0, {zero}, {zero}, i1 0, i1 0, i1 0)"
     project.engine("python", f"text.replace('ret void', '{call}\\n ret void')")
     project.gates(*OPTIONS, only="test_llvm_compiles")
-    result = engine_gate(project, "amds_llvm_links", *OPTIONS, status=1)
+    result = engine_gate(project, "amds_llvm_links_the_llvm22_text", *OPTIONS, status=1)
     result.stdout.fnmatch_lines(["AMD's LLVM 22* does not take 1 of 1 cases", "one-gfx1250-block_64: *rejects*"])

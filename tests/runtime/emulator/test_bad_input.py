@@ -3,6 +3,7 @@
 import _thread
 import copy
 import random
+import signal
 import threading
 
 import numpy as np
@@ -226,7 +227,10 @@ def test_the_step_limit_can_be_set_from_the_environment(monkeypatch):
         emulator()
 
 
-def test_ctrl_c_stops_a_launch():
+def test_ctrl_c_stops_a_launch(request):
+    # A shell starts background jobs with the signal ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     run = llvm(ENDLESS)
     run.device.step_limit = 10**10
     threading.Timer(0.1, _thread.interrupt_main).start()

@@ -2,7 +2,8 @@
 
 from rocke.core.builder.global_memory import GlobalMemory, require_lanes
 from rocke.core.nodes import Value
-from rocke.core.types import BF16, F16, Type, VectorType
+from rocke.core.refusal import misfit
+from rocke.core.types import BF16, F16, Type, VectorType, is_packed_only
 
 
 class Buffers(GlobalMemory):
@@ -12,6 +13,8 @@ class Buffers(GlobalMemory):
 
     def buffer_load_vN(self, rsrc: Value, voffset: Value, soffset: Value, dtype: Type, n: int) -> Value:
         """Read `n` elements, which make 1, 2, 4, 8 or 16 bytes."""
+        if is_packed_only(dtype):  # here rocKE raises ValueError, as for the other types under 8 bits
+            raise misfit("buffer_load_vN", "dtype", dtype, "whole bytes", "move packed data as i32")
         return self._value("tile.buffer_load_vN", rsrc, voffset, soffset, result=VectorType(dtype, n))
 
     def buffer_load(self, rsrc: Value, voffset: Value, soffset: Value, dtype: Type) -> Value:
