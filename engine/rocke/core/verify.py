@@ -136,7 +136,7 @@ class Verifier:
 
     def _region(self, region: Region, depth: int, may_yield: bool) -> Sequence[Type] | None:
         """Returns what the region yields. Its values stay in scope until the caller calls `_leave`."""
-        scope, resolved_ops, lookup, is_name = self._scope, self.resolved, self._scope.__getitem__, VALUE_NAME.fullmatch
+        scope, resolved_ops, longest = self._scope, self.resolved, LIMITS["name_length"]
         yielded = None
         for op in region.ops:
             results = op.results
@@ -144,12 +144,17 @@ class Verifier:
                 # The usual op is sound, has one result and no region, and has been met before.
                 try:
                     (result,) = results
-                    resolved = resolve(op.name, result.type, *map(lookup, map(_NAME_OF, op.operands)), **op.attrs)
-                    usual = not (resolved.row.handler or op.regions or result.name in scope) and is_name(result.name)
-                except (KeyError, TypeError, ValueError):
+                    key: list[Any] = [op.name, result.type]
+                    for operand in op.operands:
+                        key.append(scope[operand.name])
+                    resolved = resolve(*key, **op.attrs) if op.attrs else resolve(*key)
+                    name = result.name
+                    usual = not (resolved.row.handler or op.regions or name in scope or len(name) > longest)
+                    usual = usual and name[0] == "%" and name.isascii() and name[1:].isidentifier()
+                except (LookupError, TypeError, ValueError):
                     usual = False
                 if usual:
-                    scope[result.name] = resolved.results[0]
+                    scope[name] = resolved.results[0]
                 else:
                     resolved = self._any_op(op, depth)
                     if op.name == "scf.yield":

@@ -85,8 +85,16 @@ class Toolchain:
         return self._front_end(text, arch, steps.OPTIMISED) if lang == "hip" else text
 
     def compile(self, folder: Path, text: str, arch: str) -> None:
-        assert self.compiler
         (folder / "kernel.ll").write_bytes(text.encode())
+        try:
+            self._compile_through_assembly(folder, text, arch)
+        except CompileError as error:
+            if not steps.is_misprint(error.verdict):
+                raise
+            steps.compile_with_clang(self._require_clang(), folder, arch, assemble=False)
+
+    def _compile_through_assembly(self, folder: Path, text: str, arch: str) -> None:
+        assert self.compiler
         # Only clang's driver understands features such as gfx90a:xnack+.
         if (
             self.library

@@ -27,6 +27,9 @@ _HIP = ("-x", "hip", "--cuda-device-only", "-nogpuinc", "--no-gpu-bundle-output"
 _UNTOUCHED_IR = ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
 _DECLARATION = re.compile(r"\b(declare|external|extern_weak)\b")
 _ODD_NAME = re.compile(r'\bdefine\b[^@\n]*@(?!("?)[A-Za-z_][A-Za-z0-9_.$]*\1\()')
+# On gfx12 LLVM 23 prints a whole register where the packed fp8 decodes take half of one. A negated literal is read
+# back as a second literal, which no instruction may have.
+_MISPRINT = re.compile(r"\bv_cvt_pk_f32_[bf][fp]8_e32 |\bneg\(0x")
 
 
 @contextlib.contextmanager
@@ -45,20 +48,21 @@ def front_end(clang: Tool, folder: Path, arch: str, flags: Sequence[str]) -> tup
 
 
 def survives_assembly(text: str) -> bool:
-    """Whether LLVM can read back what it prints for this text.
-
-    It prints a kernel's name without quotes, and on gfx12 LLVM 23 prints a whole register where the packed fp8
-    decodes take half of one.
-    """
-    return not _ODD_NAME.search(text) and "@llvm.amdgcn.cvt.pk.f32." not in text
+    """LLVM prints a kernel's name without quotes, so it cannot read back one that is not an identifier."""
+    return not _ODD_NAME.search(text)
 
 
-def compile_with_clang(clang: Tool, folder: Path, arch: str) -> None:
+def is_misprint(verdict: Verdict) -> bool:
+    """Whether the assembler stopped at an instruction that LLVM encodes rightly, but prints wrongly."""
+    return bool(_MISPRINT.search(verdict.reason))
+
+
+def compile_with_clang(clang: Tool, folder: Path, arch: str, assemble: bool = True) -> None:
     # clang 20 verifies its input only on request.
     source = (*_target(arch), "-x", "ir", "-fverify-intermediate-code", "kernel.ll")
     _clang(clang, folder, arch, *source, *OPTIMISED, "-S", "-fno-verbose-asm", "-fno-addrsig", output="kernel.s")
     text = (folder / "kernel.ll").read_text("utf-8")
-    inputs = (*_target(arch), "kernel.s") if survives_assembly(text) else (*source, *OPTIMISED)
+    inputs = (*_target(arch), "kernel.s") if assemble and survives_assembly(text) else (*source, *OPTIMISED)
     _clang(clang, folder, arch, *inputs, "-c", output="kernel.o")
     if not _DECLARATION.search(text):
         return

@@ -180,10 +180,10 @@ class BuilderBase:
     def _value(self, name: str, /, *operands: Value, result: Type | None = None, **attrs: Any) -> Value:
         """`_op` for one result. Most ops come through here, and calls are dear, so it spells the usual case out."""
         try:
-            resolved: Resolved | None = resolve(name, result, *map(_TYPE_OF, operands), **attrs)
+            key: list[Any] = [name, result]
             for operand in operands:
-                if self._values[operand.name] is not operand:
-                    resolved = None
+                key.append(operand.type if self._values[operand.name] is operand else None)  # which no row takes
+            resolved: Resolved | None = resolve(*key, **attrs) if attrs else resolve(*key)
         except Exception:
             resolved = None
         if resolved is None or self._capture_loc:

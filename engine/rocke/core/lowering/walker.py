@@ -1,7 +1,6 @@
 """What both lowerings share: walking the kernel, naming values, and filling in each op's template."""
 
 import abc
-import operator
 import re
 from collections.abc import Callable, Sequence
 from typing import ClassVar
@@ -25,7 +24,6 @@ from rocke.core.types import I32, I64, PtrType, SmemType, Type, type_bits
 from rocke.core.verify import Verifier, locate
 from rocke.data.limits import LIMITS
 
-_NAME_OF = operator.attrgetter("name")
 _LOCATION = re.compile(r"(.*):([1-9][0-9]{0,8})", re.DOTALL)
 
 
@@ -124,7 +122,7 @@ class Walker(abc.ABC):
     def region(self, region: Region) -> list[str]:
         """Lower the region's ops; returns what stands for the values that it yields."""
         resolved_ops, templates, text, outer = self.checked.resolved, self._templates, self.text, self.location
-        text_of, uses = text.__getitem__, self._uses
+        uses = self._uses
         prefix, kernel, yielded = value_name(self.language, ""), self.kernel.name, []
         for op in region.ops:
             resolved = resolved_ops[op]
@@ -138,7 +136,9 @@ class Walker(abc.ABC):
                 template = templates.get(resolved) or self._template(resolved)
             except Exception as error:
                 raise error if hasattr(error, "__notes__") else locate(error, op) from None
-            operands = [*map(text_of, map(_NAME_OF, op.operands))]
+            operands = []
+            for operand in op.operands:  # twice as fast as a comprehension or `map`, on so few
+                operands.append(text[operand.name])
             if len(op.results) == 1:
                 name = op.results[0].name
                 base = name[1:]
