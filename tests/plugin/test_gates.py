@@ -60,7 +60,6 @@ def test_one_byte_between_the_engines_is_red_with_a_diff_and_is_not_blessed(proj
     ],
 )
 def test_an_engine_that_crashes_or_gives_no_text_fails_and_bars_the_other_from_blessing(project, change, message):
-    """R35."""
     project.families(ONE % "")
     project.engine("cpp", change)
     project.gates(only="test_identity", status=1).stdout.fnmatch_lines([message, "*5 failed*"])
@@ -90,7 +89,6 @@ def test_an_engine_that_kills_its_worker_fails_and_nothing_is_blessed(project):
     ],
 )
 def test_the_gates_fail_closed(project, definitions, message):
-    """R35."""
     project.families(*definitions)
     project.gates("--bless", status=1).stdout.fnmatch_lines([message])
 
@@ -143,7 +141,6 @@ def test_a_parser_that_loses_something_fails_the_round_trip(project, monkeypatch
     ],
 )
 def test_text_that_no_compiler_takes_fails(project, change, message):
-    """R36."""
     project.families(ONE % "")
     project.engine("python", change)
     result = project.gates("--rocke-flavor=llvm22", "--rocke-backend=python", only="test_compile", status=1)
@@ -152,7 +149,6 @@ def test_text_that_no_compiler_takes_fails(project, change, message):
 
 @pytest.mark.parametrize(("status", "exit_code"), [("cannot_judge", 0), ("maybe", 1), ("accepted", 1)])
 def test_only_a_code_object_passes_and_only_cannot_judge_skips(project, status, exit_code):
-    """R35."""
     project.families(ONE % "")
     project.pytester.makeconftest(f"""
         from types import SimpleNamespace

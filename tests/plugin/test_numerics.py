@@ -41,7 +41,6 @@ def test_a_fault_shows_the_author_s_line(project):
 
 
 def test_wrong_numbers_with_no_fault_list_the_clipped_accesses(project):
-    """R25."""
     project.families(CLIPPED, ONE % "check")
     result = project.gates(only=LLVM, status=1)
     result.stdout.fnmatch_lines(["*Nothing faulted*", "*my_kernels.py:*soffset 4,294,967,232*", "*b.buffer_load(rsrc*"])

@@ -13,7 +13,7 @@ WORKERS = pytest.mark.parametrize("workers", ["-n0", "-n2"])
 
 
 def test_workers_a_serial_run_and_two_runs_at_once_give_one_tree(project):
-    """R01. The two runs write other flavors of the same files."""
+    """The two runs write other flavors of the same files."""
     project.test(FLAVORED.format(50))
     project.run("--bless")
     serial = project.tree()
@@ -28,7 +28,6 @@ def test_workers_a_serial_run_and_two_runs_at_once_give_one_tree(project):
 
 
 def test_a_bless_that_is_killed_leaves_each_file_old_or_new(project):
-    """R01."""
     project.test(FLAVORED.format(10))
     project.run("--bless")
     old = project.tree()
@@ -53,7 +52,6 @@ def test_a_bless_that_is_killed_leaves_each_file_old_or_new(project):
 
 
 def test_goldens_of_tests_that_did_not_run_are_untouched(project):
-    """R02."""
     project.test(FLAVORED.format(3))
     project.run("--bless")
     before = project.stamps()
@@ -102,7 +100,6 @@ def test_one_test_cannot_give_one_golden_two_texts(project):
 
 
 def test_two_names_on_one_path_are_both_named(project, monkeypatch):
-    """R03."""
     project.test("def test_a(golden): golden.check('a')\ndef test_b(golden): golden.check('b')")
     monkeypatch.setattr(names, "path_of", lambda name: "by-test/one.golden")
     project.run("--bless", status=1).stdout.fnmatch_lines(["*test_a*test_b*same path*"])
@@ -110,7 +107,6 @@ def test_two_names_on_one_path_are_both_named(project, monkeypatch):
 
 
 def test_blessing_is_refused_in_ci_unless_allowed(project, monkeypatch):
-    """R09."""
     project.test(ONE)
     project.pytester.makeini("[pytest]\naddopts = --bless")
     monkeypatch.setenv("CI", "true")

@@ -9,7 +9,6 @@ ONE_FILE = "by-test/test_it/test_one.golden"
 
 
 def test_a_missing_golden_fails_and_prints_a_command_that_records_it(project, monkeypatch):
-    """R09."""
     project.test(ONE)
     monkeypatch.setenv("CI", "true")
     result = project.run(status=1)
@@ -79,7 +78,6 @@ def test_a_text_with_a_header_of_its_own_leaves_the_shared_one_alone(project):
 
 
 def test_a_crlf_checkout_passes_and_is_not_rewritten(project):
-    """R07."""
     project.test(FLAVORED + "\n@pytest.mark.golden(text=False)\n" + ONE)
     project.run("--bless")
     assert b"@@ digest" in project.tree()[ONE_FILE]
@@ -147,7 +145,6 @@ def test_a_wrong_marker_is_wrong_use(project, arguments):
 
 
 def test_a_quarantined_golden_runs_stays_listed_and_is_not_blessed(project):
-    """R38."""
     project.test(MANY.format(3))
     project.run("--bless")
     before = project.tree()

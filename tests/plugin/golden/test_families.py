@@ -50,7 +50,6 @@ def test_a_new_family_merges_with_a_new_datalayout_and_is_green(repository):
 
 
 def test_two_new_families_merge_and_are_green(repository):
-    """R10."""
     assert not merged(repository, lambda: add_module(repository, "a"), lambda: add_module(repository, "b"))
     repository.run(*GATES).stdout.fnmatch_lines(["goldens: 270 matched"])
 
@@ -65,7 +64,6 @@ def test_two_changed_families_merge_and_are_green(repository):
 
 
 def test_a_real_conflict_is_called_that_and_blessing_resolves_it(repository):
-    """R10."""
     changes = [lambda value=value: repository.edit("2.0", value, "my_kernels.py") for value in ("3.0", "5.0")]
     assert "goldens/families/base.ll.golden" in merged(repository, *changes)
     repository.git("checkout", "--ours", "my_kernels.py")
@@ -124,7 +122,6 @@ def test_a_removed_config_or_family_is_an_orphan_only_when_the_gates_run(project
 
 
 def test_a_case_stays_quarantined_while_any_of_its_texts_differs(project):
-    """R38."""
     project.families(family("one"))
     project.run(*GATES, "--bless")
     before = project.tree()

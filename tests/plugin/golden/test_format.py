@@ -90,7 +90,6 @@ def test_each_kind_of_damage_has_its_message(old, new, error, message):
 
 
 def test_paths_are_distinct_short_and_legal_everywhere():
-    """R03 and R05."""
     leaves = ["gfx90a:xnack+", "gfx90a:xnack-", "gfx90a_xnack+", "x" * 399 + "a", "x" * 399 + "b", "Gemm", "gemm"]
     leaves += ["con", "NUL.txt", "..", ".", "../up", "/root", "a/b", "a\\b", "end.", "end ", "é", "e\u0301", '<*?|">\n']
     found = [("by-name", leaf) for leaf in leaves]

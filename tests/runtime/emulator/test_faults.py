@@ -58,7 +58,7 @@ def read_before_the_writer_has_run(b, tid, out, bug):
 
 
 def overwrite_without_barrier(b, tid, out, bug):
-    """R26. The writer runs last, so the numbers come out right."""
+    """The writer runs last, so the numbers come out right."""
     tile = b.smem_alloc(I32, [THREADS], "tile")
     b.smem_store_vN(tile, [tid], tid, 1)
     b.sync()
@@ -111,7 +111,6 @@ def unwritten_lds_decides_a_branch(b, tid, out, bug):
 
 
 def alignment_claimed_wrongly(b, tid, out, bug):
-    """R30."""
     with b.scf_if(b.cmp_eq(tid, b.const_i32(0))):
         loaded = b.global_load_vN(out, b.const_i32(1), I32, 4, align=16 if bug else 4)  # here
         b.global_store(out, tid, b.vector_sum(loaded), align=4)
@@ -221,7 +220,6 @@ def test_the_bug_is_reported_with_its_line_and_alike_on_every_run(write, via):
 
 @BOTH_LOWERINGS
 def test_a_size_that_wraps_in_32_bits_is_reported_without_the_tensor(via):
-    """R24."""
     b = IRBuilder("count")
     out, (rows, heads, depth) = b.param("out", PtrType(I32, "global")), (b.param(name, I32) for name in "rhd")
     b.global_store(out, b.const_i32(0), b.mul(b.mul(rows, heads), depth), align=4)
@@ -234,7 +232,6 @@ def test_a_size_that_wraps_in_32_bits_is_reported_without_the_tensor(via):
 
 @BOTH_LOWERINGS
 def test_four_floats_of_lds_at_byte_offset_4_claim_no_more_than_they_have(via):
-    """R30."""
     b, tid, out = start("out", dtype=F32)
     tile = b.smem_alloc(F32, [64])
     b.smem_store_vN(tile, [tid], b.sitofp_f32(tid), 1)

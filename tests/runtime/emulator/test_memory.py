@@ -50,7 +50,6 @@ def test_the_range_check(arch, flags, records, voffset, soffset, expected):
 
 
 def test_a_negative_scalar_offset_is_not_added_first():
-    """R25."""
     run, out = buffer_kernel(LOAD), np.ones(4, np.int32)
     run(out, np.arange(128, dtype=np.int32), 512, 256, -64, grid=1, block=1)
     assert not out.any()
