@@ -9,7 +9,7 @@ import pytest
 from rocke.core import extension
 from rocke.toolchain import settings
 
-pytest_plugins = ["pytester"]
+pytest_plugins = ["pytester", "tests.installation"]
 
 # pytester moves HOME, and the installed compilers would go out of sight with it.
 os.environ["ROCKE_CACHE_DIR"] = str(settings.cache_dir())

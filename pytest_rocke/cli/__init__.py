@@ -1,7 +1,8 @@
 """The `rocke` command. Exit codes: 0 holds, 1 a finding, 2 wrong use.
 
 A command is one module here and one row of COMMANDS. The module has `EXAMPLE`, `add_arguments(parser)` and
-`run(arguments) -> int`, raises UsageError for bad input, and is imported only when it is the one that runs.
+`run(arguments) -> int`, raises UsageError for bad input, and is imported only when it is the one that runs. One that
+hands on what it does not know sets `TAKES_ANY_OPTION`, and finds those words in `arguments.others`.
 """
 
 import argparse
@@ -15,6 +16,7 @@ COMMANDS = {
     "fuzz": "hold the engines to one another on random kernels and damaged IR",
     "identity": "check that both engines give the same bytes for every case",
     "lower": "lower serialized IR to LLVM or HIP",
+    "selftest": "run all of our own gates, from any folder",
     "toolchain": "install pinned compilers, or list those found",
     "validity": "ask a real compiler to link every case",
     "catalog": "hold the matrix catalog to the real compilers",
@@ -39,8 +41,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     command.add_arguments(parser)
+    arguments, others = parser.parse_known_args(words[1:])
+    if others and not hasattr(command, "TAKES_ANY_OPTION"):
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    arguments.others = others
     try:
-        return int(command.run(parser.parse_args(words[1:])))
+        return int(command.run(arguments))
     except UsageError as error:
         print(f"rocke {name}: error: {error}", file=sys.stderr)
         return WRONG_USE
