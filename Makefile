@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-CPP_FILES := $(shell find engine/cpp -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.c')
+CPP_FILES := $(shell find engine -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.c')
 # Folders are listed too, so that deleting a file also rebuilds.
 EXTENSION_INPUTS := $(shell find engine/cpp engine/rocke/data -name __pycache__ -prune -o -print)
 

@@ -28,8 +28,10 @@ def key_of(*parts: Any) -> str:
 
 @functools.cache
 def _logic() -> bytes:
-    """A digest of this package's source, which holds the flags and decides what an answer means."""
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))).digest()
+    """A digest of this package's source, which holds the flags and HIP's headers and decides what an answer means."""
+    package = Path(__file__).parent
+    files = sorted([*package.glob("*.py"), *package.glob("include/**/*.h")])
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()
 
 
 class Cache:

@@ -22,9 +22,12 @@ from .verdict import CompileError, Verdict, check
 OPTIMISED = ("-O3",)  # hipcc's default
 TRACEABLE = ("-O0", "-gline-tables-only", "-fno-discard-value-names", "-fdebug-compilation-dir=.")
 
+HEADERS = Path(__file__).with_name("include")  # our own <hip/...>
+
 _COMMON = ("--no-default-config", "-nogpulib", "-fno-crash-diagnostics", "-w")
 _HIP = ("-x", "hip", "--cuda-device-only", "-nogpuinc", "--no-gpu-bundle-output", "-fuse-cuid=none")
 _UNTOUCHED_IR = ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
+_OWN_KEYWORDS = re.compile(r"__attribute__ *\(\( *(global|device)\b")
 _DECLARATION = re.compile(r"\b(declare|external|extern_weak)\b")
 _ODD_NAME = re.compile(r'\bdefine\b[^@\n]*@(?!("?)[A-Za-z_][A-Za-z0-9_.$]*\1\()')
 # On gfx12 LLVM 23 prints a whole register where the packed fp8 decodes take half of one. A negated literal is read
@@ -39,12 +42,17 @@ def scratch() -> Iterator[Path]:
 
 
 def front_end(clang: Tool, folder: Path, arch: str, flags: Sequence[str]) -> tuple[str, list[Path]]:
-    """The IR of kernel.hip before any pass, and the headers that it included."""
+    """The IR of kernel.hip before any pass, and the headers that it included, other than ours."""
+    flags = (*flags, "-isystem", str(HEADERS))
+    # As under hipRTC, the language needs no #include. Text that spells the keywords itself is spared the cost.
+    if not _OWN_KEYWORDS.search((folder / "kernel.hip").read_text("utf-8")):
+        flags = (*flags, "-include", "hip/hip_runtime.h")
     listing = ("-Xclang", "-header-include-file", "-Xclang", "headers", "-Xclang", "-sys-header-deps")
     arguments = (*_HIP, f"--offload-arch={arch}", *_UNTOUCHED_IR, *flags, *listing, "kernel.hip")
     text = _clang(clang, folder, arch, *arguments, output="kernel.ll").decode(errors="replace")
     listed = (folder / "headers").read_text("utf-8") if (folder / "headers").exists() else ""
-    return text, [Path(re.sub(r"\\(.)", r"\1", line)) for line in listed.splitlines()]
+    headers = (Path(re.sub(r"\\(.)", r"\1", line)) for line in listed.splitlines())
+    return text, [header for header in headers if not header.is_relative_to(HEADERS)]
 
 
 def survives_assembly(text: str) -> bool:

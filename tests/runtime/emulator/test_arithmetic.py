@@ -2,6 +2,7 @@
 
 import itertools
 import operator
+import re
 
 import ml_dtypes
 import numpy as np
@@ -79,21 +80,26 @@ def edge_pairs(bits, signed):
 def compute(expression, bits, pairs, result=None, vectors=True):
     type = f"i{bits}"
     body = f"%x = trunc i128 %a to T\n%y = trunc i128 %b to T\n%z = {expression}\n%r = zext {result or 'T'} %z to i128"
-    pairs = np.resize(np.array([[[value % 2**64, 0] for value in pair] for pair in pairs], np.uint64), (256, 2, 2))
+    pairs = np.resize(
+        np.array([[[value % 2**64, (value >> 64) % 2**64] for value in pair] for pair in pairs], np.uint64), (256, 2, 2)
+    )
     inputs = ("i128", pairs[:, 0]), ("i128", pairs[:, 1])
-    return per_lane(body.replace("T", type), "i128", (np.uint64, 2), *inputs, vectors=vectors)[:, 0].tolist()
+    words = per_lane(body.replace("T", type), "i128", (np.uint64, 2), *inputs, vectors=vectors).tolist()
+    return [high << 64 | low for low, high in words]
 
 
 @EITHER_BUILD
-@pytest.mark.parametrize("bits", [7, 16, 32, 48, 64])
+@pytest.mark.parametrize("bits", [7, 16, 32, 48, 64, 65, 128])
 def test_integer_operations(bits, vectors):
     for expression, signed, reference in INTEGERS:
+        if bits > 64 and re.search(r"div|rem|\.ct|reverse|fsh", expression):
+            continue
         pairs = [pair for pair in edge_pairs(bits, signed) if reference(*pair, bits) is not None]
         expected = [reference(*pair, bits) % (1 << bits) for pair in pairs]
         assert compute(expression, bits, pairs, vectors=vectors)[: len(pairs)] == expected, expression
 
 
-@pytest.mark.parametrize("bits", [7, 32, 64])
+@pytest.mark.parametrize("bits", [7, 32, 64, 100, 128])
 def test_integer_comparisons(bits):
     for predicate in ("eq", "ne", *map("".join, itertools.product("su", ("lt", "le", "gt", "ge")))):
         pairs = edge_pairs(bits, predicate[0] == "s")

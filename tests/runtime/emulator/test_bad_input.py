@@ -58,7 +58,7 @@ def test_malformed_text_gets_its_line(text, message):
         ('call void asm sideeffect "s_endpgm", ""()', "s_endpgm"),
         ('%x = call i32 asm "", "=v"()', "not tied"),
         ("call void @k(ptr addrspace(1) %out)", "recursion"),
-        ("%x = mul i128 1, 2", "i128"),
+        ("%x = udiv i128 1, 2", "udiv of i128"),
         ("%x = va_arg ptr null, i32", "va_arg"),
         ("%x = load [100000000 x i32], ptr null", "as large as"),
         ("%x = alloca [100000000 x i32], addrspace(5)\nstore i8 0, ptr addrspace(5) %x", "private memory"),

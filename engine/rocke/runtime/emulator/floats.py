@@ -25,9 +25,8 @@ _PREDICATES = (
     *("uno", "ueq", "ugt", "uge", "ult", "ule", "une", "true"),
 )
 _NATIVE = ("fadd", "fsub", "fmul", "fdiv", "fma", "maxnum", "minnum", "sqrt")  # the others exist only in double
-_OF_ONE = (
-    "rint round floor ceil trunc exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh erf"
-)
+_OF_ONE = """rint round floor ceil trunc exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh
+    asinh acosh atanh erf erfc cbrt tgamma lgamma"""
 _finfo: Callable[[Any], Any] = ml_dtypes.finfo
 
 
@@ -136,6 +135,13 @@ class Floats:
     def scale(self, value: Rows, exponent: Rows) -> Rows:
         return self.round(self.context.code.compute("ldexp", self.widen(value) + exponent, 2))
 
+    def exponent(self, value: Rows) -> Rows:
+        return self.context.code.compute("exponent", self.widen(value))
+
+    def fraction(self, value: Rows) -> Rows:
+        code = self.context.code
+        return self.scale(value, (code.word(code.constant(0)).minus(code.word(*self.exponent(value))).row,))
+
     def is_in_classes(self, classes: int, value: Rows) -> Rows:
         """Bits 0 and 1 of `classes` are the NaNs; 2 to 5 run from -inf to -0, and 6 to 9 from +0 to +inf."""
         infinity, info = float_bits(math.inf, self.type), _finfo(FLOATS[FLOAT_NAMES[self.type]])
@@ -227,11 +233,12 @@ _elementwise("amdgcn.tanh", "F (F)", Floats.apply, "tanh")
 _elementwise("amdgcn.rcp", "F (F)", Floats.reciprocal)
 _elementwise("amdgcn.rsq rsqrt", "F (F)", Floats.reciprocal_root)
 _elementwise("exp10", "F (F)", Floats.power_of_ten)
+_elementwise("amdgcn.frexp.mant", "F (F)", Floats.fraction)
 _elementwise("fabs", "F (F)", Floats.magnitude)
 _elementwise("canonicalize", "F (F)", lambda floats, value: value)
 _elementwise("copysign", "F (F, F)", Floats.copy_sign)
-_elementwise("pow", "F (F, F)", Floats.apply, "pow")
-_elementwise("atan2", "F (F, F)", Floats.apply, "atan2")
+for _name in ("pow", "atan2", "hypot", "fmod", "remainder"):
+    _elementwise(_name, "F (F, F)", Floats.apply, _name)
 _elementwise("maxnum maximumnum fmax", "F (F, F)", Floats.apply, "maxnum")
 _elementwise("minnum minimumnum fmin", "F (F, F)", Floats.apply, "minnum")
 _elementwise("maximum", "F (F, F)", Floats.keeping_nan, "maxnum")
@@ -244,6 +251,18 @@ _elementwise("amdgcn.fmed3", "F (F, F, F)", Floats.median)
 def _scale(context: Context, value: Value, exponent: Value) -> Rows:
     floats, bits = Floats(context, value.type), exponent.type.element.bits
     return context.each(lambda rows, by: floats.scale(rows, resize(context, by, bits, 32, True)), value, exponent)
+
+
+@intrinsic("frexp", "? (F)")
+def _split(context: Context, value: Value) -> Rows:
+    floats, result = Floats(context, value.type), context.instruction.type
+    context.require(result.members == (value.type, types.I32), "frexp gives a scalar and an i32")
+    return floats.fraction(value.rows) + floats.exponent(value.rows)
+
+
+@intrinsic("amdgcn.frexp.exp", "I (F)")
+def _exponent(context: Context, value: Value) -> Rows:
+    return resize(context, Floats(context, value.type).exponent(value.rows), 32, context.instruction.type.bits)
 
 
 @intrinsic("is.fpclass amdgcn.class", "? (F, imm)")

@@ -9,6 +9,7 @@ from .llvm import types
 from .llvm.parser import INTEGER_BINARY
 from .llvm.types import Type
 from .registry import instruction, intrinsic
+from .wide import apply_wide
 
 _COMPARISONS = ("eq", "ne", "ult", "ule", "slt", "sle")
 _MIRRORED = {"ugt": "ult", "uge": "ule", "sgt": "slt", "sge": "sle"}
@@ -20,12 +21,10 @@ class Integers:
     def __init__(self, context: Context, type: Type) -> None:
         element = type.element
         context.require(element.kind in ("int", "ptr"), f"expected integers, but found {type}")
-        self.code = context.code
+        self.context, self.code = context, context.code
         self.rows = element.rows
         self.bits = element.bits if element.kind == "int" else 32 * element.rows
         self.ones = (1 << self.bits) - 1
-        if self.rows > 2:
-            context.unsupported(f"arithmetic on {element}")
 
     def number(self, value: int) -> Rows:
         return self.code.number(value & self.ones, self.rows)
@@ -35,6 +34,8 @@ class Integers:
             return tuple(self.code.compute(name, pair)[0] for pair in zip(*operands, strict=True))
         if name in _MIRRORED:
             return self.apply(_MIRRORED[name], *reversed(operands))
+        if self.rows > 2:
+            return apply_wide(self.context, name, self.bits, *operands)
         count = 1 if name in _COMPARISONS else self.rows
         return self.code.compute(f"{name}.{32 * self.rows}", sum(operands, ()), count, self.bits)
 

@@ -5,7 +5,7 @@ from typing import NoReturn
 
 from .syntax import Module
 
-TOKEN = re.compile(r';.*|[%@!$c]?"[^"]*"|[%@!$#]?[-+\w.$]+|\S', re.ASCII)
+TOKEN = re.compile(r';.*|/\*[^*]*\*/|[%@!$c]?"[^"]*"|[%@!$#]?[-+\w.$]+|\S', re.ASCII)
 _METADATA = re.compile(r"\s*(![-\w.$]+)\s*=(.*)")
 _ESCAPE = re.compile(rb"\\(\\|[0-9A-Fa-f]{2})")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
@@ -35,6 +35,8 @@ class Tokens:
             elif tokens := TOKEN.findall(line):
                 if tokens[-1][0] == ";":
                     tokens.pop()
+                if "/*" in line:
+                    tokens = [token for token in tokens if not token.startswith("/*")]
                 self.tokens += tokens
                 self.lines += [number] * len(tokens)
         # Enough of them that looking ahead needs no test.

@@ -1,0 +1,79 @@
+// Votes and shuffles among the lanes of a wave.
+#pragma once
+
+#include <hip/detail/keywords.h>
+
+#ifndef __AMDGCN_WAVEFRONT_SIZE
+#ifdef __GFX9__
+#define __AMDGCN_WAVEFRONT_SIZE 64
+#else
+#define __AMDGCN_WAVEFRONT_SIZE 32
+#endif
+#endif
+
+static constexpr int warpSize = __AMDGCN_WAVEFRONT_SIZE;
+
+__ROCKE_DEVICE unsigned __lane_id() { return __builtin_amdgcn_mbcnt_hi(~0u, __builtin_amdgcn_mbcnt_lo(~0u, 0)); }
+
+__ROCKE_DEVICE unsigned long long __ballot(int vote) {
+#if __AMDGCN_WAVEFRONT_SIZE == 64
+  return __builtin_amdgcn_ballot_w64(vote);
+#else
+  return __builtin_amdgcn_ballot_w32(vote);
+#endif
+}
+
+__ROCKE_DEVICE unsigned long long __ballot64(int vote) { return __ballot(vote); }
+__ROCKE_DEVICE unsigned long long __activemask() { return __ballot(1); }
+__ROCKE_DEVICE unsigned long long __ballot_sync(unsigned long long mask, int vote) { return __ballot(vote) & mask; }
+__ROCKE_DEVICE int __any(int vote) { return __ballot(vote) != 0; }
+__ROCKE_DEVICE int __all(int vote) { return __ballot(!vote) == 0; }
+__ROCKE_DEVICE int __any_sync(unsigned long long mask, int vote) { return __ballot_sync(mask, vote) != 0; }
+__ROCKE_DEVICE int __all_sync(unsigned long long mask, int vote) { return __ballot_sync(mask, !vote) == 0; }
+__ROCKE_DEVICE unsigned long long __lanemask_eq() { return 1ull << __lane_id(); }
+__ROCKE_DEVICE unsigned long long __lanemask_lt() { return __lanemask_eq() - 1; }
+__ROCKE_DEVICE unsigned long long __lanemask_gt() { return ~1ull << __lane_id() & ~0ull >> (64 - warpSize); }
+
+__ROCKE_DEVICE void __syncwarp(unsigned long long = ~0ull) {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+
+template <class T>
+__ROCKE_DEVICE T __rocke_from_lane(T value, unsigned lane) {
+  static_assert(sizeof(T) <= 8, "a shuffle moves at most 8 bytes");
+  if constexpr (sizeof(T) == 8) {
+    const auto bits = __builtin_bit_cast(uint64_t, value);
+    const uint64_t low = __rocke_from_lane(uint32_t(bits), lane), high = __rocke_from_lane(uint32_t(bits >> 32), lane);
+    return __builtin_bit_cast(T, high << 32 | low);
+  } else {
+    using Bits = unsigned _BitInt(8 * sizeof(T));
+    return __builtin_bit_cast(T, Bits(__builtin_amdgcn_ds_bpermute(lane << 2, __builtin_bit_cast(Bits, value))));
+  }
+}
+
+// Only the source lane need have a value. The optimiser must be told, and the emulator follows each lane's by itself.
+#ifdef __OPTIMIZE__
+#define __ROCKE_MAYBE_UNSET __attribute__((maybe_undef))
+#else
+#define __ROCKE_MAYBE_UNSET
+#endif
+
+// `width` lanes form a group. A lane whose source lies beyond its group keeps its own value.
+#define __ROCKE_SHUFFLE(name, source)                                                             \
+  template <class T>                                                                              \
+  __ROCKE_DEVICE T name(__ROCKE_MAYBE_UNSET T value, unsigned given, unsigned width = warpSize) { \
+    const unsigned lane = __lane_id(), place = lane & (width - 1);                                \
+    return __rocke_from_lane(value, source);                                                      \
+  }                                                                                               \
+  template <class T>                                                                              \
+  __ROCKE_DEVICE T name##_sync(unsigned long long, __ROCKE_MAYBE_UNSET T value, unsigned given,   \
+                               unsigned width = warpSize) {                                       \
+    return name(value, given, width);                                                             \
+  }
+
+__ROCKE_SHUFFLE(__shfl, lane - place + (given & (width - 1)))
+__ROCKE_SHUFFLE(__shfl_up, lane - given * (given <= place))
+__ROCKE_SHUFFLE(__shfl_down, lane + given * (given < width - place))
+__ROCKE_SHUFFLE(__shfl_xor, lane ^ given * ((lane ^ given) < lane - place + width))
