@@ -28,6 +28,7 @@ FEATURES = [
     "pytest_rocke.devices",
     "pytest_rocke.gating",
     "pytest_rocke.golden.plugin",
+    "pytest_rocke.lane_options",
 ]
 
 _HERE = Path(__file__).parent

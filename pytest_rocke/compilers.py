@@ -9,6 +9,7 @@ import pytest
 
 from pytest_rocke.axes import value_of
 from pytest_rocke.overrides import uses_ours
+from pytest_rocke.records import record
 from pytest_rocke.requirements import Probe
 from pytest_rocke.summary import count
 
@@ -18,12 +19,16 @@ if TYPE_CHECKING:
 _COMPILERS = pytest.StashKey["dict[str, Toolchain]"]()
 
 
+def found(config: pytest.Config) -> dict[str, Toolchain]:
+    """The compilers that this process has looked for so far."""
+    return config.stash.setdefault(_COMPILERS, {})
+
+
 def compiler(config: pytest.Config, flavor: str) -> Toolchain:
     """This run's compiler of a flavor; its `.missing` says why there is none."""
-    found = config.stash.setdefault(_COMPILERS, {})
-    if flavor not in found:
-        found[flavor] = config.hook.pytest_rocke_compiler(config=config, flavor=flavor)
-    return found[flavor]
+    if flavor not in found(config):
+        found(config)[flavor] = config.hook.pytest_rocke_compiler(config=config, flavor=flavor)
+    return found(config)[flavor]
 
 
 @pytest.hookimpl(trylast=True)
@@ -80,7 +85,7 @@ class Judge:
         return getattr(self._compiler, name)
 
     def verdict(self, text: str, arch: str, lang: str = "llvm") -> Verdict:
-        verdict = self._compiler.verdict(text, arch, lang=lang)
+        verdict = self._ask(text, arch, lang)
         if verdict.status == "accepted":
             count(self._item, "compiled and linked", lang.upper())
         return verdict
@@ -90,7 +95,16 @@ class Judge:
 
     def code_or_skip(self, text: str, arch: str, lang: str = "llvm") -> CodeObject:
         """For text that another test counts as compiled. The verdict cache spares the second compile."""
-        return self._code(self._compiler.verdict(text, arch, lang=lang))
+        return self._code(self._ask(text, arch, lang))
+
+    def _ask(self, text: str, arch: str, lang: str) -> Verdict:
+        verdict = self._compiler.verdict(text, arch, lang=lang)
+        facts = {"flavor": self._flavor, "target": arch, "lang": lang, "status": verdict.status}
+        # Reading a code object costs more than a remembered verdict does, and only a receipt keeps its numbers.
+        code = verdict.code if self._item.config.option.rocke_receipt else None
+        resources = code.resources._asdict() if code and getattr(code, "kernels", None) else {}
+        record(self._item, "verdict", {**facts, "reason": verdict.reason, "resources": resources})
+        return verdict
 
     def _code(self, verdict: Verdict) -> CodeObject:
         from rocke.requirements import MissingRequirement

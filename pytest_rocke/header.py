@@ -10,6 +10,12 @@ from pytest_rocke.compilers import compiler
 from pytest_rocke.overrides import uses_ours
 from pytest_rocke.records import is_controller
 
+# The variables that steer rocke.
+SETTINGS = (
+    r"ROCKE_(BACKEND|DEVICE|ARCH_DOMAIN|(CACHE|COMPILER|CPP|DEBUG|KFD|LLVM|REQUIRE)_\w+)"
+    r"|ROCM_(PATH|HOME)|HSA_(OVERRIDE_GFX_VERSION|XNACK)|(ROCR|HIP|CUDA)_VISIBLE_DEVICES"
+)
+
 _FIXTURES = frozenset(("toolchain", "device", *gpus.FIXTURES))
 _USED = pytest.StashKey[bool]()
 _SHOWN = pytest.StashKey[bool]()

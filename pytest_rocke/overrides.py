@@ -1,4 +1,4 @@
-"""Tell our fixtures from a project's own of the same name. pytest has no public way, so its private one stays here."""
+"""All that we use of pytest's private API, mostly to tell our fixtures from a project's own of the same name."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -21,6 +21,14 @@ def provide(item: pytest.Item, name: str, value: object) -> None:
     """Hand a test our fixture's value in advance, unless it is overridden. Setting it up costs a fifth of a test."""
     if isinstance(item, pytest.Function) and _reaches_ours(item._fixtureinfo.name2fixturedefs[name][-1:], name):
         item.funcargs[name] = value
+
+
+def override_ini(config: pytest.Config, settings: Sequence[str] | None) -> None:
+    """Apply `-o` options that came too late for pytest, as it does for those in addopts."""
+    from _pytest.config.findpaths import parse_override_ini
+
+    config._inicfg.update(parse_override_ini(settings))
+    config._inicache.clear()
 
 
 def _reaches_ours(definitions: Sequence[Any], name: str) -> bool:

@@ -23,6 +23,11 @@ def require(config: pytest.Config, name: str, origin: str) -> None:
     required(config).setdefault(_spelling(name), origin)
 
 
+def withhold(config: pytest.Config, name: str, why: str) -> None:
+    """Count a requirement as missing, whatever its probe would say."""
+    config.stash.setdefault(_ANSWERS, {})[name] = why
+
+
 def required(config: pytest.Config) -> dict[str, str]:
     """Each required name, with what asked for it."""
     return config.stash.setdefault(_REQUIRED, {})

@@ -9,7 +9,18 @@ import pytest
 from pytest_rocke.records import is_controller, record, recorded
 
 # The options, by their `dest`, under which a run does not stand for its whole suite.
-NARROWING = ("keyword", "markexpr", "deselect", "ignore", "ignore_glob", "lf", "stepwise", "rocke_arch", "rocke_flavor")
+# A shard deselects the tests of the others, which tells as much.
+NARROWING = {
+    "keyword": "-k",
+    "markexpr": "-m",
+    "deselect": "--deselect",
+    "ignore": "--ignore",
+    "ignore_glob": "--ignore-glob",
+    "lf": "--lf",
+    "stepwise": "--stepwise",
+    "rocke_arch": "--rocke-arch",
+    "rocke_flavor": "--rocke-flavor",
+}
 
 _LEFT_OUT = pytest.StashKey[Counter[str]]()
 _DESELECTED = pytest.StashKey[bool]()
@@ -25,10 +36,11 @@ def left_out(config: pytest.Config) -> Counter[str]:
     return config.stash.setdefault(_LEFT_OUT, Counter())
 
 
-def is_narrowed(config: pytest.Config) -> bool:
-    """Whether some tests of the files that ran were not selected. The controller knows once the workers are done."""
-    by_option = any(config.getoption(option, None) for option in NARROWING)
-    return by_option or any("::" in argument for argument in config.args) or config.stash.get(_DESELECTED, False)
+def narrowed_by(config: pytest.Config) -> list[str]:
+    """Why some tests of the files that ran were not selected. The controller knows once the workers are done."""
+    causes = [flag for option, flag in NARROWING.items() if config.getoption(option, None)]
+    causes += ["a test's id"] * any("::" in argument for argument in config.args)
+    return causes or ["a hook that deselects"] * config.stash.get(_DESELECTED, False)
 
 
 def listing(counts: Mapping[str, int]) -> str:
@@ -43,7 +55,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_sessionfinish(session: pytest.Session) -> None:
     if not is_controller(session.config):
         config = session.config
-        vars(config)["workeroutput"]["rocke_collection"] = dict(left_out(config)), is_narrowed(config)
+        vars(config)["workeroutput"]["rocke_collection"] = dict(left_out(config)), bool(narrowed_by(config))
 
 
 def pytest_deselected(items: Sequence[pytest.Item]) -> None:

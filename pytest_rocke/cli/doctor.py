@@ -13,6 +13,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from pytest_rocke.header import SETTINGS
 from rocke.core import extension
 from rocke.core.backend import resolve_backend
 from rocke.core.llvm_profile import default_flavor
@@ -26,10 +27,6 @@ from . import FINDING, HOLDS
 EXAMPLE = "rocke doctor"
 
 # Only what we read: people paste this report, and rocKE's other variables can hold keys.
-_SETTINGS = re.compile(
-    r"ROCKE_(BACKEND|DEVICE|ARCH_DOMAIN|(CACHE|COMPILER|CPP|DEBUG|KFD|LLVM|REQUIRE)_\w+)"
-    r"|ROCM_(PATH|HOME)|HSA_(OVERRIDE_GFX_VERSION|XNACK)|(ROCR|HIP|CUDA)_VISIBLE_DEVICES"
-)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -84,5 +81,5 @@ def _cache() -> str:
 
 
 def _settings() -> str:
-    names = sorted(filter(_SETTINGS.fullmatch, os.environ))
+    names = sorted(name for name in os.environ if re.fullmatch(SETTINGS, name))
     return "\n".join(f"{name}={os.environ[name]}" for name in names) or "none in the environment"

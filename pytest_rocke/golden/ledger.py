@@ -14,7 +14,7 @@ from pytest_rocke.golden.orphans import Usage, orphans
 from pytest_rocke.golden.store import store_of
 from pytest_rocke.golden.uses import Claim, Slot, Use
 from pytest_rocke.records import attach
-from pytest_rocke.summary import is_narrowed, listing
+from pytest_rocke.summary import listing, narrowed_by
 
 MOST_CHANGES = 8
 MOST_NAMES = 10
@@ -42,8 +42,8 @@ class Ledger:
             uses = records.get("golden", [])
             for use in uses:
                 self._take_use(Use._make(use), report)
-            if self.blessing:
-                uses.clear()  # pytest keeps every report, and need not keep every text
+            if self.blessing:  # pytest keeps every report, and need not keep every text
+                uses[:] = [tuple(Use._make(use)._replace(text="")) for use in uses]
         if test not in self.claims:
             return
         if report.outcome == "failed" or (report.outcome == "skipped" and hasattr(report, "wasxfail")):
@@ -83,7 +83,7 @@ class Ledger:
             self._bless(self.blessing)
         if self.outcome.errors and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
-        if not stopped and not is_narrowed(self.config):
+        if not stopped and not narrowed_by(self.config):
             root = self.config.rootpath
             self.usage.modules = {"/".join(module_name(root, Path(os.path.normpath(root / file)))) for file in files}
             self.usage.skipped_a_module = skipped_a_module
@@ -115,16 +115,21 @@ class Ledger:
         if not self.blessing and {"changed", "missing"} & set(self.states.values()):
             yield f"to bless: {commands.to_bless(self.config)}"
 
-    def _changes(self) -> Iterator[str]:
+    def changes(self) -> list[tuple[list[str], list[Slot]]]:
+        """The lines of each distinct change with the goldens that show it, the most widespread first."""
         slots_of: dict[str, list[Slot]] = {}
         for slot, changes in sorted(self.outcome.changes.items()):
             for key in changes:
                 slots_of.setdefault(key, []).append(slot)
         ranked = sorted(slots_of.items(), key=lambda pair: -len(pair[1]))
+        return [(self.outcome.changes[slots[0]][key], slots) for key, slots in ranked]
+
+    def _changes(self) -> Iterator[str]:
+        ranked = self.changes()
         shown = ranked if self.config.get_verbosity() > 0 else ranked[:MOST_CHANGES]
-        for key, slots in shown:
+        for lines, slots in shown:
             yield f"change in {len(slots)} goldens, such as {slots[0]}:" if slots[1:] else f"change in {slots[0]}:"
-            yield from self.outcome.changes[slots[0]][key]
+            yield from lines
         if len(shown) < len(ranked):
             yield f"... and {len(ranked) - len(shown)} more distinct changes; -v shows them"
 

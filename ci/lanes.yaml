@@ -1,0 +1,91 @@
+# docs/lanes.md describes this file.
+version: 1
+
+waive:
+  gpu: our CI has no GPU
+  llvm24: there is no release to install
+
+lanes:
+  standard:
+    paths: [gates]
+    select: not exhaustive
+    options: [--rocke-backend=both]
+    requires: [cpp, emulator, llvm20, llvm22, llvm23]
+    env: {ROCKE_CPP_STRICT: "1"}
+    shards: 2
+    timeout: 1800
+    labels: [standard, pr]
+
+  exhaustive:
+    paths: [gates]
+    select: exhaustive
+    options: [--rocke-backend=both]
+    requires: [cpp, emulator, llvm20, llvm22, llvm23]
+    env: {ROCKE_CPP_STRICT: "1"}
+    shards: 8
+    timeout: 3600
+    labels: [full, nightly]
+
+  # Engines, goldens and numerics: all that needs no compiler.
+  quick:
+    paths:
+      - gates/kernels/test_families.py
+      - gates/kernels/test_golden.py
+      - gates/kernels/test_identity.py
+      - gates/kernels/test_numerics.py
+      - gates/kernels/test_round_trip.py
+    select: not exhaustive
+    options: [--rocke-backend=both]
+    requires: [cpp, emulator]
+    env: {ROCKE_CPP_STRICT: "1"}
+    timeout: 900
+    labels: [quick, pre-commit]
+
+  # Every gate, from the wheel. It uses the compilers that it finds, and requires none.
+  installed:
+    paths: [gates]
+    select: not exhaustive
+    options: [--rocke-backend=both]
+    requires: [cpp, emulator]
+    env: {ROCKE_CPP_STRICT: "1"}
+    installed: true
+    shards: 2
+    timeout: 1800
+    labels: [standard, installed]
+
+  toolchain:
+    paths:
+      - gates/engine
+      - gates/kernels/test_barriers.py
+      - gates/kernels/test_budget.py
+      - gates/kernels/test_compile.py
+    select: not exhaustive
+    requires: [llvm20, llvm22, llvm23, amd_llvm]
+    shards: 2
+    timeout: 1800
+    labels: [comprehensive, toolchain]
+
+  gfx942:
+    paths: [gates/kernels/test_numerics.py]
+    options: [--rocke-arch=gfx942, --rocke-device=gpu]
+    requires: [gfx942]
+    timeout: 1800
+    labels: [gpu, gfx942]
+
+  # The least that a user may have: no extension, no compiler and an ASCII locale.
+  bare:
+    paths: [gates]
+    select: not exhaustive
+    options: [--rocke-backend=python]
+    without: [cpp, emulator, llvm20, llvm22, llvm23, llvm24, amd_llvm, comgr]
+    env: {LC_ALL: C, PYTHONCOERCECLOCALE: "0", PYTHONUTF8: "0", ROCKE_LLVM_BIN: null}
+    timeout: 900
+    labels: [standard, bare]
+
+  # The project's own tests, which are not in the wheel.
+  tests:
+    paths: [tests]
+    options: [--ignore-glob=*/tests/triton]
+    requires: [source]
+    timeout: 1800
+    labels: [source]
