@@ -15,7 +15,7 @@ from pytest_rocke.summary import left_out
 from pytest_rocke.usage import check_known, marked, names
 
 if TYPE_CHECKING:
-    from rocke.family import Case
+    from rocke.family import Case, Family
 
 NOTHING = "none"  # the one value of an axis that is empty, since pytest would skip the test with no requirement
 
@@ -72,10 +72,22 @@ def selected(node: pytest.Item, axis: str, default: Collection[str] | None = Non
     return [name for name in _known(axis) if all(name in limit for limit in limits)]
 
 
+def selected_families(node: pytest.Item) -> list[Family]:
+    """Those that build what a test takes. An engine lowers only a KernelDef."""
+    found = families.load(node.config)
+    if limits := [*marked(node, "builds"), *[["kernel"]] * uses_ours(node, "engine")]:
+        from pytest_rocke import sources
+
+        for limit in limits:
+            check_known(limit or [""], sources.BUILDS, "value of builds=", node.nodeid)
+            found = [family for family in found if sources.builds(family) in limit]
+    return found
+
+
 def selected_cases(node: pytest.Item) -> list[Case]:
     """A family's own targets all count, also those outside the default seven."""
     archs = selected(node, "arch")
-    return [case for family in families.load(node.config) for case in family.cases if case.arch in archs]
+    return [case for family in selected_families(node) for case in family.cases if case.arch in archs]
 
 
 def _cases(node: pytest.Item) -> Sequence[object]:

@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 from pytest_rocke.difference import Difference
 from pytest_rocke.engines import Engine
+from pytest_rocke.sources import BUILDS, KERNEL, builds, source_of
+from rocke.core.ir import KernelDef
 from rocke.core.refusal import is_refusal
 from rocke.family import Case
+from rocke.runtime import Source
 from rocke.toolchain import Resources
 
 HIP = "hip"  # stands where a flavor would
@@ -27,12 +30,25 @@ class Finding(AssertionError):
         self.cause = cause
 
 
+def built(case: Case) -> KernelDef | Source:
+    """What a case builds, if it is of the kind for which its gates were collected."""
+    __tracebackhide__ = True
+    source, name = source_of(case), case.family.name
+    if not source and not isinstance(case.kernel, KernelDef):
+        raise Finding(f"the build of {case.id} gave {case.kernel!r:.80}, not {' or '.join(BUILDS.values())}", name)
+    if (found := source.lang if source else KERNEL) != (first := builds(case.family)):
+        raise Finding(f"{case.id} builds {BUILDS[found]}, but the first case of its family {BUILDS[first]}", name)
+    return source or case.kernel
+
+
 def attempt(engine: Engine, case: Case, flavor: str) -> Lowered:
     """The text or the refusal. Any other exception is a crash, and passes through."""
     kernel = None
     try:
-        kernel = case.kernel
-        if flavor == HIP:
+        kernel = built(case)
+        if isinstance(kernel, Source):
+            text = kernel.text
+        elif flavor == HIP:
             text = engine.lower_hip(kernel, arch=case.arch)
         else:
             text = engine.lower_llvm(kernel, arch=case.arch, flavor=flavor)

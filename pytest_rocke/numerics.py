@@ -8,8 +8,8 @@ import pytest
 from pytest_rocke.lowering import HIP, Finding, attempt
 from rocke.core.backend import get_engine
 from rocke.family import Case
-from rocke.runtime import Device, Run
-from rocke.runtime.device import Executable, Source
+from rocke.runtime import Device, Run, Source
+from rocke.runtime.device import Executable
 from rocke.runtime.launch import Launch
 from rocke.runtime.signature import Signature
 
@@ -17,11 +17,8 @@ from rocke.runtime.signature import Signature
 def assert_computes(case: Case, device: Device, text: str, flavor: str) -> None:
     __tracebackhide__ = True
     source = Source("hip", text) if flavor == HIP else Source("llvm", text, flavor=flavor)
-    run = device.load_lowered(case.kernel, source)
-    # First, so that arrays which the check keeps do not yet hold the right answer.
-    vacuous = _passes_idle(case, run)
     try:
-        _check(case, run)
+        _assert_holds(case, device.load_lowered(case.kernel, source))
     except AssertionError as error:
         # The text that the other gates pin has no source lines. If it is our own, a second run can name them.
         if not isinstance(error, Finding) and text == attempt(get_engine("python"), case, flavor).text:
@@ -33,6 +30,18 @@ def assert_computes(case: Case, device: Device, text: str, flavor: str) -> None:
             except AssertionError as again:
                 raise again from None
         raise
+
+
+def assert_source_computes(case: Case, device: Device, source: Source) -> None:
+    __tracebackhide__ = True
+    _assert_holds(case, device.load_source(source))
+
+
+def _assert_holds(case: Case, run: Run) -> None:
+    __tracebackhide__ = True
+    # First, so that arrays which the check keeps do not yet hold the right answer.
+    vacuous = _passes_idle(case, run)
+    _check(case, run)
     if vacuous:
         raise _finding(case, "would pass with launches that do nothing; compare what the kernel wrote")
 

@@ -78,7 +78,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
-        "markers", "rocke(archs=, flavors=, engines=, needs=): narrow the axes; skip unless the requirements are met"
+        "markers", "rocke(archs=, flavors=, engines=, builds=, needs=): narrow the axes; skip unless the needs are met"
     )
     for name in names(config.option.rocke_require):
         require(config, name, "--rocke-require")

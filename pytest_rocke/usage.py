@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 import pytest
 
-MARKER_KEYWORDS = ("archs", "flavors", "engines", "needs")
+MARKER_KEYWORDS = ("archs", "flavors", "engines", "builds", "needs")
 
 
 def names(value: str | Iterable[str]) -> list[str]:

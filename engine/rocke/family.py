@@ -16,6 +16,7 @@ from rocke.data.targets import TARGETS
 
 if TYPE_CHECKING:
     from rocke.core.ir import KernelDef
+    from rocke.runtime import Source
 
 Config = Mapping[str, Any]
 BUDGET_NAMES = ("vgprs", "sgprs", "agprs", "lds_bytes", "scratch_bytes", "spills")
@@ -27,7 +28,7 @@ class Family:
     def __init__(
         self,
         name: str,
-        build: Callable[..., KernelDef],
+        build: Callable[..., KernelDef | Source | str],
         *,
         archs: Iterable[str],
         configs: Iterable[Config] | Callable[[str], Iterable[Config]] = ({},),
@@ -100,7 +101,8 @@ class Case:
         return f"{_word(self.family.name)}-{self.label}"
 
     @functools.cached_property
-    def kernel(self) -> KernelDef:
+    def kernel(self) -> Any:
+        """What `build` gives: a KernelDef, or HIP source or LLVM text."""
         return self.family.build(self.arch, **self.config)
 
     def refusal(self, flavor: str) -> type[Exception] | None:

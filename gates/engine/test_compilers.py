@@ -14,6 +14,8 @@ from rocke.toolchain.vendor import find_amd_llvm
 
 SAMPLE = 6
 
+pytestmark = pytest.mark.rocke(builds="kernel")
+
 
 def outcome(verdict):
     """What must not depend on how the compiler was reached."""

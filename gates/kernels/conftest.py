@@ -1,9 +1,10 @@
+import contextlib
 import functools
 
 import pytest
 
-from pytest_rocke import engines
-from pytest_rocke.axes import value_of
+from pytest_rocke import engines, families, sources
+from pytest_rocke.axes import selected_families, value_of
 from pytest_rocke.lowering import HIP, lower
 from pytest_rocke.requirements import stop_on_unusable_extension
 from rocke.data.flavors import FLAVORS
@@ -42,6 +43,8 @@ def hip_texts(request, case):
 @functools.cache
 def _why_no_barrier_to_check(case):
     """Decided on the IR: if it were on the lowered text, a lowering that lost its waits would excuse itself."""
+    if sources.builds(case.family) != sources.KERNEL:
+        return None
     try:
         names = {op.name for op in case.family.build(case.arch, **case.config).body.walk()}
     except Exception:
@@ -49,6 +52,17 @@ def _why_no_barrier_to_check(case):
     if names & BARE_BARRIERS:
         return "as their author places the waits for barriers"
     return None if names & WAITING_BARRIERS else "as they have no barrier"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_pycollect_makeitem():
+    """A gate that applies to no family is not collected. With no family at all, it stays and says so."""
+    made = yield
+    if isinstance(made, list) and made and value_of(made[0], "case") is None and "case" in made[0].fixturenames:
+        with contextlib.suppress(pytest.UsageError):  # the axes report it
+            if families.load(made[0].config) and not selected_families(made[0]):
+                return []
+    return made
 
 
 def pytest_collection_modifyitems(config):
@@ -65,6 +79,8 @@ def pytest_rocke_leave_out(item):
         return reason
     if item.path.stem == "test_numerics" and not case.family.check:
         return f"not executed as {case.family.name} has no check"
+    if "toolchain" in item.fixturenames and (flavor := value_of(item, "flavor")) not in sources.flavors_of(case.family):
+        return f"as their text is not for {flavor}"
     if "rival_engines" in item.fixturenames and len(engines.selected(item.config)) < 2:
         return "as one engine has none to be compared with"
     needed = {"llvm_texts": [value_of(item, "flavor")], "hip_texts": [HIP], "one_engine": [*FLAVORS, HIP]}

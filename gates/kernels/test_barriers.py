@@ -1,5 +1,7 @@
 """In the compiled code, a wave's LDS stores are complete before it arrives at a barrier."""
 
+import pytest
+
 from pytest_rocke.lowering import Finding
 from pytest_rocke.summary import count
 from rocke.toolchain.barriers import has_barrier, unwaited_stores
@@ -17,9 +19,11 @@ def assert_waited(item, case, toolchain, texts, lang):
         count(item, "barriers waited for", "code objects" if has_barrier(assembly) else "with none left to check")
 
 
+@pytest.mark.rocke(builds=["kernel", "llvm"])
 def test_llvm_waits_for_lds_stores_at_barriers(request, case, llvm_texts, toolchain):
     assert_waited(request.node, case, toolchain, llvm_texts(), "llvm")
 
 
+@pytest.mark.rocke(builds=["kernel", "hip"])
 def test_hip_waits_for_lds_stores_at_barriers(request, case, hip_texts, toolchain):
     assert_waited(request.node, case, toolchain, hip_texts(), "hip")

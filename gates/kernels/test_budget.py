@@ -1,5 +1,7 @@
 """The compiled kernel uses no more registers and memory than its family allows."""
 
+import pytest
+
 from pytest_rocke import engines
 from pytest_rocke.lowering import Finding, assert_within_budget, attempt
 from pytest_rocke.summary import count
@@ -7,22 +9,32 @@ from rocke.data.flavors import FLAVORS
 from rocke.toolchain.locate import pinned_compiler
 
 
+@pytest.mark.rocke(builds=["kernel", "llvm"])
 def test_llvm_fits_its_budget(request, case, llvm_texts, toolchain):
-    for text in llvm_texts():
+    assert_fits(request.node, case, toolchain, llvm_texts(), "llvm")
+
+
+@pytest.mark.rocke(builds="hip")
+def test_hip_fits_its_budget(request, case, hip_texts, toolchain):
+    assert_fits(request.node, case, toolchain, hip_texts(), "hip")
+
+
+def assert_fits(item, case, toolchain, texts, lang):
+    for text in texts:
         try:
-            assert_within_budget(case, toolchain.code_or_skip(text, case.arch).resources, toolchain.description)
+            assert_within_budget(case, toolchain.code_or_skip(text, case.arch, lang).resources, toolchain.description)
         except Finding as finding:
-            others = other_measures(engines.usable(request.config)[0], case, toolchain.description)
+            others = other_measures(engines.usable(item.config)[0], case, lang, toolchain.description)
             raise Finding("\n".join([str(finding), *others]), finding.cause) from None
-        count(request.node, "within budget", "code objects")
+        count(item, "within budget", "code objects")
 
 
-def other_measures(engine, case, judge):
+def other_measures(engine, case, lang, judge):
     """The pinned compilers' numbers tell a kernel that grew from a compiler that changed."""
     for flavor in FLAVORS:
         pinned = pinned_compiler(flavor)
         if not pinned.missing and pinned.description != judge:
-            code = pinned.verdict(attempt(engine, case, flavor).text, case.arch).code
+            code = pinned.verdict(attempt(engine, case, flavor).text, case.arch, lang).code
             if code:
                 numbers = ", ".join(f"{name} {getattr(code.resources, name)}" for name in case.family.budget)
                 yield f"for comparison, the pinned {pinned.compiler} gives {numbers}"

@@ -1,6 +1,9 @@
 """Each engine's text, or expected refusal, is the one that was reviewed."""
 
-from pytest_rocke.lowering import HIP, lower
+import pytest
+
+from pytest_rocke.lowering import HIP, built, lower
+from pytest_rocke.sources import without_locations
 
 
 def test_llvm_matches_its_golden(case, flavor, engine, golden):
@@ -9,3 +12,8 @@ def test_llvm_matches_its_golden(case, flavor, engine, golden):
 
 def test_hip_matches_its_golden(case, engine, golden):
     golden.check_case(case, HIP, lambda flavor: lower(engine, case, flavor).text)
+
+
+@pytest.mark.rocke(builds=["hip", "llvm"])
+def test_source_matches_its_golden(case, golden):
+    golden.check(without_locations(built(case)), name=case.id)

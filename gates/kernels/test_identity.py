@@ -5,7 +5,7 @@ import pytest
 from pytest_rocke.lowering import HIP, identical
 from pytest_rocke.summary import count
 
-pytestmark = pytest.mark.rocke(needs=["cpp"])
+pytestmark = pytest.mark.rocke(needs=["cpp"], builds="kernel")
 
 
 def test_engines_emit_identical_llvm(request, rival_engines, case, flavor):

@@ -1,5 +1,7 @@
 """Serialized IR loses nothing."""
 
+import pytest
+
 from pytest_rocke.lowering import HIP, assert_same, attempt
 from pytest_rocke.summary import count
 from rocke.core.ir_serialize import parse, serialize
@@ -9,6 +11,7 @@ from rocke.family import Case
 LABELS = ("as built", "as parsed")
 
 
+@pytest.mark.rocke(builds="kernel")
 def test_round_trip_through_serialized_ir(request, one_engine, case):
     text = serialize(case.kernel)
     parsed = Case(case.family, case.arch, case.config)

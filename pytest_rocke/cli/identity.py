@@ -10,6 +10,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 
+from pytest_rocke import sources
 from pytest_rocke.lowering import HIP, Finding, assert_same, identical
 from rocke.core import extension
 from rocke.core.backend import ENGINES, get_engine
@@ -29,10 +30,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    selected = cases.selected(arguments)
+    selected = [case for case in cases.selected(arguments) if sources.builds(case.family) == sources.KERNEL]
     os.environ["ROCKE_ARCH_DOMAIN"] = "error"  # as in the gates
     try:
-        obstacle = extension.missing_reason() or (None if selected else "no case is selected")
+        obstacle = extension.missing_reason() or (None if selected else "no case is selected that an engine lowers")
     except extension.BackendError as error:
         obstacle = str(error)
     if obstacle:

@@ -14,6 +14,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import Progress
 
+from pytest_rocke import sources
 from pytest_rocke.lowering import lower
 from rocke.core.backend import get_engine
 from rocke.core.llvm_profile import resolve_flavor
@@ -68,25 +69,27 @@ def _results(selected: list[Case], arguments: argparse.Namespace) -> Iterator[tu
     toolchain = _nearest(flavor) if arguments.force else find_compiler(flavor)
     print(f"{flavor}: {toolchain.description}")
     os.environ["ROCKE_ARCH_DOMAIN"] = "error"  # as in the gates
-    texts = {}
+    cells = {}
     for case in selected:
+        if flavor not in sources.flavors_of(case.family):
+            yield case, "UNVALIDATED", f"their text is not for {flavor}"
+            continue
         try:
             lowered = lower(get_engine("python"), case, flavor)
         except Exception as error:
             yield case, "LOWERING", " ".join(f"{type(error).__name__}: {error}".split())
             continue
         if not lowered.refusal:
-            texts[case] = lowered.text
+            cells[case] = Cell(lowered.text, case.arch, "hip" if sources.builds(case.family) == "hip" else "llvm")
     if arguments.keep_ir:
         arguments.keep_ir.mkdir(parents=True, exist_ok=True)
-        for case, text in texts.items():
-            (arguments.keep_ir / f"{case.id}.ll").write_bytes(text.encode())
+        for case, cell in cells.items():
+            (arguments.keep_ir / f"{case.id}.{'hip' if cell.lang == 'hip' else 'll'}").write_bytes(cell.text.encode())
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("compiling", total=len(texts))
-        cells = [Cell(text, case.arch) for case, text in texts.items()]
-        verdicts = sweep(toolchain, cells, jobs=arguments.jobs, advance=lambda: progress.advance(task))
-    for case, verdict in zip(texts, verdicts, strict=True):
+        task = progress.add_task("compiling", total=len(cells))
+        verdicts = sweep(toolchain, [*cells.values()], jobs=arguments.jobs, advance=lambda: progress.advance(task))
+    for case, verdict in zip(cells, verdicts, strict=True):
         yield case, _name(verdict, verify=not arguments.no_verify), verdict.reason
 
 

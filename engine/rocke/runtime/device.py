@@ -69,18 +69,18 @@ class Device(ABC):
 
     def load_lowered(self, kernel: KernelDef, source: Source) -> "Run":
         """Load text that some engine lowered from `kernel`, whose declarations a launch is then checked against."""
-        executable = self._load_text(source).executable
+        executable = self.load_source(source).executable
         return Run(self, executable, executable.signature.declared_by(kernel))
 
     def load_llvm(self, text: str, name: str | None = None) -> "Run":
         """Load anyone's AMDGPU LLVM IR; `name` picks among several kernels."""
-        return self._load_text(Source("llvm", text, name))
+        return self.load_source(Source("llvm", text, name))
 
     def load_hip(self, source: str, name: str | None = None) -> "Run":
         """Load anyone's HIP source; `name` picks among several kernels."""
-        return self._load_text(Source("hip", source, name))
+        return self.load_source(Source("hip", source, name))
 
-    def _load_text(self, source: Source) -> "Run":
+    def load_source(self, source: Source) -> "Run":
         if not isinstance(source.text, str):
             raise TypeError(f"load_{source.lang} takes the text as a str, but got {type(source.text).__name__}")
         with self.noting_faults():

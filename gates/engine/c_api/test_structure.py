@@ -35,6 +35,7 @@ def refused_alike(in_c, in_python):
     return message
 
 
+@pytest.mark.rocke(builds="kernel")
 def test_a_case_builds_alike(case):
     assert_alike(replay(case.kernel), case.kernel, [(case.arch, "llvm22"), (case.arch, "hip")])
 

@@ -1,0 +1,61 @@
+"""Families whose `build` gives HIP source or LLVM text, which no engine lowers."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import re
+
+from rocke.data.flavors import FLAVORS, flavor_of_major
+from rocke.family import Case, Family
+from rocke.runtime import Source
+
+KERNEL = "kernel"
+BUILDS = {KERNEL: "a KernelDef", "hip": "HIP source", "llvm": "LLVM text"}
+
+_LLVM_KERNEL = re.compile(r"^[ \t]*define\b[^@]*\bamdgpu_kernel\b", re.MULTILINE)
+_PRINTED_BY = re.compile(r'!"[^"\n]*clang version (\d+)')
+_LAYOUT = re.compile(r'^target datalayout = "([^"]*)"', re.MULTILINE)
+_LOCATION = re.compile(r",? !dbg !\d+")
+_LOCATION_LINE = re.compile(r"^(?:; ModuleID|source_filename| *#dbg_|!\d+ = (?:distinct )?!DI).*\n", re.MULTILINE)
+
+
+def source_of(case: Case) -> Source | None:
+    """None if the case is a KernelDef."""
+    built = case.kernel
+    if isinstance(built, str):
+        return Source("llvm" if _LLVM_KERNEL.search(built) else "hip", built)
+    return built if isinstance(built, Source) else None
+
+
+@functools.cache
+def _sample(family: Family) -> Source | None:
+    """The first case that builds stands for all, so that collecting does not build them all."""
+    for case in family.cases:
+        with contextlib.suppress(Exception):  # the gates report it
+            return source_of(Case(family, case.arch, case.config))
+    return None
+
+
+def builds(family: Family) -> str:
+    return sample.lang if (sample := _sample(family)) else KERNEL
+
+
+@functools.cache
+def flavors_of(family: Family) -> list[str]:
+    """The flavors whose compilers judge the family. LLVM reads the text of older versions, but not of newer ones."""
+    sample, flavors = _sample(family), list(FLAVORS)
+    if sample and sample.flavor:
+        return [sample.flavor]
+    if not sample or sample.lang == "hip":
+        return flavors
+    if printer := _PRINTED_BY.search(sample.text):
+        return flavors[flavors.index(flavor_of_major(int(printer[1])) or flavors[-1]) :]
+    pointers = {entry for layout in _LAYOUT.findall(sample.text) for entry in layout.split("-") if entry[:1] == "p"}
+    oldest = next((name for name in flavors if pointers <= {*FLAVORS[name].datalayout.split("-")}), flavors[0])
+    return flavors[flavors.index(oldest) :]
+
+
+def without_locations(source: Source) -> str:
+    """The text for a golden. Debug info holds the author's paths, and changes with every line that moves."""
+    return source.text if source.lang == "hip" else _LOCATION.sub("", _LOCATION_LINE.sub("", source.text))
