@@ -1,14 +1,17 @@
 """What every gate runs under."""
 
+import sys
+
 import pytest
 
 # A project's own fixtures of these names win in its own tests, but must not reach the gates.
-from pytest_rocke.axes import arch, case, engine, flavor
+from pytest_rocke.axes import arch, case, engine, flavor, value_of
 from pytest_rocke.compilers import toolchain
 from pytest_rocke.devices import device
 from pytest_rocke.folding import fail
 from pytest_rocke.golden.plugin import golden
 from pytest_rocke.lowering import Finding
+from rocke.family import Family
 
 __all__ = ["arch", "case", "device", "engine", "flavor", "golden", "toolchain"]
 
@@ -17,6 +20,18 @@ __all__ = ["arch", "case", "device", "engine", "flavor", "golden", "toolchain"]
 def rocke_gate_environment(monkeypatch):
     monkeypatch.setenv("ROCKE_ARCH_DOMAIN", "error")
     monkeypatch.delenv("ROCKE_DEBUG_LOC", raising=False)
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    """Of a bundled family, only the first config of each target is checked on every change."""
+    bundled = vars(sys.modules["rocke.instances"]).values() if "rocke.instances" in sys.modules else ()
+    cases = [case for family in bundled if isinstance(family, Family) for case in family.cases]
+    firsts = {(case.family, case.arch): case for case in reversed(cases)}
+    others = {*cases} - {*firsts.values()}
+    for item in items:
+        if item.nodeid.startswith("gates/") and value_of(item, "case") in others:
+            item.add_marker(pytest.mark.exhaustive)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -30,6 +32,14 @@ class Finding(AssertionError):
         self.cause = cause
 
 
+class SharedCase(Case):
+    """Serves many gates, so each engine lowers it only once for each flavor."""
+
+    @functools.cached_property
+    def texts(self) -> dict[tuple[str, str], str]:
+        return {}
+
+
 def built(case: Case) -> KernelDef | Source:
     """What a case builds, if it is of the kind for which its gates were collected."""
     __tracebackhide__ = True
@@ -43,6 +53,9 @@ def built(case: Case) -> KernelDef | Source:
 
 def attempt(engine: Engine, case: Case, flavor: str) -> Lowered:
     """The text or the refusal. Any other exception is a crash, and passes through."""
+    known = case.texts if isinstance(case, SharedCase) else {}
+    if text := known.get((engine.name, flavor)):
+        return Lowered(text)
     kernel = None
     try:
         kernel = built(case)
@@ -59,6 +72,7 @@ def attempt(engine: Engine, case: Case, flavor: str) -> Lowered:
         return Lowered(f"refused with {type(error).__name__}: {error}\n", error)
     if not isinstance(text, str) or not text.strip():
         raise Finding(f"the {engine.name} engine gave {text!r}, which is neither text nor a refusal", "no text")
+    known[engine.name, flavor] = sys.intern(str(text))  # engines that agree then share one copy
     return Lowered(text)
 
 

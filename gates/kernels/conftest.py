@@ -5,13 +5,35 @@ import pytest
 
 from pytest_rocke import engines, families, sources
 from pytest_rocke.axes import selected_families, value_of
-from pytest_rocke.lowering import HIP, lower
+from pytest_rocke.lowering import HIP, SharedCase, lower
 from pytest_rocke.requirements import stop_on_unusable_extension
 from rocke.data.flavors import FLAVORS
 
 WAITING_BARRIERS = {"tile.sync", "tile.sync_lds_only"}
 # With these the author places the waits, and may mean to leave a store in flight.
 BARE_BARRIERS = {"tile.s_barrier_bare", "tile.sync_half_block", "tile.s_barrier_signal", "tile.s_barrier_signal_var"}
+
+
+class SharedCases:
+    """Every text is kept, but only the kernel that is in use."""
+
+    def __init__(self):
+        self.by_id, self.last = {}, None
+
+    def get(self, case):
+        shared = self.by_id.setdefault(case.id, SharedCase(case.family, case.arch, case.config))
+        if self.last and self.last is not shared:
+            vars(self.last).pop("kernel", None)
+        self.last = shared
+        return shared
+
+
+SHARED = pytest.StashKey()
+
+
+@pytest.fixture
+def case(case, pytestconfig):
+    return pytestconfig.stash.setdefault(SHARED, SharedCases()).get(case)
 
 
 @pytest.fixture
