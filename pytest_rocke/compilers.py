@@ -100,8 +100,9 @@ class Judge:
     def _ask(self, text: str, arch: str, lang: str) -> Verdict:
         verdict = self._compiler.verdict(text, arch, lang=lang)
         facts = {"flavor": self._flavor, "target": arch, "lang": lang, "status": verdict.status}
-        # Reading a code object costs more than a remembered verdict does, and only a receipt keeps its numbers.
-        code = verdict.code if self._item.config.option.rocke_receipt else None
+        # Reading a code object costs more than a remembered verdict does, and only these files keep its numbers.
+        config = self._item.config
+        code = verdict.code if config.option.rocke_receipt or config.getoption("xmlpath", None) else None
         resources = code.resources._asdict() if code and getattr(code, "kernels", None) else {}
         record(self._item, "verdict", {**facts, "reason": verdict.reason, "resources": resources})
         return verdict

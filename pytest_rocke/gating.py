@@ -21,6 +21,10 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "exhaustive: too slow for every change; a lane of its own runs it")
     if is_controller(config):
         config.pluginmanager.register(Repeat(config), "rocke-repeat")
+        if config.getoption("xmlpath", None):
+            from pytest_rocke.junit import Properties
+
+            config.pluginmanager.register(Properties(), "rocke-junit")
 
 
 def _among_the_gates(config: pytest.Config) -> bool:
