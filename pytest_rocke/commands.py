@@ -26,6 +26,8 @@ OF_THE_RUN = {
     "--rocke-receipt": True,
 }
 OF_MANY_TESTS = {"-k": True, "-n": True, "--numprocesses": True, "--dist": True, "--tx": True}
+# For a pytest that the `rocke` command starts in its own process.
+ALREADY_IMPORTED = "-Wignore:Module already imported:pytest.PytestAssertRewriteWarning"
 
 
 def to_bless(config: pytest.Config) -> str:

@@ -10,14 +10,13 @@ import itertools
 import pytest
 
 from pytest_rocke import SUITE
+from pytest_rocke.commands import ALREADY_IMPORTED
 
 from . import FINDING, HOLDS, WRONG_USE, UsageError
 
 EXAMPLE = "rocke selftest -n auto --rocke-require=cpp,llvm22"
 TAKES_ANY_OPTION = True
 
-# This command has imported the plugin before pytest starts.
-QUIET = "-Wignore:Module already imported:pytest.PytestAssertRewriteWarning"
 STATUSES: dict[int, int] = {
     pytest.ExitCode.OK: HOLDS,
     pytest.ExitCode.USAGE_ERROR: WRONG_USE,
@@ -39,5 +38,5 @@ def run(arguments: argparse.Namespace) -> int:
             paths.append(str(SUITE / word))
         else:
             options.append(word)
-    settings = [f"--config-file={SUITE / 'pytest.toml'}", f"--rootdir={SUITE}", "-pno:cacheprovider", QUIET]
+    settings = [f"--config-file={SUITE / 'pytest.toml'}", f"--rootdir={SUITE}", "-pno:cacheprovider", ALREADY_IMPORTED]
     return STATUSES.get(pytest.main([*settings, *(paths or [str(SUITE / "gates")]), *options]), FINDING)

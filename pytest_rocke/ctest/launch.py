@@ -1,0 +1,43 @@
+"""launch.py CONFIGURATION LANE I/N: run one shard of a lane of the project beside this file.
+
+`rocke ctest` copies this file into each tree, so it needs nothing but Python, and gives pytest only public options.
+"""
+
+import importlib.util
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+TREE = Path(__file__).absolute().parent
+
+
+def receipt_options(lane: str, shard: str) -> list[str]:
+    folder = os.environ.get("ROCKE_RECEIPT_DIR")
+    if not folder:
+        return []
+    if not Path(folder).is_absolute():
+        sys.exit(f"ROCKE_RECEIPT_DIR={folder} must be an absolute path, because ctest starts each test inside the tree")
+    part = os.environ.get("GTEST_SHARD_INDEX", "").strip()
+    receipt = Path(folder, f"{lane}-{shard.replace('/', '-of-')}{f'-part-{part}' if part.isdecimal() else ''}.json")
+    if receipt.is_file():  # an earlier run's must not stand for one that cannot even start
+        receipt.unlink()
+    return [f"--rocke-receipt={receipt}"]
+
+
+def main(configuration: str, lane: str, shard: str) -> int:
+    options = [f"--config-file={configuration}", f"--rocke-lane={lane}", f"--rocke-shard={shard}"]
+    options += receipt_options(lane, shard)
+    if not importlib.util.find_spec("pytest_rocke"):
+        sys.exit(f"there is no pytest-rocke to import with {sys.executable}; install it, or set ROCKE_PYTHON")
+    revision = (TREE / "REVISION").read_text(encoding="utf-8").strip()
+    # The tree may be read-only, so neither bytecode nor pytest's cache goes there.
+    environment = {"ROCKE_REVISION": revision, **os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
+    with tempfile.TemporaryDirectory() as cache:
+        command = [sys.executable, "-m", "pytest", "-p", "pytest_rocke", f"--override-ini=cache_dir={cache}", *options]
+        return subprocess.run(command, cwd=TREE / "project", env=environment).returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
