@@ -17,6 +17,7 @@ COMMANDS = {
     "identity": "check that both engines give the same bytes for every case",
     "lower": "lower serialized IR to LLVM or HIP",
     "ctest": "write the lanes as a CTest tree that can be moved",
+    "report": "write one HTML page from receipts",
     "selftest": "run all of our own gates, from any folder",
     "toolchain": "install pinned compilers, or list those found",
     "validity": "ask a real compiler to link every case",

@@ -1,0 +1,48 @@
+"""One self-contained HTML page for a set of receipts. docs/report.md describes it."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+
+from pytest_rocke.receipts import Receipt
+from pytest_rocke.report import sections
+from pytest_rocke.report.tests import merged
+
+HERE = Path(__file__).parent
+
+
+def render(receipts: Sequence[Receipt], unfinished: Sequence[str] = (), title: str = "rocke report") -> str:
+    """`unfinished` has a message for each receipt that proves nothing."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(HERE),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["number"] = "{:,}".format
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    tests = merged(receipts)
+    script = (HERE / "page.js").read_text(encoding="utf-8")
+    return environment.get_template("page.html").render(
+        title=title,
+        receipts=sorted(receipts, key=lambda receipt: (receipt.lane, receipt.shard, receipt.part)),
+        problems=[*unfinished, *sections.problems(receipts)],
+        tally=sections.tally(tests),
+        checked=sections.checked(tests),
+        matrix=sections.matrix(tests),
+        modules=sections.modules(tests),
+        failures=sections.failures(tests),
+        skips=sections.skips(tests),
+        left_out=sections.left_out(receipts),
+        executions=sections.executions(tests),
+        changes=sections.changes(receipts),
+        resources=sections.resources(tests),
+        listing=sections.listing(tests),
+        style=(HERE / "page.css").read_text(encoding="utf-8"),
+        script=script,
+        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
