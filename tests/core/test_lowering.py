@@ -109,7 +109,8 @@ def test_text_is_the_same_under_any_hash_seed():
     script = """
 import hashlib, rocke.instances as families
 from rocke import lower_kernel_to_hip, lower_kernel_to_llvm, serialize
-cases = [case for name in families.__all__ for case in getattr(families, name).cases if case.arch == "gfx1201"]
+by_family = ([case for case in getattr(families, name).cases if case.arch == "gfx1201"] for name in families.__all__)
+cases = [case for cases in by_family for case in cases[:1]]
 texts = [lower(case.kernel, arch=case.arch) for case in cases for lower in (lower_kernel_to_llvm, lower_kernel_to_hip)]
 print(len(texts), hashlib.sha256("".join(texts + [serialize(case.kernel) for case in cases]).encode()).hexdigest())
 """

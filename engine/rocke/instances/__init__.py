@@ -1,9 +1,49 @@
 """The bundled kernel families. Each module reads as an example: a `build`, a `check` against NumPy, and a `Family`."""
 
-from rocke.instances.buffer_copy import BUFFER_COPY
-from rocke.instances.elementwise import ELEMENTWISE
+from rocke.instances.cooperation.compact import COMPACT
+from rocke.instances.cooperation.dot import DOT
+from rocke.instances.cooperation.histogram import HISTOGRAM
+from rocke.instances.cooperation.stencil import STENCIL
 from rocke.instances.gemm import GEMM
-from rocke.instances.row_reduce import ROW_REDUCE
-from rocke.instances.transpose import TRANSPOSE
+from rocke.instances.movement.async_copy import ASYNC_COPY
+from rocke.instances.movement.buffer_copy import BUFFER_COPY
+from rocke.instances.movement.embedding import EMBEDDING
+from rocke.instances.movement.streaming_copy import STREAMING_COPY
+from rocke.instances.movement.transpose import TRANSPOSE
+from rocke.instances.pointwise.dequantize import DEQUANTIZE
+from rocke.instances.pointwise.elementwise import ELEMENTWISE
+from rocke.instances.pointwise.gated_activation import GATED_ACTIVATION
+from rocke.instances.pointwise.pooling import POOLING
+from rocke.instances.pointwise.rotary import ROTARY
+from rocke.instances.rows.layer_norm import LAYER_NORM
+from rocke.instances.rows.quantize import QUANTIZE
+from rocke.instances.rows.rms_norm import RMS_NORM
+from rocke.instances.rows.row_reduce import ROW_REDUCE
+from rocke.instances.rows.scan import SCAN
+from rocke.instances.rows.softmax import SOFTMAX
+from rocke.instances.rows.top_k import TOP_K
 
-__all__ = ["BUFFER_COPY", "ELEMENTWISE", "GEMM", "ROW_REDUCE", "TRANSPOSE"]
+__all__ = [
+    "ASYNC_COPY",
+    "BUFFER_COPY",
+    "COMPACT",
+    "DEQUANTIZE",
+    "DOT",
+    "ELEMENTWISE",
+    "EMBEDDING",
+    "GATED_ACTIVATION",
+    "GEMM",
+    "HISTOGRAM",
+    "LAYER_NORM",
+    "POOLING",
+    "QUANTIZE",
+    "RMS_NORM",
+    "ROTARY",
+    "ROW_REDUCE",
+    "SCAN",
+    "SOFTMAX",
+    "STENCIL",
+    "STREAMING_COPY",
+    "TOP_K",
+    "TRANSPOSE",
+]

@@ -15,9 +15,9 @@ NUMPY_TYPES = {"f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32}
 NO_SPILLS = {"spills": 0, "scratch_bytes": 0}
 
 
-def random(dtype: str, *shape: int) -> NDArray[Any]:
-    """Values in -1..1, the same on every run and different for every shape."""
-    return np.random.default_rng(shape).uniform(-1, 1, shape).astype(NUMPY_TYPES[dtype])
+def random(dtype: str, *shape: int, seed: int = 0) -> NDArray[Any]:
+    """Values in -1..1, the same on every run and different for every shape and seed."""
+    return np.random.default_rng([*shape, seed]).uniform(-1, 1, shape).astype(NUMPY_TYPES[dtype])
 
 
 def unwritten(dtype: str, *shape: int) -> NDArray[Any]:
@@ -35,6 +35,15 @@ def source(b: IRBuilder, name: str, dtype: Type) -> Value:
 
 def destination(b: IRBuilder, name: str, dtype: Type) -> Value:
     return b.param(name, PtrType(dtype, "global"), noalias=True, writeonly=True, align=16)
+
+
+def in_place(b: IRBuilder, name: str, dtype: Type) -> Value:
+    return b.param(name, PtrType(dtype, "global"), noalias=True, align=16)
+
+
+def shared(b: IRBuilder, name: str, dtype: Type) -> Value:
+    """An array through which workgroups talk. `noalias` would let the compiler move its accesses across fences."""
+    return b.param(name, PtrType(dtype, "global"), align=16)
 
 
 def size(b: IRBuilder, name: str, multiple_of: int | None = None) -> Value:

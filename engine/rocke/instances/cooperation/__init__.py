@@ -1,0 +1,1 @@
+"""Families built around atomics, barriers and flags."""

@@ -1,0 +1,1 @@
+"""Families that move data and compute nothing."""

@@ -1,0 +1,1 @@
+"""Families in which each thread computes its own outputs, and none talks to another."""
