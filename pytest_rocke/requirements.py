@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Generator
+from typing import Any
 
 import pytest
 
@@ -15,7 +16,13 @@ PREFIX = "ROCKE_REQUIRE_"
 ROCKE_SPELLINGS = {"cpp_engine": "cpp", "compiler_tools": "llvm22"}  # rocKE's own variables
 
 _REQUIRED = pytest.StashKey[dict[str, str]]()
+_CHECKED = pytest.StashKey[set[str]]()
 _ANSWERS = pytest.StashKey[dict[str, str | None]]()
+
+
+def is_demand(variable: str) -> bool:
+    """Whether a variable says what a run tests and requires, as against where this machine keeps things."""
+    return variable.startswith(PREFIX) or variable in ("ROCKE_BACKEND", "ROCKE_DEVICE")
 
 
 def require(config: pytest.Config, name: str, origin: str) -> None:
@@ -63,6 +70,9 @@ def pytest_rocke_requirements() -> dict[str, Probe]:
     return {
         "cpp": extension.missing_reason,
         "source": lambda: None if in_checkout else "pytest-rocke runs from an installation, not from its source tree",
+        # What `rocke.tests.lanes` may wait for. These can be required and waived; a project may give them real probes.
+        "build_variant": lambda: "only the project knows its build variants, and it registers no probe",
+        "ticket": lambda: "only the project knows its tickets, and it registers no probe",
     }
 
 
@@ -76,7 +86,15 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    """A remote worker inherits no variables, and would skip where this run must fail."""
+    node.workerinput["rocke_demands"] = {name: value for name, value in os.environ.items() if is_demand(name)}
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
+    os.environ.update(getattr(config, "workerinput", {}).get("rocke_demands", {}))
     config.addinivalue_line(
         "markers", "rocke(archs=, flavors=, engines=, builds=, needs=): narrow the axes; skip unless the needs are met"
     )
@@ -150,6 +168,13 @@ def _judge_skip(config: pytest.Config, report: pytest.TestReport | pytest.Collec
     reason = report.longrepr[2].removeprefix("Skipped: ")
     if (name := requirement_of(reason)) is None:
         return False
+    if name not in config.stash.setdefault(_CHECKED, set()):
+        try:
+            check_known([name], probes(config), "requirement", f"the skip {reason!r}")
+        except pytest.UsageError as error:  # such a skip could be neither required nor waived
+            report.outcome, report.longrepr = "failed", str(error)
+            return True
+        config.stash[_CHECKED].add(name)
     attach(report, "missing", name)
     if origin := required(config).get(_spelling(name)):
         report.outcome = "failed"

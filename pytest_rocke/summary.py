@@ -43,6 +43,13 @@ def narrowed_by(config: pytest.Config) -> list[str]:
     return causes or ["a hook that deselects"] * config.stash.get(_DESELECTED, False)
 
 
+def is_whole_suite(config: pytest.Config) -> bool:
+    """Whether the run starts from testpaths or from the root, with the families that the configuration names."""
+    paths = [(config.invocation_params.dir / argument).resolve() for argument in config.args]
+    from_the_top = config.args_source == pytest.Config.ArgsSource.TESTPATHS or config.rootpath.resolve() in paths
+    return from_the_top and not any(each.startswith("rocke_families") for each in config.option.override_ini or ())
+
+
 def listing(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{number} {what}" for what, number in sorted(counts.items()))
 

@@ -12,6 +12,9 @@ import sys
 from collections.abc import Sequence
 
 COMMANDS = {
+    "audit": "prove from receipts that every test ran somewhere, exactly once",
+    "compare": "list the failures that are new, fixed and common between two runs",
+    "goldens": "prune the goldens that a complete, green run did not use",
     "doctor": "show the engines, compilers and GPUs found, and what is missing",
     "fuzz": "hold the engines to one another on random kernels and damaged IR",
     "identity": "check that both engines give the same bytes for every case",

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import inspect
+import re
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
 
 FEW_CONFIGS = 4  # a family with more on one target keeps text for the first alone
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
 
 class Missing(Exception):
     """There is no such golden, or no header for it."""
@@ -39,12 +43,14 @@ class Golden:
         self._as_text: bool | None = settings.get("text")
         self._given: dict[Slot, str] = {}
         self._quarantine_is_due = False
+        self._was_called = False
 
     def check(self, text: str, name: str | None = None) -> None:
         """Fail unless `text` equals its golden. The default name is the test's, without the engine."""
         __tracebackhide__ = True
-        if name is not None and (not isinstance(name, str) or not name):
-            raise ValueError(f"a golden's name must be text that is not empty, not {name!r}")
+        self._was_called = True
+        if name is not None and (not isinstance(name, str) or not name or _SURROGATE.search(name)):
+            raise ValueError(f"a golden's name must be text that is not empty, not {name!a}")
         slot = Slot(self._claim.name if name is None else (names.NAMED, name), "", self._claim.flavor)
         self._check(slot, text, as_digest=self._as_text is False)
 
@@ -52,6 +58,7 @@ class Golden:
         """Check `lower(flavor)` against the family's file. The flavor may be "hip"."""
         from rocke.data.flavors import FLAVORS
 
+        self._was_called = True
         as_text = _keeps_text(case) if self._as_text is None else self._as_text
         self._check(_slot_of(case, flavor), lower(flavor), as_digest=not as_text and not case.refusal(flavor))
         if self._quarantine and not self._quarantine_is_due:
@@ -65,13 +72,21 @@ class Golden:
         if self._quarantine and not self._quarantine_is_due:
             found = "matches its golden" if self._given else "checks no golden"
             fail(self._item, f"this test {found}: remove golden(quarantine={self._quarantine!r})", cause="quarantine")
+        if not self._was_called and _promises_a_check(self._item):
+            fail(self._item, "this test takes `golden` but never calls golden.check", cause="no check")
 
     def _check(self, slot: Slot, text: str, as_digest: bool) -> None:
         __tracebackhide__ = True
         if not isinstance(text, str):
             raise TypeError(f"a golden is text, not {type(text).__name__}")
-        if not text.isascii():
-            text.encode()  # a lone surrogate can be neither stored nor sent
+        if not text.isascii() and (surrogate := _SURROGATE.search(text)):
+            line = text.count("\n", 0, surrogate.start()) + 1
+            message = f"the text for the golden {slot} has the lone surrogate {surrogate[0]!a} on line {line}"
+            fail(
+                self._item,
+                f"{message}, which UTF-8 cannot hold; was it decoded with surrogateescape?",
+                cause="surrogate",
+            )
         if self._given.setdefault(slot, text) != text:
             self._report(slot, "changed")
             message = f"this test gives the golden {slot} two different texts; give each its own name="
@@ -133,6 +148,11 @@ class Golden:
 
     def _report(self, slot: Slot, state: State, **details: Any) -> None:
         record(self._item, "golden", tuple(Use(*slot, state, **details)))
+
+
+def _promises_a_check(item: Any) -> bool:
+    """Not if only a fixture takes `golden`, for it may check in its teardown; nor with subtests, which may all skip."""
+    return inspect.signature(item.function).parameters.keys() & {"golden", "subtests"} == {"golden"}
 
 
 def _slot_of(case: Case, flavor: str) -> Slot:

@@ -14,7 +14,7 @@ from pytest_rocke.golden.orphans import Usage, orphans
 from pytest_rocke.golden.store import store_of
 from pytest_rocke.golden.uses import Claim, Slot, Use
 from pytest_rocke.records import attach
-from pytest_rocke.summary import listing, narrowed_by
+from pytest_rocke.summary import is_whole_suite, listing, narrowed_by
 
 MOST_CHANGES = 8
 MOST_NAMES = 10
@@ -25,10 +25,11 @@ class Ledger:
         self.config = config
         self.store = store_of(config)
         self.blessing = Blessing(self.store) if config.option.bless else None
-        self.usage = Usage(config.rootpath, whole_suite=config.args_source != pytest.Config.ArgsSource.ARGS)
+        self.usage = Usage(config.rootpath, str(config.inipath or ""), is_whole_suite(config))
         self.claims: dict[str, Claim] = {}
         self.passed: set[str] = set()
         self.failed: set[str] = set()
+        self.partly_skipped: set[str] = set()
         self.states: dict[Slot, str] = {}
         self.quarantines: dict[Slot, str] = {}
         self.outcome = Outcome()
@@ -50,6 +51,8 @@ class Ledger:
             self.failed.add(test)
         elif (report.when, report.outcome) == ("call", "passed") and not isinstance(report, pytest.SubtestReport):
             self.passed.add(test)
+        elif report.outcome == "skipped" and isinstance(report, pytest.SubtestReport):
+            self.partly_skipped.add(test)
 
     def _take_use(self, use: Use, report: pytest.TestReport) -> None:
         slot = use.slot
@@ -87,15 +90,16 @@ class Ledger:
             root = self.config.rootpath
             self.usage.modules = {"/".join(module_name(root, Path(os.path.normpath(root / file)))) for file in files}
             self.usage.skipped_a_module = skipped_a_module
-            finished = {self.claims[test] for test in self.passed - self.failed}
+            finished = {self.claims[test] for test in self.passed - self.failed - self.partly_skipped}
             self.usage.unfinished = set(self.claims.values()) - finished
-            self.orphans = list(orphans(self.store, self.usage))
+            self.orphans = [golden for orphan in orphans(self.store, self.usage) for golden in orphan.goldens()]
 
     def _bless(self, blessing: Blessing) -> None:
         # A test that failed on one engine also bars what it offered on the other.
         spoiled = {self.claims[test] for test in self.failed}
         try:
             outcome = blessing.write(self.passed, {test for test, claim in self.claims.items() if claim in spoiled})
+            self.store.announce(self.config.rootpath)
         except OSError as error:  # the lock's time-out is one too
             self.outcome.errors.append(f"blessing stopped, and each file is either old or new: {error}")
             return

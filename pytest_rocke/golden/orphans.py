@@ -1,12 +1,15 @@
 """Find the goldens that no test uses. In doubt a golden is not an orphan."""
 
+import functools
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from pytest_rocke import SUITE
 from pytest_rocke.golden import names
-from pytest_rocke.golden.format import Key, Unreadable, parse
+from pytest_rocke.golden.format import Document, Key, Unreadable, parse
 from pytest_rocke.golden.names import Name
 from pytest_rocke.golden.store import Store
 from pytest_rocke.golden.uses import Claim, Slot
@@ -17,40 +20,100 @@ class Usage:
     """What a run that no option narrowed did with the goldens."""
 
     root: Path
+    configuration: str  # its path, from the root
     whole_suite: bool  # no paths were named
     used: dict[Name, set[Key]] = field(default_factory=dict)
     sizes: dict[Name, int] = field(default_factory=dict)
     unfinished: set[Claim] = field(default_factory=set)  # these tests may have more goldens than they reached
+    whole_functions: set[str] = field(default_factory=set)  # keep their goldens at any parameters
     modules: set[str] = field(default_factory=set)  # that ran, each as it stands in a name
     skipped_a_module: bool = False
 
 
-def orphans(store: Store, usage: Usage) -> Iterator[str]:
+class Orphan(NamedTuple):
+    """A file with goldens that no test uses."""
+
+    path: str
+    document: Document
+    unused: set[Key]
+
+    def goldens(self) -> list[str]:
+        whole = len(self.unused) == len(self.document.pins)
+        return [self.path] if whole else [str(Slot((self.path,), *key)) for key in sorted(self.unused)]
+
+
+def orphans(store: Store, usage: Usage) -> Iterator[Orphan]:
     settled = {names.path_of(name) for name, keys in usage.used.items() if len(keys) == usage.sizes.get(name)}
     used = {names.spell(name): keys for name, keys in usage.used.items()}
     kept = {names.spell(claim.name) for claim in usage.unfinished}
+    # pytest skips a test whose list of parameters is empty on this machine, under the one parameter NOTSET.
+    functions = usage.whole_functions | {name.partition("[")[0] for name in kept if "NOTSET" in name}
     kept |= {f"{names.FAMILIES}/{claim.family}.{kind}" for claim in usage.unfinished for kind in ("ll", "hip")}
-    family_files = {name[1].rpartition(".")[2] for name in usage.used if name[0] == names.FAMILIES}
+    owner = _Ownership(store, usage)
     for path in sorted(set(store.paths()) - settled):
         try:
             document = parse((store.folder / path).read_bytes())
         except (Unreadable, OSError):
             continue
-        if document.name not in kept and _is_of_this_run(document.name, usage, family_files):
-            unused = sorted(document.pins.keys() - used.get(document.name, set()))
-            yield from [path] if len(unused) == len(document.pins) else (str(Slot((path,), *key)) for key in unused)
+        name = document.name
+        is_kept = not isinstance(name, str) or name in kept or name.partition("[")[0] in functions
+        if not is_kept and (unused := document.pins.keys() - used.get(name, set())) and owner.owns(name, name in used):
+            yield Orphan(path, document, unused)
 
 
-def _is_of_this_run(name: str, usage: Usage, family_files: set[str]) -> bool:
-    """Several suites may share one folder."""
-    folder, _, rest = name.partition("/")
-    if folder == names.FAMILIES:
-        return rest.rpartition(".")[2] in family_files
-    if folder == names.NAMED:
-        all_reached = not usage.skipped_a_module and all(claim.family for claim in usage.unfinished)
-        return usage.whole_suite and all_reached and any(used[0] == names.NAMED for used in usage.used)
-    if folder == names.TESTS:
-        module = rest.partition("[")[0].rpartition("/")[0]
-        is_gone = not any((base / f"{module}.py").exists() for base in (usage.root, usage.root / "src", SUITE))
-        return module in usage.modules or (usage.whole_suite and is_gone)
-    return False
+def source_of(root: Path, name: str) -> Path | None:
+    """The file of a test module's name."""
+    return next(filter(Path.exists, (base / name for base in (root, root / "src", SUITE))), None)
+
+
+class _Ownership:
+    """Several suites may share one folder, and a golden does not say whose it is."""
+
+    def __init__(self, store: Store, usage: Usage) -> None:
+        self.usage = usage
+        self.is_shared = store.is_shared(usage.root)
+        self.kinds = {name[1].rpartition(".")[2] for name in usage.used if name[0] == names.FAMILIES}
+        self.folders = {module.rpartition("/")[0] for module in usage.modules}
+
+    def owns(self, name: str, is_used: bool) -> bool:
+        usage = self.usage
+        folder, _, rest = name.partition("/")
+        if folder == names.FAMILIES:
+            return is_used or (rest.rpartition(".")[2] in self.kinds and self.has_every_family)
+        if folder == names.NAMED:
+            all_reached = not usage.skipped_a_module and all(claim.family for claim in usage.unfinished)
+            return usage.whole_suite and all_reached and not self.is_shared and self.ran_every_module
+        if folder == names.TESTS:
+            module = rest.partition("[")[0].rpartition("/")[0]
+            would_have_run = usage.whole_suite or module.rpartition("/")[0] in self.folders
+            is_gone = would_have_run and not self.is_shared and not source_of(usage.root, f"{module}.py")
+            return module in usage.modules or is_gone
+        return False
+
+    @functools.cached_property
+    def has_every_family(self) -> bool:
+        ours = self.usage.root / self.usage.configuration
+        others = (
+            path for path in self.usage.root.iterdir() if path.suffix in (".ini", ".toml", ".cfg") and path != ours
+        )
+        return (
+            self.usage.whole_suite and not self.is_shared and not any(_says(path, "rocke_families") for path in others)
+        )
+
+    @functools.cached_property
+    def ran_every_module(self) -> bool:
+        """Of those below the root that speak of goldens, since testpaths may leave some to another suite."""
+        ran = {source_of(self.usage.root, f"{module}.py") for module in self.usage.modules}
+        for folder, folders, files in os.walk(self.usage.root):
+            folders[:] = [name for name in folders if name[0] != "." and not Path(folder, name, "pyvenv.cfg").exists()]
+            modules = (Path(folder, name) for name in files if name.endswith(".py") and "test" in name)
+            if any(path not in ran and path.stem != "conftest" and _says(path, "golden") for path in modules):
+                return False
+        return True
+
+
+def _says(path: Path, word: str) -> bool:
+    try:
+        return word.encode() in path.read_bytes()
+    except OSError:
+        return True

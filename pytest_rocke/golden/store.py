@@ -14,6 +14,7 @@ from pytest_rocke.golden.format import DIGEST_LENGTH, Document, Key, Pin, Unread
 from pytest_rocke.golden.names import Name
 
 LOCK_TIMEOUT = 600
+SHARED = ".shared"
 WHOLE = Key("", "")
 
 _LLVM_HEADER = re.compile(r"target datalayout = .*\n(?:target triple = .*\n)?\n?")
@@ -79,17 +80,29 @@ class Store:
         return self._headers[name]
 
     def write(self, name: Name, content: dict[Key, Pin]) -> None:
+        self.replace(names.path_of(name), Document(names.spell(name), content))
+        self._last = name, content
+        self._headers.pop(name, None)
+
+    def replace(self, relative: str, document: Document) -> None:
         """Replace a file in one step. The lock must be held: it is why one name serves for every partial file."""
-        path, partial = self.path(name), self._prefix + ".partial"
+        path, partial = self._prefix + relative, self._prefix + ".partial"
         with open(partial, "wb") as file:  # noqa: PTH123
-            file.write(render(Document(names.spell(name), content)))
+            file.write(render(document))
         try:
             os.replace(partial, path)  # noqa: PTH105
         except FileNotFoundError:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
             Path(partial).replace(path)
-        self._last = name, content
-        self._headers.pop(name, None)
+
+    def is_shared(self, root: Path) -> bool:
+        """Whether a suite with another root may keep goldens here."""
+        return not self.folder.resolve().is_relative_to(root.resolve()) or (self.folder / SHARED).exists()
+
+    def announce(self, root: Path) -> None:
+        """A suite that blesses outside its root says so, or the folder's owner would take its goldens for orphans."""
+        if self.folder.is_dir() and self.is_shared(root) and not (self.folder / SHARED).exists():
+            (self.folder / SHARED).write_text("Several suites may keep goldens here, so pruning spares the unknown.\n")
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -102,17 +115,23 @@ class Store:
         lock = Path(tempfile.gettempdir(), f"rocke-goldens-{digest(str(self.folder.resolve()))}.lock")
         with filelock.FileLock(lock, timeout=LOCK_TIMEOUT, mode=0o666):
             self._headers, self._last = {}, ((), {})
+            (self.folder / ".partial").unlink(missing_ok=True)  # it could be a link
             try:
                 yield
             finally:
                 (self.folder / ".partial").unlink(missing_ok=True)
 
     def paths(self) -> Iterator[str]:
-        """Every golden file, relative to the folder. Links to folders are not followed."""
-        for top in names.FOLDERS:
-            for folder, _, files in os.walk(self.folder / top):
-                relative = Path(folder).relative_to(self.folder).as_posix()
-                yield from (f"{relative}/{file}" for file in files if file.endswith(names.SUFFIX))
+        """Every golden file, relative to the folder. No link is listed or followed."""
+        return self._paths("")
+
+    def _paths(self, below: str) -> Iterator[str]:
+        with contextlib.suppress(OSError), os.scandir(self._prefix + below) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False) and (below or entry.name in names.FOLDERS):
+                    yield from self._paths(f"{below}{entry.name}/")
+                elif below and entry.name.endswith(names.SUFFIX) and entry.is_file(follow_symlinks=False):
+                    yield below + entry.name
 
 
 def store_of(config: pytest.Config) -> Store:

@@ -17,10 +17,9 @@ from pytest_rocke.lanes.guard import Guard
 from pytest_rocke.lanes.selection import APPLIED, Applied, lanes_path
 from pytest_rocke.overrides import override_ini
 from pytest_rocke.records import is_controller
+from pytest_rocke.requirements import is_demand
 from pytest_rocke.summary import NARROWING
 
-# What a lane runs and requires is in its file, and must not change with the shell that starts it.
-NOT_INHERITED = re.compile(r"ROCKE_(REQUIRE_\w+|BACKEND|DEVICE)")
 READ_AT_START = re.compile(r"LANG|LC_\w+|PYTHON\w+|LD_\w+")  # by the interpreter or the loader
 # pytest has acted on the first two before it knows the lane; the others tell one run of a lane from another.
 NOT_FOR_A_LANE = ("-c", "--config-file", "--rootdir", "--rocke-lane", "--rocke-shard", "--rocke-receipt")
@@ -74,7 +73,8 @@ class Setup:
         self.file = file
         self.narrowed_by = narrowed_by
         self.expressions: dict[str, str] = {}
-        self.ignored = sorted(name for name in os.environ if NOT_INHERITED.fullmatch(name) and name not in lane.env)
+        # What a lane runs and requires is in its file, and must not change with the shell that starts it.
+        self.ignored = sorted(name for name in os.environ if is_demand(name) and name not in lane.env)
         changes = {**dict.fromkeys(self.ignored), **lane.env}
         self.must_restart = any(
             READ_AT_START.fullmatch(name) and os.environ.get(name) != value for name, value in changes.items()

@@ -46,6 +46,8 @@ def lanes_path(config: pytest.Config) -> Path:
 
 def name_of(node: pytest.Item | pytest.Collector) -> str:
     """A node's id with its file named as for goldens, which is the same in a checkout and in an installation."""
+    if not isinstance(node, pytest.Item) and node.config.rootpath.is_relative_to(node.path):
+        return node.nodeid
     modules = node.config.stash.setdefault(_MODULES, {})
     if (module := modules.get(node.path)) is None:
         module = modules[node.path] = "/".join(module_name(node.config.rootpath, node.path)) + node.path.suffix

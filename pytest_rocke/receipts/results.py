@@ -14,6 +14,10 @@ MOST_LETTERS = 4000  # of a message
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")  # would give a subtest another name in every run
 
 
+def label_of(report: pytest.SubtestReport) -> str:
+    return _ADDRESS.sub("", report.head_line.removeprefix(report.location[2]))
+
+
 class Results:
     def __init__(self) -> None:
         self.collectors: list[Result] = []
@@ -39,7 +43,7 @@ class Results:
         if "rocke" in attributes:
             _take_records(result, attributes["rocke"])
         if isinstance(report, pytest.SubtestReport):
-            label = _ADDRESS.sub("", report.head_line.removeprefix(report.location[2]))
+            label = (recorded(report, "label") or [label_of(report)])[0]
             result.subtests.append(_judged(Result(result.id + label, "not run", round(report.duration, 6)), report))
             return
         result.duration = round(result.duration + report.duration, 6)

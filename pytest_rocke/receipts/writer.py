@@ -20,9 +20,9 @@ from pytest_rocke.header import SETTINGS
 from pytest_rocke.lanes.selection import APPLIED, SELECTION, Applied, Collected, lanes_path, name_of
 from pytest_rocke.receipts import identity
 from pytest_rocke.receipts.format import GoldenChange, GoldenClaim, Goldens, Receipt, Result, render
-from pytest_rocke.receipts.results import Results
+from pytest_rocke.receipts.results import Results, label_of
 from pytest_rocke.records import attach, is_controller, record
-from pytest_rocke.summary import left_out
+from pytest_rocke.summary import is_whole_suite, left_out
 
 
 def invalidate(config: pytest.Config) -> None:
@@ -77,7 +77,7 @@ class Witness:
         self, collector: pytest.Collector
     ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
         report = yield
-        if not report.passed and not isinstance(collector, pytest.Session):
+        if not report.passed:
             attach(report, "name", name_of(collector))
         return report
 
@@ -93,6 +93,12 @@ class Witness:
         )
         gate = item.path.stem if name.startswith("gates/") else ""
         record(item, "test", (name, gate, case.family.name if case else "", case.id if case else "", *map(str, axes)))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        """On its way from a worker, a subtest's (n=1) becomes (n='1'), and would not match that of another lane."""
+        if isinstance(report, pytest.SubtestReport):
+            attach(report, "label", label_of(report))
 
     def account(self) -> dict[str, Any]:
         return {**_machine(self.config), "sources": self.sources}
@@ -158,7 +164,7 @@ class Writer:
             root=str(config.rootpath),
             configuration=self._relative(config.inipath) if config.inipath else "",
             lanes_file=self._relative(lanes_path(config)) if lanes_path(config).is_file() else "",
-            whole_suite=_is_whole_suite(config),
+            whole_suite=is_whole_suite(config),
             narrowed_by=collected.narrowed_by,
             lane_narrowed_by=applied.narrowed_by,
             stopped=self.stopped or str(session.shouldfail or session.shouldstop or ""),
@@ -188,9 +194,3 @@ class Writer:
     def _relative(self, path: Path) -> str:
         root = self.config.rootpath
         return Path(os.path.relpath(path, root) if path.drive == root.drive else path).as_posix()
-
-
-def _is_whole_suite(config: pytest.Config) -> bool:
-    """Not if pytest was started in a folder below the root, for it then collects that folder alone."""
-    paths = [_path(config, argument) for argument in config.args]
-    return config.args_source == pytest.Config.ArgsSource.TESTPATHS or config.rootpath in paths

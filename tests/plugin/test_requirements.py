@@ -93,3 +93,16 @@ def test_a_project_that_does_not_use_the_plugin_sees_and_imports_nothing(pyteste
     result = pytester.runpytest_subprocess("-q", "-p", "no:hypothesispytest")
     result.assert_outcomes(passed=1, skipped=1)
     assert len(result.outlines) == 2
+
+
+def test_rocke_s_own_waits_are_requirements_and_a_misspelt_skip_fails(pytester):
+    pytester.makepyfile("""
+        from rocke.requirements import MissingRequirement
+        from rocke.tests import lanes
+        def test_ticket(): lanes.skip_until(lanes.TICKET, reason="open")
+        def test_variant(): lanes.skip_until(lanes.BUILD_VARIANT, reason="other")
+        def test_misspelt(): raise MissingRequirement("lvm22", "none")
+    """)
+    result = pytester.runpytest("--rocke-require=build_variant")
+    result.assert_outcomes(skipped=1, failed=2)
+    result.stdout.fnmatch_lines(["*unknown requirement 'lvm22' (did you mean llvm22?)*", "skipped: 1 for ticket"])

@@ -11,7 +11,6 @@ from rocke.requirements import MissingRequirement
 
 RUNNER_HARDWARE, BUILD_VARIANT, TICKET, SOURCE_TREE = "runner-hardware", "build-variant", "ticket", "source-tree"
 
-# Only a project knows when the middle two are met, so it registers those names if it wants to require them.
 _REQUIREMENTS = {RUNNER_HARDWARE: "gpu", BUILD_VARIANT: "build_variant", TICKET: "ticket", SOURCE_TREE: "source"}
 
 

@@ -185,3 +185,14 @@ def test_a_named_golden_is_no_orphan_while_a_test_did_not_finish(project):
     assert "orphan," not in project.run().stdout.str()
     project.test(named.format("a"))
     project.run().stdout.fnmatch_lines(["orphan*by-name/b.golden"])
+
+
+def test_a_test_that_takes_golden_must_check_something(project):
+    project.test("def test_it(golden): pass")
+    project.run("--bless", status=1).stdout.fnmatch_lines(["this test takes `golden` but never calls golden.check"])
+
+
+def test_a_lone_surrogate_is_named_with_its_line(project):
+    project.test("def test_it(golden): golden.check('a\\nb\\udc80')")
+    project.run("--bless", status=1).stdout.fnmatch_lines(["*has the lone surrogate '\\udc80' on line 2*"])
+    assert project.tree() == {}

@@ -1,0 +1,37 @@
+"""What the commands that read receipts have in common."""
+
+import contextlib
+import sys
+from collections.abc import Iterable, Iterator
+
+from pytest_rocke.lanes import LanesError
+from pytest_rocke.receipts import ReceiptError
+from pytest_rocke.receipts.runs import Problem
+
+from . import UsageError
+
+MOST_NAMES = 20
+RECEIPTS = "a file from --rocke-receipt, or a folder of them"
+
+
+@contextlib.contextmanager
+def bad_input_as_usage_error() -> Iterator[None]:
+    try:
+        yield
+    except (LanesError, ReceiptError) as error:
+        raise UsageError(str(error)) from None
+
+
+def lines(problems: Iterable[Problem], most: int | None = MOST_NAMES) -> Iterator[str]:
+    for title, names in problems:
+        yield title
+        yield from (f"  {name}" for name in names[:most])
+        if most is not None and len(names) > most:
+            yield f"  ... and {len(names) - most} more"
+
+
+def show(text: Iterable[str]) -> None:
+    """A test's name may hold letters that the locale lacks."""
+    encoding = sys.stdout.encoding
+    for line in text:
+        print(line.encode(encoding, "backslashreplace").decode(encoding))

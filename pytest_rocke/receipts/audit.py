@@ -1,0 +1,113 @@
+"""Prove from receipts that every test of a project ran in some lane, and once in each."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from pytest_rocke.lanes import Lane, LanesFile, read_lanes
+from pytest_rocke.receipts.format import Receipt, Result
+from pytest_rocke.receipts.project import Project, find_project
+from pytest_rocke.receipts.runs import Problem, Run, changed_sources, listed, mixed_revisions
+from pytest_rocke.summary import listing
+from rocke.data.targets import TARGETS
+
+
+class Audit:
+    """Raises LanesError and ReceiptError."""
+
+    def __init__(self, runs: list[Run]) -> None:
+        self.runs = runs
+        self.receipts = [receipt for run in runs for receipt in run.receipts]
+        self.results = [result for run in runs for result in run.results()]
+        self.notes = list(map(_headline, runs))
+        self.problems = [*(problem for run in runs for problem in run.problems()), *mixed_revisions(runs)]
+        if with_lanes := [receipt for receipt in self.receipts if receipt.lanes_file]:
+            project = find_project(with_lanes)
+            file = read_lanes(project.root / project.receipt.lanes_file)
+            self._check_selection(project, file)
+            self._check_skips({str(name): reason for name, reason in file.waive.items()})
+        elif runs:
+            self.notes.append("there is no lanes file, so tests that this run did not select were not looked for")
+            self._check_skips({})
+
+    def _check_selection(self, project: Project, file: LanesFile) -> None:
+        """Hold the receipts to all the tests below the root, whatever testpaths says."""
+        adds_gates = any("--rocke-gates" in lane.options for lane in file.lanes.values())
+        everything = project.collect(".", "-m", "", "-k", "", *["--rocke-gates"] * adds_gates)
+        present = [lane for lane in file.lanes.values() if _is_present(project, lane)]
+        file.check_requirements(present, everything.requirements)
+        self._check_age(project, everything)
+
+        reached = _reached(self.receipts)
+        rest = {each.id: each for each in everything.tests + everything.collectors if each.id not in reached}
+        for lane in file.lanes.values():
+            if all(run.lane != lane.name for run in self.runs):
+                # Collecting takes time, so a lane is asked only while it could still account for something.
+                asked = [project.collect(f"--rocke-lane={lane.name}")] if rest and lane in present else []
+                own = [rest.pop(name) for name in rest.keys() & _reached(asked)]
+                note = f", and selects {len(own)} tests that ran in no lane" if own else ""
+                self.notes.append(f"the lane {lane.name} did not run{note}")
+        for name in rest.keys() & {name for receipt in self.receipts for name in receipt.needing_source}:
+            self.results.append(Result(rest.pop(name).id, "skipped", missing="source"))
+        names = (name + " (fails on import)" * (each.outcome == "failed") for name, each in rest.items())
+        self.problems += listed("selected by no lane", names)
+
+    def _check_age(self, project: Project, now: Receipt) -> None:
+        revisions = {receipt.revision for receipt in self.receipts} - {""}
+        if revisions and now.revision and now.revision not in revisions:
+            self.problems.append(
+                Problem(f"the receipts are of {min(revisions)}, but {project.root} is at {now.revision}")
+            )
+        self.problems += listed(
+            "test files that differ between the runs, or since", changed_sources([now, *self.receipts])
+        )
+
+    def _check_skips(self, waive: Mapping[str, str]) -> None:
+        ran = {result.id for result in self.results if result.outcome != "skipped"}
+        # A module that skipped on import in one lane is judged by its tests, if another lane could import it.
+        ran |= _parents(name for run in self.runs for name in run.selected())
+        wants: dict[str, set[str]] = {}
+        for result in self.results:
+            if result.id not in ran:
+                wants.setdefault(result.id, set()).add(result.missing)
+        # A test that needs one thing which no lane can have will run nowhere, whatever else some lane lacks.
+        waivers = {name: _covering(missing) & waive.keys() for name, missing in wants.items()}
+        uses = Counter(waiver for each in waivers.values() for waiver in each)
+        self.notes += (f"waived: {uses[name]} tests that need {name} ({waive[name]})" for name in waive if uses[name])
+        unwaived = (f"{name} ({_needs(wants[name])})" for name in wants if not waivers[name])
+        self.problems += listed("skipped in every lane, and not waived", unwaived)
+        self.problems += listed("unused waivers, for which no test skipped in every lane", waive.keys() - uses.keys())
+
+
+def _headline(run: Run) -> str:
+    outcomes = listing(Counter(test.outcome for test in run.tests())) or "no test"
+    return f"{run}: {outcomes}" + (f", in {len(run.receipts)} shards" if run.receipts[1:] else "")
+
+
+def _is_present(project: Project, lane: Lane) -> bool:
+    """An installation has neither the tests of a lane that requires `source` nor their conftest.py."""
+    return "source" not in lane.requires or all((project.root / path).exists() for path in lane.paths)
+
+
+def _parents(names: Iterable[str]) -> set[str]:
+    """The classes, modules and folders around tests."""
+    found = set()
+    for parent in {name.partition("[")[0] for name in names}:
+        while parent := parent.rpartition("::" if "::" in parent else "/")[0]:
+            found.add(parent)
+    return found
+
+
+def _reached(receipts: Iterable[Receipt]) -> set[str]:
+    names: set[str] = set()
+    for receipt in receipts:
+        names.update(receipt.elsewhere, (each.id for each in receipt.tests + receipt.collectors))
+    return names | _parents(names)
+
+
+def _covering(missing: set[str]) -> set[str]:
+    """A waiver of `gpu` covers every target."""
+    return missing if missing.isdisjoint(TARGETS) else {*missing, "gpu"}
+
+
+def _needs(missing: set[str]) -> str:
+    return f"needs {', '.join(sorted(missing - {''}))}" if any(missing) else "unclassified"
