@@ -6,12 +6,16 @@ EXTENSION_INPUTS := $(shell find engine/cpp engine/rocke/data -name __pycache__ 
 
 .PHONY: gates test lint format setup compilers
 
+GATES := --rocke-backend=both -m "not exhaustive"
+# With RECEIPTS=DIR a run is a lane of ci/lanes.yaml, which fails where it would skip, and leaves its receipt in DIR.
+as-lane = $(if $(RECEIPTS),--rocke-lane=$1 "--rocke-receipt=$(RECEIPTS)/$1.json",$2)
+
 gates: setup compilers
-	$(BIN)/pytest --rocke-backend=both -n auto
+	$(BIN)/pytest -n auto $(call as-lane,standard,$(GATES))
 
 test: setup compilers lint
-	$(BIN)/pytest tests -n auto
-	$(BIN)/pytest --rocke-backend=both -n auto
+	$(BIN)/pytest -n auto $(call as-lane,tests,tests)
+	$(BIN)/pytest -n auto $(call as-lane,standard,$(GATES))
 
 lint: setup
 	$(BIN)/ruff check .

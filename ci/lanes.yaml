@@ -66,7 +66,7 @@ lanes:
     labels: [comprehensive, toolchain]
 
   gfx942:
-    paths: [gates/kernels/test_numerics.py]
+    paths: [gates/engine/test_hardware.py, gates/kernels/test_numerics.py]
     options: [--rocke-arch=gfx942, --rocke-device=gpu]
     requires: [gfx942]
     timeout: 1800
@@ -85,7 +85,15 @@ lanes:
   # The project's own tests, which are not in the wheel.
   tests:
     paths: [tests]
-    options: [--ignore-glob=*/tests/triton]
-    requires: [source]
+    requires:
+      - source, cpp, emulator, llvm20, llvm22, llvm23, amd_llvm, libllvm
+      - index, cc, cmake, sanitizers, hip_headers, hip_python, hip_runtime
+      - actionlint, chromium, matplotlib
     timeout: 1800
     labels: [source]
+
+  triton:
+    paths: [tests/triton]
+    requires: [source, triton, emulator]
+    timeout: 900
+    labels: [source, triton]

@@ -14,7 +14,7 @@ from pytest_rocke.receipts.runs import Problem, read_runs
 from . import HOLDS, UsageError
 from .problems import RECEIPTS, bad_input_as_usage_error, lines, show
 
-EXAMPLE = "pytest --rocke-receipt=run.json && rocke goldens prune --dry-run run.json"
+EXAMPLE = "rocke goldens prune --dry-run shard-1.json shard-2.json"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
