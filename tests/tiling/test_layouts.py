@@ -55,6 +55,19 @@ def test_emitted_coordinates_follow_the_formula_and_extra_waves_wrap():
     assert found.tolist() == [list(everything(thread, 23)) for thread in range(320)]
 
 
+@pytest.mark.rocke(needs=["emulator"])
+def test_emitted_positions_add_the_origin_to_every_nth_register():
+    b, thread, out = kernel(I32)
+    registers = range(0, EVERYTHING.register_count, 5)
+    values = sum(t.emit_positions(b, EVERYTHING.layout, thread, (1000, b.const_i32(500)), every=5), ())
+    for place, value in enumerate(values):
+        b.store(value, out, b.add(b.mul(thread, b.const_i32(len(values))), b.const_i32(place)))
+    found = np.full((64, len(registers), 2), -1, np.int32)
+    launch(b, found, block=64)
+    expected = [[everything(thread, register) for register in registers] for thread in range(64)]
+    assert (found - (1000, 500) == expected).all()
+
+
 @pytest.mark.parametrize(("broadcast", "twin"), [(2, 32), ([1, 2], 1), ([32, 2], 32)])
 def test_a_broadcast_makes_copies(broadcast, twin):
     held = forward_map(t.make_tile_desc(shape=[32], thread_dist=[32], thread_broadcast=broadcast, wave_size=64).layout)

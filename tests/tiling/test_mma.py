@@ -12,7 +12,8 @@ from rocke.core import lower_kernel_to_hip, lower_kernel_to_llvm
 from rocke.data.matrix import CATALOG
 from rocke.helpers import tiling as t
 from rocke.helpers.tiling.encoding import forward_map
-from rocke.instances import gemm
+from rocke.instances.matmul import every_dtype as gemm
+from rocke.instances.matmul import operands
 from rocke.runtime import open_device
 from tests.tiling.support import dense, kernel, launch, whole
 
@@ -48,8 +49,8 @@ def multiply(mma, descs=None, dtypes=None):
 def assert_multiplies(mma, **options):
     (m, n, k), arch = mma.shape, mma.target
     (a, a_values), (b, b_values), (c, c_values), (d, _) = (
-        gemm.random_matrix(arch, *operand)
-        for operand in ((mma.a_dtype, m, k), (mma.b_dtype, n, k), (mma.c_dtype, m, n), (mma.d_dtype, m, n))
+        operands.operand(arch, dtype.name, *shape)
+        for dtype, *shape in ((mma.a_dtype, m, k), (mma.b_dtype, n, k), (mma.c_dtype, m, n), (mma.d_dtype, m, n))
     )
     launch(multiply(mma, **options), a, b, c, d, arch=arch, block=mma.wave_size)
     expected = a_values @ b_values.T + c_values

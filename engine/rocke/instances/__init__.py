@@ -1,10 +1,19 @@
 """The bundled kernel families. Each module reads as an example: a `build`, a `check` against NumPy, and a `Family`."""
 
+from rocke.instances.attention.flash import FLASH_ATTENTION
+from rocke.instances.attention.paged_decode import PAGED_DECODE
 from rocke.instances.cooperation.compact import COMPACT
 from rocke.instances.cooperation.dot import DOT
 from rocke.instances.cooperation.histogram import HISTOGRAM
 from rocke.instances.cooperation.stencil import STENCIL
-from rocke.instances.gemm import GEMM
+from rocke.instances.matmul.batched import GEMM_BATCHED
+from rocke.instances.matmul.block_scaled import GEMM_BLOCK_SCALED
+from rocke.instances.matmul.convolution import CONVOLUTION
+from rocke.instances.matmul.every_dtype import GEMM
+from rocke.instances.matmul.f64_probe import F64_PROBE
+from rocke.instances.matmul.i4_weights import GEMM_I4_WEIGHTS
+from rocke.instances.matmul.split_k import GEMM_SPLIT_K
+from rocke.instances.matmul.universal import GEMM_UNIVERSAL
 from rocke.instances.movement.async_copy import ASYNC_COPY
 from rocke.instances.movement.buffer_copy import BUFFER_COPY
 from rocke.instances.movement.embedding import EMBEDDING
@@ -27,14 +36,23 @@ __all__ = [
     "ASYNC_COPY",
     "BUFFER_COPY",
     "COMPACT",
+    "CONVOLUTION",
     "DEQUANTIZE",
     "DOT",
     "ELEMENTWISE",
     "EMBEDDING",
+    "F64_PROBE",
+    "FLASH_ATTENTION",
     "GATED_ACTIVATION",
     "GEMM",
+    "GEMM_BATCHED",
+    "GEMM_BLOCK_SCALED",
+    "GEMM_I4_WEIGHTS",
+    "GEMM_SPLIT_K",
+    "GEMM_UNIVERSAL",
     "HISTOGRAM",
     "LAYER_NORM",
+    "PAGED_DECODE",
     "POOLING",
     "QUANTIZE",
     "RMS_NORM",

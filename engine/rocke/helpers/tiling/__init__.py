@@ -1,5 +1,6 @@
 """Tiles of tensors as fragments in registers, and matrix multiplies on them. docs/tiling.md is the guide."""
 
+from rocke.helpers.tiling.addresses import emit_positions
 from rocke.helpers.tiling.emit import (
     emit_tensor_coordinates,
     lds_allocation,
@@ -68,6 +69,7 @@ __all__ = [
     "derive_sched_group_counts",
     "describe",
     "describe_edge",
+    "emit_positions",
     "emit_tensor_coordinates",
     "fill_fragment",
     "fragment_length",

@@ -1,7 +1,7 @@
 """Emit the index arithmetic of a layout: a part for the thread, computed once, plus a constant for each register."""
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rocke.core.ir import I32, IRBuilder, Value
@@ -59,6 +59,17 @@ def emit_tensor_coordinates(
     steps = offsets(encoding.register_digits, register_index, len(encoding.shape))
     pairs = zip(_thread_terms(b, encoding, thread), steps, strict=True)
     return tuple(_value(b, _sum(b, [*terms, step])) for terms, step in pairs)
+
+
+def emit_positions(
+    b: IRBuilder, encoding: WarpDistributionEncoding, thread: Value, origin: Sequence[Position], every: int = 1
+) -> list[tuple[Value, ...]]:
+    """`origin` plus the coordinates in registers 0, `every`, 2 * `every` and so on. Equal positions are one Value."""
+    starts = [_sum(b, [at, *terms]) for at, terms in zip(origin, _thread_terms(b, encoding, thread), strict=True)]
+    position = functools.cache(lambda axis, step: _value(b, _sum(b, [starts[axis], step])))
+    registers = range(0, fragment_length(encoding), every)
+    steps = (offsets(encoding.register_digits, register, len(starts)) for register in registers)
+    return [tuple(position(axis, step) for axis, step in enumerate(each)) for each in steps]
 
 
 def addresses(b: IRBuilder, access: Access, thread: Value) -> Iterator[Address]:

@@ -53,29 +53,35 @@ def load_fragment(
     if access.clipped and pad != 0:
         raise refuse(f"a clipped load pads with 0, not {pad!r}; select other values afterwards", NotImplementedError)
     element = fragment.storage_type.elem
-    pieces = (_load_or_zero(b, ptr, access, at, _MOVED_AS.get(element, element)) for at in addresses(b, access, thread))
+    pieces = (_load(b, ptr, access, at, _MOVED_AS.get(element, element)) for at in addresses(b, access, thread))
     fragment.value = join(b, [_with_element(b, piece, element) for piece in pieces])
     return fragment
 
 
-def _load_or_zero(b: IRBuilder, ptr: Value, access: Access, address: Address, element: Type) -> Value:
-    count = access.stored_width
+def _load(b: IRBuilder, ptr: Value, access: Access, address: Address, element: Type) -> Value:
     if isinstance(ptr.type, SmemType):
-        return b.smem_load_vN(ptr, address.at, dtype=element, n=count, align=access.align)
+        return b.smem_load_vN(ptr, address.at, dtype=element, n=access.stored_width, align=access.align)
+    return load_or_zero(b, ptr, address.at, address.inside, element, access.stored_width, access.align)
+
+
+def load_or_zero(
+    b: IRBuilder, ptr: Value, index: Value, inside: Value | None, element: Type, count: int, align: int
+) -> Value:
+    """`count` elements of global memory, one as a scalar. Where `inside` fails they are zeros, and nothing is read."""
 
     def load() -> Value:
         if count == 1:
-            return b.global_load(ptr, address.at, element, align=access.align)
-        return b.global_load_vN(ptr, address.at, element, count, align=access.align)
+            return b.global_load(ptr, index, element, align=align)
+        return b.global_load_vN(ptr, index, element, count, align=align)
 
-    if address.inside is None:
+    if inside is None:
         return load()
     # A branch, because a clipped lane that read some other element instead would race with that element's writer.
-    branch = b.scf_if_else(address.inside, [element if count == 1 else VectorType(element, count)])
-    with branch as (inside, outside):
-        with inside:
+    branch = b.scf_if_else(inside, [element if count == 1 else VectorType(element, count)])
+    with branch as (then, otherwise):
+        with then:
             b.scf_yield(load())
-        with outside:
+        with otherwise:
             zeros = b.zero_vec(element, count)
             b.scf_yield(b.vec_extract(zeros, 0) if count == 1 else zeros)
     return branch.results[0]

@@ -1,0 +1,139 @@
+"""Flash attention, forward, on the matrix cores. Q, K, V and the output are (batch, token, head, dimension).
+
+Each of four waves keeps 16 queries in registers, while tiles of K and V pass through LDS. Both products are made
+transposed: scores as (key, query) and the output as (dimension, query). A lane then serves one query throughout, so the
+softmax's running maximum and sum are scalars, and the scores feed the second product without passing through LDS.
+"""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+from rocke import F32, I32, Family, IRBuilder, KernelDef, Value, VectorType, assert_close, dtype_to_ir_type
+from rocke.data.targets import DEFAULT_TARGETS, TARGETS
+from rocke.helpers import tiling as t
+from rocke.helpers.tiling.encoding import Digit
+from rocke.helpers.tiling.registers import join, lane_of, lanes_of
+from rocke.instances.attention.reference import LOG2_E, TOLERANCE, attend
+from rocke.instances.common import NO_SPILLS, Run, blocks, destination, linear, random, size, source, unwritten
+from rocke.instances.matmul.loaders import Matrix, Staged, run_length
+from rocke.instances.matmul.tiles import WAVES, copy_tile, deepest
+
+QUERIES, KEYS = 16, 32  # of a wave, and of a trip of its loop
+
+
+def build(arch: str, dtype: str, head_dim: int, causal: bool) -> KernelDef:
+    first, second = deepest(arch, (KEYS, QUERIES, head_dim), dtype), deepest(arch, (head_dim, QUERIES, KEYS), dtype)
+    element, wave_size = dtype_to_ir_type(dtype), first.wave_size
+    b = IRBuilder("flash_attention")
+    b.kernel.attrs["workgroup_size"] = WAVES * wave_size
+    pointers = [*(source(b, name, element) for name in "QKV"), destination(b, "out", element)]
+    queries = size(b, "queries")
+    keys, kv_heads, group = b.param("keys", I32, ge=queries if causal else 1), size(b, "kv_heads"), size(b, "group")
+    scale = b.fmul(b.param("scale", F32), b.const_f32(LOG2_E))
+
+    def one_head(pointer: Value, tokens: Value, heads: Value, head: Value) -> Matrix:
+        stride = b.mul(heads, b.const_i32(head_dim))
+        start = linear(b, b.mul(b.block_id_z(), tokens), stride, b.mul(head, b.const_i32(head_dim)))
+        return Matrix(pointer, tokens, None, stride, start)
+
+    thread, head = b.thread_id_x(), b.block_id_y()
+    q, out = (one_head(pointer, queries, b.mul(kv_heads, group), head) for pointer in pointers[::3])
+    k, v = (one_head(pointer, keys, kv_heads, b.div(head, group)) for pointer in pointers[1:3])
+    corner = b.mul(b.block_id_x(), b.const_i32(WAVES * QUERIES))
+    q0 = linear(b, b.div(thread, b.const_i32(wave_size)), QUERIES, corner)
+    query, q_part = b.add(q0, b.mod(thread, b.const_i32(QUERIES))), q.loader(b, first.b_desc, (q0, 0))
+
+    last_seen, end = b.sub(keys, b.const_i32(1)), keys
+    if causal:
+        past = b.sub(keys, queries)
+        last_seen, end = b.add(query, past), b.smin(keys, b.add(b.add(corner, b.const_i32(WAVES * QUERIES)), past))
+
+    copy, minus_infinity = copy_tile(KEYS, head_dim, element, wave_size), b.const_f32(-math.inf)
+    staged_k, staged_v = Staged(b, "k", element, KEYS, head_dim), Staged(b, "v", element, head_dim, KEYS)
+    held, kept = first.c_desc.register_count, second.c_desc.register_count
+    state = [("largest", minus_infinity), ("total", b.const_f32(0)), ("sums", b.zero_vec(F32, kept))]
+    loop = b.scf_for_iter(b.const_i32(0), end, b.const_i32(KEYS), state)
+    with loop as (k0, [largest, total, sums]):
+        staged_k.store(b, k.loader(b, copy, (k0, 0)))
+        staged_v.store(b, t.make_fragment(copy.swap_dims(0, 1), element, v.loader(b, copy, (k0, 0)).value))
+        b.sync_lds_only()
+
+        zeros = t.make_fragment(first.c_desc, F32, b.zero_vec(F32, held))
+        raw = b.vector_mul(first(b, staged_k.load(b, first.a_desc), q_part, zeros).value, b.vector_splat(scale, held))
+        numbers = join(b, [key for key, _ in t.emit_positions(b, first.c_layout, thread, (k0, 0))])
+        seen = b.vector_cmp("le", numbers, b.vector_splat(last_seen, held))
+        scores = b.vector_select(seen, raw, b.vector_splat(minus_infinity, held))
+
+        # Every query sees key 0, so the maximum is finite from the first trip on.
+        raised = b.fmax(largest, over_a_query(b, b.vector_reduce_max(scores), b.fmax, wave_size))
+        fade, below = b.exp2_fast(b.fsub(largest, raised)), b.vector_sub(scores, b.vector_splat(raised, held))
+        weights = join(b, [b.exp2_fast(b.vec_extract(below, register)) for register in range(held)])
+        v_layout, p_part = as_operand(b, b.vec_cast_f32_to(weights, element), first, second)
+        faded = t.make_fragment(second.c_desc, F32, b.vector_mul(sums, b.vector_splat(fade, kept)))
+        updated = second(b, staged_v.load(b, v_layout), p_part, faded)
+        b.sync_lds_only()
+        b.scf_yield(raised, b.fma(total, fade, b.vector_sum(weights)), updated.value)
+
+    _, total, sums = loop.results
+    share = b.vector_splat(b.rcp(over_a_query(b, total, b.fadd, wave_size)), kept)
+    result, run = b.vec_cast_f32_to(b.vector_mul(sums, share), element), run_length(second.c_desc, 0, element)
+    with b.scf_if(b.cmp_lt(query, queries)):
+        starts = t.emit_positions(b, second.c_layout, thread, (0, 0), every=run)
+        for register, (dimension, _) in zip(range(0, kept, run), starts, strict=True):
+            b.global_store_vN(out.pointer, out.index(b, query, dimension), lanes_of(b, result, register, run), run)
+    return b.kernel
+
+
+def over_a_query(b: IRBuilder, value: Value, combine: Callable[[Value, Value], Value], wave_size: int) -> Value:
+    """Combine the lanes that serve one query, which lie 16 apart."""
+    distances = [distance for distance in (16, 32) if distance < wave_size]
+    return functools.reduce(lambda so_far, apart: combine(so_far, b.warp_shuffle_xor(so_far, apart)), distances, value)
+
+
+def as_operand(b: IRBuilder, weights: Value, first: t.TileMma, second: t.TileMma) -> tuple[t.TileDesc, t.Fragment]:
+    """A layout for V, and the first product's result as the second's B.
+
+    The keys may come in any order that V shares, so as a rule no weight moves. But RDNA3 wants all keys in every lane,
+    and its result has the even ones in the lower half of the wave and the odd ones in the upper.
+    """
+    if second.traits.dims.R == 1:
+        layout = first.c_desc.swap_dims(0, 1)
+        further = Digit(0, second.subtiles[0], QUERIES)
+        digits = layout.layout.thread_digits, [further, *layout.layout.register_digits]
+        v_layout = t.TileDesc(second.a_desc.shape, t.WarpDistributionEncoding.from_digits(2, *digits))
+        return v_layout, t.make_fragment(layout, second.b_dtype, weights)
+    count = first.c_desc.register_count
+    words = b.vec_bitcast(weights, VectorType(I32, count // 2))
+    others = b.vec_bitcast(
+        join(b, [b.permlanex16(lane_of(b, words, word)) for word in range(count // 2)]), weights.type
+    )
+    lower = b.cmp_lt(b.lane_id(), b.const_i32(16))
+    even, odd = b.select(lower, weights, others), b.select(lower, others, weights)
+    in_turn = join(b, [lane_of(b, keys, register) for register in range(count) for keys in (even, odd)])
+    return second.a_desc, t.make_fragment(second.b_desc, second.b_dtype, in_turn)
+
+
+# Batch, queries, keys, heads of K, query heads for each, and the scale. The last overflows a naive softmax.
+PROBLEMS = ((1, 70, 103, 1, 2, 0.7), (2, 5, 9, 3, 2, 0.4), (1, 19, 65, 2, 1, 60.0))
+
+
+def check(run: Run, arch: str, dtype: str, head_dim: int, causal: bool) -> None:
+    for batch, queries, keys, kv_heads, group, scale in PROBLEMS:
+        q = random(dtype, batch, queries, kv_heads * group, head_dim)
+        k, v = (each.copy() for each in random(dtype, 2, batch, keys, kv_heads, head_dim))
+        out, grid = unwritten(dtype, *q.shape), (blocks(queries, WAVES * QUERIES), kv_heads * group, batch)
+        run(q, k, v, out, queries, keys, kv_heads, group, scale, grid=grid, block=WAVES * TARGETS[arch].wave_size)
+        assert_close(out, attend(q, k, v, scale, causal), rtol=0, atol=TOLERANCE[dtype])
+
+
+CONFIGS: list[dict[str, Any]] = [
+    {"dtype": dtype, "head_dim": head_dim, "causal": causal}
+    for head_dim in (32, 64)
+    for dtype in ("f16", "bf16")
+    for causal in (True, False)
+]
+FLASH_ATTENTION = Family(
+    "flash_attention", build, archs=DEFAULT_TARGETS, configs=CONFIGS, check=check, budget={**NO_SPILLS, "vgprs": 168}
+)

@@ -1,0 +1,70 @@
+"""16-bit activations times 4-bit weights, as in quantised language models.
+
+A weight is (code - 8) times the scale of its `group` along K. Weights stay packed in global memory, and are expanded
+on their way to LDS, so the matrix cores see 16-bit floats. K is a multiple of 8.
+"""
+
+import numpy as np
+
+from rocke import F32, I32, Family, IRBuilder, KernelDef, Value, VectorType, assert_close, dtype_to_ir_type
+from rocke.data.targets import DEFAULT_TARGETS
+from rocke.instances.common import NO_SPILLS, Run, blocks, destination, linear, size, source
+from rocke.instances.matmul.loaders import Matrix, gathering, read_run
+from rocke.instances.matmul.main_loop import Workgroup
+from rocke.instances.matmul.operands import junk_like, operand, product, shapes
+from rocke.instances.matmul.tiles import launch_shape, quarter
+
+TILE = (32, 64)  # few tokens and many outputs; each thread then reads whole words of weights
+PER_WORD, ZERO_POINT = 8, 8
+
+
+def build(arch: str, dtype: str, group: int) -> KernelDef:
+    mma = quarter(arch, TILE, dtype)
+    b = IRBuilder("gemm_i4_weights")
+    x, codes = source(b, "A", mma.a_dtype), source(b, "codes", dtype_to_ir_type("u4"))
+    scales, out = source(b, "scales", mma.b_dtype), destination(b, "C", mma.a_dtype)
+    m, n, k, groups = size(b, "M"), size(b, "N"), size(b, "K", multiple_of=PER_WORD), size(b, "groups")
+    weights, shifts = Matrix(codes, n, k, k), b.vec_pack([b.const_i32(4 * each) for each in range(PER_WORD)], I32)
+
+    def read_weights(b: IRBuilder, row: Value, column: Value, count: int) -> Value:
+        inside = weights.holds(b, row, column)
+        word = read_run(b, codes, weights.index(b, row, column), inside, count)
+        scale = read_run(b, scales, linear(b, row, groups, b.div(column, b.const_i32(group))), inside, 1)
+        return b.vec_cast_f32_to(expand(b, word, shifts, b.cast_to_f32(scale)), mma.b_dtype)
+
+    workgroup = Workgroup(b, mma)
+    sums = workgroup.multiply(Matrix(x, m, k, k).loader, gathering(mma.b_dtype, read_weights), b.const_i32(0), k, 1)
+    workgroup.store(sums, Matrix(out, m, n, n))
+    return b.kernel
+
+
+def expand(b: IRBuilder, word: Value, shifts: Value, scale: Value) -> Value:
+    """A word's eight weights as f32. A code in the mantissa of 2**23 makes 2**23 + code, with no conversion."""
+
+    def each(scalar: Value) -> Value:
+        return b.vector_splat(scalar, PER_WORD)
+
+    codes = b.vector_and(b.vector_lshr(each(word), shifts), each(b.const_i32(0xF)))
+    biased = b.vec_bitcast(b.vector_or(codes, each(b.const_i32(0x4B000000))), VectorType(F32, PER_WORD))
+    return b.vector_mul(b.vector_sub(biased, each(b.const_f32(2**23 + ZERO_POINT))), each(scale))
+
+
+def check(run: Run, arch: str, dtype: str, group: int) -> None:
+    for m, n, k in shapes(dtype):
+        a, codes, groups = operand(arch, dtype, m, k), operand(arch, "u4", n, k), blocks(k, group)
+        scales = operand(arch, dtype, n, groups)
+        weights = (codes.values - ZERO_POINT) * np.repeat(scales.values, group, axis=1)[:, :k]
+        expected = product(a, codes._replace(values=weights), dtype)
+        c = junk_like(expected)
+        run(a.memory, codes.memory, scales.memory, c, m, n, k, groups, **launch_shape(arch, TILE, m, n))
+        assert_close(c, expected, rtol=0, atol=0)
+
+
+GEMM_I4_WEIGHTS = Family(
+    "gemm_i4_weights",
+    build,
+    archs=DEFAULT_TARGETS,
+    configs=[{"dtype": dtype, "group": group} for dtype in ("f16", "bf16") for group in (32, 64, 128)],
+    check=check,
+    budget={**NO_SPILLS, "vgprs": 96},
+)

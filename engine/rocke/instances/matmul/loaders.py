@@ -1,0 +1,103 @@
+"""Fetch tiles from global memory, where sizes and strides are known only at run time, and stage them in LDS."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import cast
+
+from rocke import F32, IRBuilder, PtrType, Type, Value, type_bytes
+from rocke.core.storage import elements_to_storage, storage_group
+from rocke.helpers import tiling as t
+from rocke.helpers.tiling.emit import load_or_zero
+from rocke.helpers.tiling.fragments import storage_element
+from rocke.helpers.tiling.registers import join
+from rocke.helpers.tiling.tensors import Position
+from rocke.instances.common import linear
+from rocke.instances.matmul.tiles import longest_run
+
+Origin = tuple[Position, Position]
+Loader = Callable[[IRBuilder, t.TileDesc, Origin], t.Fragment]
+Reader = Callable[[IRBuilder, Value, Value, int], Value]  # so many elements of a row, from a column on
+
+
+def run_length(tile: t.TileDesc, axis: int, dtype: Type) -> int:
+    """How many of a thread's registers one access can move, where memory is contiguous along `axis`."""
+    along = [digit.size for digit in tile.layout.register_digits[-1:] if (digit.axis, digit.place) == (axis, 1)]
+    return min(math.prod(along), longest_run(dtype))
+
+
+def gathering(dtype: Type, read: Reader) -> Loader:
+    """A loader that reads each of a thread's runs."""
+
+    def load(b: IRBuilder, tile: t.TileDesc, origin: Origin) -> t.Fragment:
+        run = run_length(tile, 1, dtype)
+        starts = t.emit_positions(b, tile.layout, b.thread_id_x(), origin, every=run)
+        return t.make_fragment(tile, dtype, join(b, [read(b, row, column, run) for row, column in starts]))
+
+    return load
+
+
+def pointee(pointer: Value) -> Type:
+    return cast(PtrType, pointer.type).pointee
+
+
+def read_run(b: IRBuilder, pointer: Value, index: Value, inside: Value, count: int) -> Value:
+    """`count` elements from `index` on, which is a multiple of `count`; or zeros, unless `inside` holds."""
+    dtype = pointee(pointer)
+    element, stored = storage_element(dtype), elements_to_storage(dtype.name, count)
+    group, words = storage_group(dtype.name)
+    if group > 1:
+        index = b.div(index, b.const_i32(group))
+    if words > 1:
+        index = b.mul(index, b.const_i32(words))
+    return load_or_zero(b, pointer, index, inside, element, stored, math.gcd(16, stored * type_bytes(element)))
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Rows in global memory. To be loaded, `columns`, `stride` and `start` must be multiples of the longest run."""
+
+    pointer: Value
+    rows: Value
+    columns: Value | None  # None where no tile reaches past the end of a row
+    stride: Value
+    start: Value | None = None
+
+    def index(self, b: IRBuilder, row: Value, column: Value) -> Value:
+        return linear(b, row, self.stride, column if self.start is None else b.add(self.start, column))
+
+    def holds(self, b: IRBuilder, row: Value, column: Value) -> Value:
+        inside = b.cmp_lt(row, self.rows)
+        return inside if self.columns is None else b.land(inside, b.cmp_lt(column, self.columns))
+
+    def read(self, b: IRBuilder, row: Value, column: Value, count: int) -> Value:
+        return read_run(b, self.pointer, self.index(b, row, column), self.holds(b, row, column), count)
+
+    def write(self, b: IRBuilder, row: Value, column: Value, value: Value) -> None:
+        """Store one element that the matrix holds. An f32 is rounded to the matrix's dtype."""
+        value = b.cast_f32_to(value, pointee(self.pointer)) if value.type is F32 else value
+        b.store(value, self.pointer, self.index(b, row, column))
+
+    @property
+    def loader(self) -> Loader:
+        return gathering(pointee(self.pointer), self.read)
+
+
+class Staged:
+    """A tile in LDS, in one or more buffers. Each row is padded, which spreads a column over the banks."""
+
+    def __init__(self, b: IRBuilder, name: str, dtype: Type, rows: int, columns: int, buffers: int = 1) -> None:
+        stride = columns + longest_run(dtype)
+        self.tensor = t.make_tensor_desc((buffers, rows, columns), (rows * stride, stride, 1), dtype)
+        element, count = t.lds_allocation(self.tensor)
+        self.memory = b.smem_alloc(element, [count], name)
+
+    def store(self, b: IRBuilder, fragment: t.Fragment, origin: Origin = (0, 0), buffer: Position = 0) -> None:
+        t.store_fragment(b, self.memory, t.make_window(self.tensor, (buffer, *origin)), fragment, b.thread_id_x())
+
+    def load(self, b: IRBuilder, tile: t.TileDesc, origin: Origin = (0, 0), buffer: Position = 0) -> t.Fragment:
+        return t.load_fragment(b, self.memory, t.make_window(self.tensor, (buffer, *origin)), tile, b.thread_id_x())
+
+    def element(self, b: IRBuilder, row: Value, column: Value) -> Value:
+        index = linear(b, row, self.tensor.strides[1], column)
+        return b.vec_extract(b.smem_load_vN(self.memory, index, dtype=self.tensor.dtype, n=1), 0)
