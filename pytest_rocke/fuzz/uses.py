@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from rocke.core.facts import Facts
@@ -41,7 +41,7 @@ class Use(NamedTuple):
     given: Type | None  # the result's type, where the caller chooses it
 
 
-class _Partial(NamedTuple):
+class Partial(NamedTuple):
     """A use whose first few types are chosen."""
 
     name: str
@@ -58,22 +58,39 @@ def find_use(name: str, choices: Choices, liked: Collection[Type] = (), *, data_
     for key, spec in row.attributes.items():
         if key not in attrs and not spec.derived and (spec.default is None or choices.one_in(3)):
             attrs[key] = attribute_value(spec, choices)
-    use = _Partial(name, tuple(attrs.items()), ())
+    use = Partial(name, tuple(attrs.items()), ())
     for _ in range(len(row.operands) + (GIVEN in row.results)):
         if not (options := _next_types(use, data_only)):
             return None
         favourites = [] if choices.one_in(4) else [t for t in options if t in liked]
         use = use._replace(types=(*use.types, choices.pick(favourites or options)))
-    operands = list(use.types)
-    given = operands.pop() if GIVEN in row.results else None
-    if row.variadic >= 0:
-        operands.insert(row.variadic, operands[row.variadic])
+    return completed(use)
+
+
+def completed(use: Partial) -> Use | None:
+    """None if the verifier refuses it."""
+    name, attrs = use.name, dict(use.attrs)
+    row = _variant(name, attrs)
+    given = use.types[-1] if GIVEN in row.results else None
     try:
-        return Use(resolve_slowly(name, operands, attrs, given), given)
+        return Use(resolve_slowly(name, _operands(row, use.types), attrs, given), given)
     except Exception as error:
         if not is_refusal(error):
             raise
         return None
+
+
+def _operands(row: Row, types: Sequence[Type]) -> list[Type]:
+    """An operand that stands for any number of values is given two."""
+    operands = list(types[: len(row.operands)])
+    if row.variadic >= 0:
+        operands.insert(row.variadic, operands[row.variadic])
+    return operands
+
+
+def facts_with(row: Row, use: Partial, t: Type) -> Facts:
+    """The facts if every type that is still open were `t`."""
+    return Facts(row, _operands(row, (*use.types, *[t] * len(row.operands))), dict(use.attrs), (t,))
 
 
 def attribute_value(spec: Attribute, choices: Choices) -> Any:
@@ -94,18 +111,18 @@ def _subjects(form: Form) -> set[str]:
 
 
 @functools.lru_cache(maxsize=1 << 16)
-def _next_types(use: _Partial, data_only: bool) -> list[Type]:
+def _next_types(use: Partial, data_only: bool) -> list[Type]:
+    return list(fitting(use, DATA if data_only else EVERY_TYPE))
+
+
+def fitting(use: Partial, candidates: Iterable[Type]) -> Iterator[Type]:
     """The types that pass every check which can be made once one more is chosen."""
-    attrs = dict(use.attrs)
-    row = _variant(use.name, attrs)
+    row = _variant(use.name, dict(use.attrs))
     *earlier, subject = (*row.operands, "result")[: len(use.types) + 1]
     known = {*earlier, subject, *(key for key, spec in row.attributes.items() if not spec.derived)}
     checks = [form for form in (*row.checks, *row.variadic_checks) if subject in _subjects(form) <= known]
 
     def passes(t: Type) -> bool:
-        types = (*use.types, *[t] * len(row.operands))
-        facts = Facts(row, types[: len(row.operands)], attrs, (t,))
-        facts.positions.update(zip(row.operands, range(len(row.operands)), strict=True))
-        return facts.first(checks) is None
+        return facts_with(row, use, t).first(checks) is None
 
-    return [t for t in (DATA if data_only else EVERY_TYPE) if passes(t)]
+    return filter(passes, candidates)
