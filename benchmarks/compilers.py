@@ -13,7 +13,7 @@ import statistics
 import subprocess
 import tempfile
 
-from rocke.toolchain import Cell, find_compiler, llvm_client, sweep
+from rocke.toolchain import Cell, find_compiler, servers, sweep
 
 TARGETS = ("gfx90a", "gfx942", "gfx950", "gfx1201")
 IMMEDIATES = "i32 0, i32 0, i32 0"
@@ -124,7 +124,7 @@ def timed(method, toolchain, cells):
     """Includes starting the library's server, whose time is counted only once it has ended."""
     start = cpu_seconds()
     accepted = method(toolchain, cells)
-    llvm_client.pool(toolchain.library).close()
+    servers.close()
     return cpu_seconds() - start, accepted
 
 

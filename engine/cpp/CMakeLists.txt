@@ -54,6 +54,9 @@ if(NOT SKBUILD)
 endif()
 
 add_subdirectory(emulator)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_subdirectory(preload)
+endif()
 
 file(GLOB BINDING CONFIGURE_DEPENDS binding/*.cpp)
 nanobind_add_module(rocke_engine NB_SUPPRESS_WARNINGS ${BINDING})

@@ -19,7 +19,7 @@ from rocke.core.backend import resolve_backend
 from rocke.core.llvm_profile import default_flavor
 from rocke.data.flavors import FLAVORS
 from rocke.runtime.gpu import survey
-from rocke.toolchain import ToolchainError, comgr, find_compiler, llvm_client, settings
+from rocke.toolchain import ToolchainError, comgr, find_compiler, servers, settings
 from rocke.toolchain.vendor import find_amd_llvm
 
 from . import FINDING, HOLDS
@@ -68,7 +68,7 @@ def _engines() -> str:
 
 def _compiler(flavor: str) -> str:
     toolchain = find_compiler(flavor)
-    fast = toolchain.missing or (toolchain.library and llvm_client.pool(toolchain.library).version)
+    fast = toolchain.missing or (toolchain.library and servers.library_version(toolchain.library))
     return toolchain.description + ("" if fast else "\nit has no shared libLLVM that loads, so verdicts are slower")
 
 

@@ -16,6 +16,10 @@ _LONG_BRANCH = re.compile(r"\((\.LBB\w+)-\.Lpost_")
 _END = re.compile(r"s_endpgm|s_set_?pc|s_add_pc|\.Lfunc_end")
 _COUNTS = (re.compile(r"s_waitcnt\s.*lgkmcnt\((\d+)\)"), re.compile(r"s_wait_(?:\w+_)?dscnt\s+(\w+)"))
 _COUNT_MASK = 0x3F  # the paired waits of gfx12 hold the LDS count in their low bits
+# Most lines are vector instructions or directives, and matter to none of the above.
+_RELEVANT = re.compile(
+    r"\n[ \t]*+(ds_|s_(?:barrier|c?branch|wait|endpgm|set_?pc|add)|[^\s;:]++:(?![ \t]*[^\s;]))([^\n;]*)"
+)
 
 
 class Unwaited(NamedTuple):
@@ -24,7 +28,11 @@ class Unwaited(NamedTuple):
 
 
 def unwaited_stores(assembly: str) -> list[Unwaited]:
-    lines = [line.partition(";")[0].strip() for line in assembly.splitlines()]
+    if not has_barrier(assembly):
+        return []
+    assembly = f"\n{assembly}"
+    matches = list(_RELEVANT.finditer(assembly))
+    lines = [(match[1] + match[2]).rstrip() for match in matches]
     labels = {line[:-1]: at for at, line in enumerate(lines) if line.endswith(":")}
     fewest_after: dict[int, int] = {}  # at each line, over all paths with a pending store
     paths = [(at + 1, at, 0) for at, line in enumerate(lines) if _LDS_STORE.match(line)]
@@ -36,7 +44,7 @@ def unwaited_stores(assembly: str) -> list[Unwaited]:
         fewest_after[at] = after
         line = lines[at]
         if _BARRIER.match(line):
-            found[at] = Unwaited(store + 1, at + 1)
+            found[at] = Unwaited(*(assembly.count("\n", 0, matches[index].end()) for index in (store, at)))
         elif not any(count <= after for count in _waits(line)):
             after += bool(_LDS_OPERATION.match(line))
             paths += [(following, store, after) for following in _successors(at, line, labels)]
@@ -44,7 +52,10 @@ def unwaited_stores(assembly: str) -> list[Unwaited]:
 
 
 def has_barrier(assembly: str) -> bool:
-    return any(_BARRIER.match(line.strip()) for line in assembly.splitlines())
+    before = (
+        assembly[assembly.rfind("\n", 0, found.start()) + 1 : found.start()] for found in _BARRIER.finditer(assembly)
+    )
+    return any(not text.strip() for text in before)
 
 
 def _waits(line: str) -> Iterator[int]:

@@ -19,6 +19,7 @@ import msgpack  # type: ignore[import-untyped]
 from . import settings
 
 _FOLDERS = 256
+_TRIMS_PER_FILL = 50  # on average, so a folder is seldom more than 2% over its share
 _DIGEST_SIZE = hashlib.sha256().digest_size
 
 
@@ -46,7 +47,8 @@ class Cache:
             return None
         path = self._path(key)
         try:
-            entry = path.read_bytes()
+            with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (pathlib would double the cost of a hit)
+                entry = file.read()
         except OSError:
             return None
         packed = entry[_DIGEST_SIZE:]
@@ -60,14 +62,16 @@ class Cache:
         if not self.writable:
             return
         packed = zlib.compress(msgpack.packb(value), level=1)
-        path = self._path(key)
+        path, seal = Path(self._path(key)), _seal(key, packed)
         draft = path.with_name(f"draft-{uuid.uuid4().hex}")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(_seal(key, packed) + packed)
+            size = draft.write_bytes(seal + packed)
             with contextlib.suppress(FileNotFoundError):  # another process trimmed the draft
                 draft.replace(path)
-            self._trim(path.parent)
+            # Listing a full folder costs a tenth of a verdict. The seal is as good as a random number.
+            if int.from_bytes(seal) % (self.limit // _FOLDERS + 1) < _TRIMS_PER_FILL * size:
+                self._trim(path.parent)
         except OSError as error:
             self.writable = False
             with contextlib.suppress(OSError):
@@ -75,8 +79,8 @@ class Cache:
             message = f"the verdict cache {self.folder} cannot be written ({error.strerror}); set ROCKE_CACHE_DIR"
             warnings.warn(message, stacklevel=1)
 
-    def _path(self, key: str) -> Path:
-        return self.folder.joinpath(key[:2], key[2:])
+    def _path(self, key: str) -> str:
+        return f"{self.folder}/{key[:2]}/{key[2:]}"
 
     def _trim(self, folder: Path) -> None:
         with contextlib.suppress(FileNotFoundError), os.scandir(folder) as entries:  # or another process is trimming

@@ -2,14 +2,14 @@
 
 import functools
 import io
+import struct
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import msgpack  # type: ignore[import-untyped]
 
-if TYPE_CHECKING:
-    from elftools.elf.elffile import ELFFile
-
+_NOTE_SEGMENT = 4
 _METADATA_NOTE = 32
 
 
@@ -45,28 +45,32 @@ class CodeObject:
     @functools.cached_property
     def metadata(self) -> list[dict[str, Any]]:
         """The `amdhsa.kernels` records, as the compiler wrote them."""
-        return [
-            kernel
-            for section in _open(self.image).iter_sections("SHT_NOTE")
-            for note in section.iter_notes()  # type: ignore[attr-defined]
-            if note["n_type"] == _METADATA_NOTE
-            for kernel in msgpack.unpackb(note["n_desc"])["amdhsa.kernels"]
-        ]
+        notes = (body for kind, body in _notes(self.image) if kind == _METADATA_NOTE)
+        return [kernel for body in notes for kernel in msgpack.unpackb(body)["amdhsa.kernels"]]
+
+
+def _notes(image: bytes) -> Iterator[tuple[int, bytes]]:
+    """Type and body. pyelftools would take ten times as long as all the rest of a remembered verdict."""
+    table, size, count = struct.unpack_from("<32xQ14xHH", image)
+    for header in range(table, table + size * count, size):
+        segment, at, length = struct.unpack_from("<I4xQ16xQ", image, header)
+        end = at + length
+        while segment == _NOTE_SEGMENT and at < end:
+            name_size, body_size, kind = struct.unpack_from("<III", image, at)
+            at += 12 + name_size + -name_size % 4
+            yield kind, image[at : at + body_size]
+            at += body_size + -body_size % 4
 
 
 def undefined_symbols(image: bytes) -> list[str]:
+    from elftools.elf.elffile import ELFFile  # slow to import, and only plain clang's verdicts come here
+
     return sorted(
         symbol.name
-        for table in _open(image).iter_sections("SHT_SYMTAB")
+        for table in ELFFile(io.BytesIO(image)).iter_sections("SHT_SYMTAB")
         for symbol in table.iter_symbols()  # type: ignore[attr-defined]
         if symbol.name and symbol["st_shndx"] == "SHN_UNDEF"
     )
-
-
-def _open(image: bytes) -> "ELFFile":
-    from elftools.elf.elffile import ELFFile  # slow to import, and most verdicts never look inside
-
-    return ELFFile(io.BytesIO(image))
 
 
 def _resources(kernel: dict[str, Any]) -> Resources:

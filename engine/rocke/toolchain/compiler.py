@@ -7,13 +7,12 @@ from pathlib import Path
 
 from rocke.data.targets import TARGETS
 
-from . import cache, llvm_client, steps
+from . import cache, servers, steps
 from .code_object import CodeObject
 from .tools import Tool, stamp
 from .verdict import CompileError, Verdict
 
 LANGUAGES = ("llvm", "hip")
-_INCLUDE_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH")
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,9 @@ class Toolchain:
 
     @property
     def plain(self) -> "Toolchain":
-        """The same compiler, run as one clang process for each step."""
-        return replace(self, library=None)
+        """The same compiler, run as one new process for each step."""
+        compiler, linker = (tool and tool._replace(resident=False) for tool in (self.compiler, self.linker))
+        return replace(self, compiler=compiler, linker=linker, library=None)
 
     @property
     def description(self) -> str:
@@ -96,12 +96,7 @@ class Toolchain:
     def _compile_through_assembly(self, folder: Path, text: str, arch: str) -> None:
         assert self.compiler
         # Only clang's driver understands features such as gfx90a:xnack+.
-        if (
-            self.library
-            and arch in TARGETS
-            and steps.survives_assembly(text)
-            and llvm_client.pool(self.library).version
-        ):
+        if self.library and arch in TARGETS and steps.survives_assembly(text) and servers.library_version(self.library):
             steps.ask_library(self.library, self.compiler, "compile", folder, arch)
         else:
             steps.compile_with_clang(self._require_clang(), folder, arch)
@@ -122,7 +117,7 @@ class Toolchain:
 
     def _front_end(self, source: str, arch: str, flags: Sequence[str]) -> str:
         clang = self._require_clang()
-        key = self.key("front end", source, arch, flags, [os.environ.get(name) for name in _INCLUDE_VARIABLES])
+        key = self.key("front end", source, arch, flags, list(map(os.environ.get, servers.INCLUDE_VARIABLES)))
         known = cache.current().get(key)
         if known and all(stamp(Path(header)) == stamped for header, stamped in known["headers"].items()):
             return str(known["text"])

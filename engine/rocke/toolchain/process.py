@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,7 +41,7 @@ def run(command: Sequence[str | Path], *, timeout: float, folder: Path | None = 
         child = start(command, folder=folder)
     except OSError as error:
         return Outcome(1, "", f"could not be started ({error.strerror})")
-    with child, deadline(child, timeout) as expired:
+    with child, _deadline(child, timeout) as expired:
         assert child.stdout
         output = child.stdout.read(OUTPUT_LIMIT)
         if len(output) == OUTPUT_LIMIT:
@@ -50,9 +50,15 @@ def run(command: Sequence[str | Path], *, timeout: float, folder: Path | None = 
     return outcome(status, output, timeout if expired.is_set() else None)
 
 
-def start(command: Sequence[str | Path], *, folder: Path | None = None, stdin: int = subprocess.DEVNULL) -> Child:
+def start(
+    command: Sequence[str | Path],
+    *,
+    folder: Path | None = None,
+    stdin: int = subprocess.DEVNULL,
+    variables: Mapping[str, str] = {},
+) -> Child:
     # Symbolizing a stack trace doubles the cost of a failure, and we show only the message.
-    environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1", "LC_ALL": "C"}
+    environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1", "LC_ALL": "C", **variables}
     return subprocess.Popen(
         command,
         cwd=folder,
@@ -65,7 +71,7 @@ def start(command: Sequence[str | Path], *, folder: Path | None = None, stdin: i
 
 
 @contextlib.contextmanager
-def deadline(child: Child, seconds: float) -> Iterator[threading.Event]:
+def _deadline(child: Child, seconds: float) -> Iterator[threading.Event]:
     """Kill the child if the block lasts too long or is interrupted. The event says that time ran out."""
     expired = threading.Event()
 
@@ -76,14 +82,23 @@ def deadline(child: Child, seconds: float) -> Iterator[threading.Event]:
     timer = threading.Timer(seconds, expire)
     timer.daemon = True
     try:
+        with waiting_for(child):
+            timer.start()
+            yield expired
+    finally:
+        timer.cancel()
+
+
+@contextlib.contextmanager
+def waiting_for(child: Child) -> Iterator[None]:
+    """Kill the child if the block is interrupted, in this thread or through `interrupt`."""
+    try:
         _busy[threading.get_ident()] = child
-        timer.start()
-        yield expired
+        yield
     except BaseException:
         kill(child)
         raise
     finally:
-        timer.cancel()
         _busy.pop(threading.get_ident(), None)
 
 

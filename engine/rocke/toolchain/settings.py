@@ -1,5 +1,6 @@
 """What the environment says about compilers. Settings are variables so that child processes inherit them."""
 
+import functools
 import math
 import os
 from pathlib import Path
@@ -16,7 +17,14 @@ class ToolchainError(RuntimeError):
 
 
 def cache_dir() -> Path:
-    return Path(os.environ.get("ROCKE_CACHE_DIR") or platformdirs.user_cache_dir("rocke")).expanduser().absolute()
+    return _folder(os.environ.get("ROCKE_CACHE_DIR") or platformdirs.user_cache_dir("rocke"))
+
+
+def _folder(name: str) -> Path:
+    return _parsed(name) if os.path.isabs(name) else Path(name).expanduser().absolute()  # noqa: PTH117
+
+
+_parsed = functools.cache(Path)  # every verdict asks, and pathlib would take a third of a remembered one's time
 
 
 def compiler_variable(flavor: str) -> str:

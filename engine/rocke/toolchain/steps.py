@@ -13,7 +13,7 @@ from pathlib import Path
 
 from rocke.data.flavors import TRIPLE
 
-from . import llvm_client, process, settings
+from . import servers, settings
 from .code_object import undefined_symbols
 from .process import Outcome
 from .tools import Tool
@@ -86,7 +86,7 @@ def compile_with_clang(clang: Tool, folder: Path, arch: str, assemble: bool = Tr
 
 
 def ask_library(library: Path, tool: Tool, job: str, folder: Path, arch: str) -> str:
-    outcome = llvm_client.pool(library).ask(job, folder, arch, settings.timeout())
+    outcome = servers.ask_library(library, job, folder, arch, settings.timeout())
     check(outcome, str(tool), arch)
     return outcome.output
 
@@ -113,7 +113,7 @@ def _clang(clang: Tool, folder: Path, arch: str, *arguments: str, output: str) -
 
 
 def _produce(tool: Tool, folder: Path, arch: str, *arguments: str, output: str) -> bytes:
-    outcome = process.run([tool.path, *arguments, "-o", output], folder=folder, timeout=settings.timeout())
+    outcome = servers.run(tool, [*arguments, "-o", output], folder, settings.timeout())
     check(outcome, str(tool), arch)
     result = folder / output
     if not result.is_file() or not result.stat().st_size:

@@ -22,6 +22,7 @@ class Tool(NamedTuple):
     banner: str
     origin: str  # how it was found
     libraries: tuple[Path, ...] = ()  # the shared libraries that hold its code
+    resident: bool = False  # whether one process, which loads those libraries once, may serve many runs
 
     @property
     def major(self) -> int:
@@ -68,7 +69,8 @@ def _identify(kind: str, path: Path, version_of_file: str | None) -> Tool | None
     found = re.search(rf"^.*\b{kind} (?:version )?(\d+\.\S+).*", outcome.output, re.MULTILINE)
     if not outcome.succeeded or not found:
         return None
-    return Tool(kind, path, found[1], found[0].strip(), "", _libraries(path.resolve()))
+    libraries = _libraries(path.resolve())
+    return Tool(kind, path, found[1], found[0].strip(), "", libraries, resident=bool(libraries))
 
 
 def _libraries(program: Path) -> tuple[Path, ...]:

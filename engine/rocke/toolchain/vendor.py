@@ -7,7 +7,7 @@ neither clang nor a linker, so it judges only LLVM text, and borrows the flavor'
 import importlib.metadata
 from pathlib import Path
 
-from . import llvm_client
+from . import servers
 from .compiler import Toolchain
 from .locate import find_compiler
 from .tools import Tool
@@ -23,7 +23,7 @@ def find_amd_llvm() -> Toolchain:
     except importlib.metadata.PackageNotFoundError:
         return Toolchain(FLAVOR, missing=f"AMD's LLVM 22 is not installed; {ADVICE}")
     library = Path(str(wheel.locate_file("rocm/llvm/librocmllvm.so")))
-    version = llvm_client.pool(library).version or "unknown"
+    version = servers.library_version(library) or "unknown"
     if not version.startswith("22."):
         return Toolchain(FLAVOR, missing=f"{WHEEL} {wheel.version} holds LLVM {version}, not 22; {ADVICE}")
     compiler = Tool("AMD's LLVM", library, version, wheel.version, f"{WHEEL} {wheel.version}")

@@ -1,0 +1,5 @@
+enable_language(C)
+add_library(rocke_preload MODULE preload.c)
+set_target_properties(rocke_preload PROPERTIES PREFIX "")
+target_link_libraries(rocke_preload PRIVATE rocke_options ${CMAKE_DL_LIBS})
+install(TARGETS rocke_preload LIBRARY DESTINATION .)
