@@ -4,18 +4,7 @@ import pytest
 
 from pytest_rocke.cli import main
 from rocke import lower_kernel_to_hip, lower_kernel_to_llvm, parse
-
-MARK = """ckdsl.ir v1
-kernel @mark {
-  params {
-    %out : ptr<i32,global> { noalias = b:true }
-  }
-  region @entry {
-    %tid1 : i32 = gpu.thread_id (  ) { axis = s:"x" }
-    memref.global_store_typed ( %out, %tid1, %tid1 ) { align = i:4, elem_type = s:"i32" }
-  }
-}
-"""
+from tests.core.test_serialized_ir import MARK
 
 pytestmark = pytest.mark.rocke(needs=["cpp"])
 

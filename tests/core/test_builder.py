@@ -53,6 +53,9 @@ fcmp("ult", f32, f32)                            | ValueError | olt, ole, ogt, o
 fcmp("olt", i32, i32)                            | TypeError  | f16, bf16, f32 or f64
 const_i32(2**32)                                 | ValueError | an integer in -2147483648..4294967295
 const_i32(0.5)                                   | ValueError | a float
+const_f32(10**400)                               | ValueError | beyond the range of an f64
+const_i32(10**5000)                              | ValueError | beyond the range of an f64
+smem_alloc(F32, 16)                              | TypeError  | a list of lengths
 const_f32("1")                                   | TypeError  | a Python number
 zero_vec(I4, 8)                                  | TypeError  | only packed
 zero_vec(I64, 2)                                 | ValueError | elem is i64

@@ -8,6 +8,7 @@ from rocke.core.engines import CppEngine, Engine, PythonEngine
 from rocke.core.extension import BackendError
 from rocke.core.nodes import KernelDef
 from rocke.core.refusal import choose, is_refusal, quoted
+from rocke.core.switches import switched_on
 
 __all__ = [
     "BACKENDS",
@@ -41,10 +42,6 @@ class BackendCoverageGap(BackendError):
 
 class BackendMismatch(AssertionError):
     """The engines gave different text, or different refusals."""
-
-
-def switched_on(variable: str) -> bool:
-    return os.environ.get(variable, "").strip() not in ("", "0")
 
 
 def get_engine(name: str) -> Engine:

@@ -9,6 +9,7 @@ from rocke.core.refusal import utf8
 from rocke.core.type_facts import SPELLERS
 from rocke.core.types import SmemType, lane_count
 from rocke.data.ops.barriers import GFX9, SPLIT_COUNTERS
+from rocke.data.ops.intrinsics import intrinsic
 from rocke.data.targets import TARGETS
 
 if TYPE_CHECKING:
@@ -94,10 +95,8 @@ def tile_address(facts: "Facts") -> str:
 
 
 def _split_wait(language: str, counter: str, count: int) -> str:
-    if language == "llvm":
-        return f"call void @llvm.amdgcn.s.wait.{counter}(i16 {count})"
-    function = f"rocke_s_wait_{counter}"  # clang has no builtin for these
-    return f'__attribute__((device)) void {function}(short) asm("llvm.amdgcn.s.wait.{counter}")\n{function}({count})'
+    llvm, hip = intrinsic(f"s.wait.{counter}", f"i16 {count}", builtin=False)
+    return llvm if language == "llvm" else hip
 
 
 def _wait(facts: "Facts", vmcnt: int, lgkmcnt: int, expcnt: int) -> str:

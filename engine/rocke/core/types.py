@@ -82,6 +82,8 @@ class SmemType(Type):
 
     def __new__(cls, elem: Type, shape: Iterable[int], exclusive: bool = False) -> Self:
         elem, most = _scalar("smem", elem), LIMITS["tile_elements"]
+        if not isinstance(shape, Iterable):
+            raise misfit("smem", "the shape", quoted(shape), "a list of lengths, such as [16]", error="wrong_type")
         shape = tuple(_count("smem", "a length", length, most) for length in shape)
         _count("smem", "the number of axes", len(shape), LIMITS["tile_rank"])
         if math.prod(shape) > most:

@@ -16,13 +16,6 @@ from .replay import assert_alike
 
 pytestmark = pytest.mark.rocke(needs=["cpp"])
 
-# Checks that rows share with others, and that an earlier check of these rows always forestalls.
-SHADOWED = {
-    ("vector.trunc", "the result's shape"),
-    ("vector.sext", "the result's shape"),
-    ("tile.smem_store_vN_f32", "the element type"),
-}
-
 
 @pytest.fixture
 def reached(monkeypatch):
@@ -34,8 +27,7 @@ def reached(monkeypatch):
 
 
 def unreached(row, reached):
-    left = {form.outcome for form in row.checks + row.variadic_checks}.difference(reached)
-    return {refuse for refuse in left if (row.name, dict(refuse.arguments).get("subject")) not in SHADOWED}
+    return {form.outcome for form in row.checks + row.variadic_checks}.difference(reached)
 
 
 def mutate_until_refused_by_every_check(row, samples, reached):

@@ -11,6 +11,7 @@ from typing import Any
 from rocke.core.nodes import KernelDef, Op, Param, Region, Value, constant_value
 from rocke.core.refusal import deliberate, misfit, quoted, refusal
 from rocke.core.signature import Given, Resolved, apply_row, resolve, resolve_slowly
+from rocke.core.switches import switched_on
 from rocke.core.types import Type
 from rocke.core.verify import check_bounds, check_name, locate
 from rocke.data.limits import LIMITS
@@ -44,7 +45,7 @@ class BuilderBase:
         """`capture_loc` puts source locations into the IR and the lowered text; by default ROCKE_DEBUG_LOC decides."""
         check_name("kernel", kernel_name)
         if capture_loc is None:
-            capture_loc = os.environ.get("ROCKE_DEBUG_LOC", "").strip() not in ("", "0")
+            capture_loc = switched_on("ROCKE_DEBUG_LOC")
         self.kernel = KernelDef(kernel_name, [], Region("entry"), {"debug_info": True} if capture_loc else {})
         self.fence_barriers: str | bool | None = None  # the `fence` of barriers that name none
         self._capture_loc = capture_loc

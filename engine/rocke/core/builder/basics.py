@@ -16,10 +16,14 @@ class Basics(BuilderBase):
         """Not through the row's cache, to which 0.0 and -0.0 are one key, and which numbers would flood."""
         if type(value) not in (int, float) and not (isinstance(value, numbers.Real) or hasattr(value, "dtype")):
             raise misfit(f"const_{t.name}", "the value", quoted(repr(value)), "a Python number", error="wrong_type")
+        try:
+            as_float = float(value)
+        except OverflowError:
+            raise misfit(f"const_{t.name}", "the value", "beyond the range of an f64", "within it") from None
         if DTYPES[t.name].kind == "float":
-            value = float(value)
+            value = as_float
         else:
-            value = operator.index(value) if hasattr(value, "__index__") else float(value)
+            value = operator.index(value) if hasattr(value, "__index__") else as_float
             value = int(value) if value % 1 == 0 else value
             constant_bits(t, value)
         return self._append("arith.constant", (), (t,), {"value": value, "ity": t.name}, "c").results[0]

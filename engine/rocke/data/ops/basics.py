@@ -1,9 +1,7 @@
 """Constants, ids and control flow."""
 
-from .common import ANY, INDEX, SCALAR, VECTOR, builtin, call, pure
-from .schema import Attribute, choice, derived, flag, need, op
-
-_AXIS = {"axis": choice(("x", "y", "z"))}
+from .common import ANY, AXIS, INDEX, SCALAR, VECTOR, builtin, call, pure
+from .schema import Attribute, derived, flag, need, op
 
 ROWS = [
     pure(
@@ -40,7 +38,7 @@ ROWS = [
         10,
         "gpu.thread_id",
         "thread_id_{axis}() -> i32",
-        attrs=_AXIS,
+        attrs=AXIS,
         hint="tid",
         llvm=call("i32", "amdgcn.workitem.id.{axis}"),
         hip=builtin("amdgcn_workitem_id_{axis}"),
@@ -49,7 +47,7 @@ ROWS = [
         11,
         "gpu.block_id",
         "block_id_{axis}() -> i32",
-        attrs=_AXIS,
+        attrs=AXIS,
         hint="bid",
         llvm=call("i32", "amdgcn.workgroup.id.{axis}"),
         hip=builtin("amdgcn_workgroup_id_{axis}"),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..dtypes import DTYPES, SPACES
 from ..flavors import FLAVORS
-from ..targets import TARGETS
+from ..targets import TARGETS, targets_of
 from .schema import TYPE, VALUE, Attribute, Choices, Form, Not, Types, choice, derived, misfit, op, refuse, types, when
 
 pure = functools.partial(op, traits="pure")
@@ -15,6 +15,7 @@ INTEGER_KINDS = ("signed", "unsigned")
 HALVES = ("f16", "bf16")
 BYTE_TYPES = ("i8", "fp8e4m3", "bf8e5m2")
 WHOLE_BYTES = tuple(dtype.name for dtype in DTYPES.values() if dtype.bits >= 8)
+FROM_GFX12 = targets_of("rdna4", "gfx1250")
 
 ANY = types("any type")
 SCALAR = types("a scalar", shape="scalar")
@@ -31,6 +32,7 @@ LDS_ADDRESS = types("a tile, an LDS pointer or an i64 from smem_addr_of", place=
 # The builder sees a descriptor as vec<i32x4>; the verifier knows which of those came from buffer_rsrc.
 DESCRIPTOR = types("a buffer descriptor", "make one with buffer_rsrc", name=("vec<i32x4>", "descriptor")).raising(TYPE)
 
+AXIS = {"axis": choice(("x", "y", "z"))}
 UNSIGNED_16 = choice(range(1 << 16))
 UNSIGNED_32 = choice(range(1 << 32))
 CACHE_POLICY = choice(range(32), 0)._replace(error=VALUE)

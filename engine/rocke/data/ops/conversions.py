@@ -29,10 +29,10 @@ def cast(instruction: str, shapes: tuple[str, ...] = ("scalar",)) -> Lowerings:
     return {"llvm": f"{instruction} {{v.type}} {{v}} to {{result.type}}", "hip": hip}
 
 
-def resizing(wider: bool) -> list[Form]:
+def resizing(wider: bool, only_vectors: bool = False) -> list[Form]:
     needed = f"{'wider' if wider else 'narrower'} than {{v.name}}"
     return [
-        need("the result's shape", "result.shape", "{v.shape}", TYPE),
+        *([] if only_vectors else [need("the result's shape", "result.shape", "{v.shape}", TYPE)]),
         need("the result's lane count", "result.lanes", "{v.lanes}", TYPE),
         *(
             when(misfit(TYPE, "the result", "{result.name}", needed), v__elem__bits=bits, result__elem__bits=wrong)

@@ -5,12 +5,13 @@ from typing import Any, Literal
 from ..targets import targets_of
 from .barriers import GFX9
 from .common import INDEX, UNSIGNED_16, UNSIGNED_32, call, exists_on, one_of, since
-from .intrinsics import Lowerings, both, intrinsic
+from .intrinsics import Lowerings, both, hip_declaration, intrinsic
 from .schema import VALUE, Form, Row, choice, flag, misfit, need, op, when
 
 _FROM_GFX11 = targets_of("rdna3", "rdna4", "gfx1250")
 _WORD = one_of("i32", "f32")
 _UNIFORM = one_of("i32", "f32", "i64", "f64")
+_FIRST_LANE = "rocke_readfirstlane_{v.mangled}"
 _SLIDES = (1, 2, 4, 8, 15)
 # gfx9 has no row_xmask, but these exchanges have other names there: quad permutations, mirrors and a rotation.
 _GFX9_XOR_CONTROLS = {1: 0xB1, 2: 0x4E, 3: 0x1B, 7: 0x141, 8: 0x128, 15: 0x140}
@@ -76,12 +77,11 @@ ROWS = [
         llvm="""{%hidden} = call {v.type} asm "", "=v,0"({v.type} {v})
                 {%first} = call {v.type} @llvm.amdgcn.readfirstlane.{v.mangled}({v.type} {%hidden})
                 call {v.type} asm "", "=s,0"({v.type} {%first})""",
-        hip="""__attribute__((device)) {v.type} rocke_readfirstlane_{v.mangled}({v.type}) \
-asm("llvm.amdgcn.readfirstlane.{v.mangled}")
-               {v.type} {result} = {v}
-               asm("" : "+v"({result}))
-               {result} = rocke_readfirstlane_{v.mangled}({result})
-               asm("" : "+s"({result}))""",
+        hip=f"""{hip_declaration("{v.type}", _FIRST_LANE, ["{v.type}"], "llvm.amdgcn.readfirstlane.{v.mangled}")}
+                {{v.type}} {{result}} = {{v}}
+                asm("" : "+v"({{result}}))
+                {{result}} = {_FIRST_LANE}({{result}})
+                asm("" : "+s"({{result}}))""",
     ),
     _row(
         602,

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..targets import targets_of
 from .common import (
+    AXIS,
     CACHE_POLICY,
     DATA_POINTER,
     DESCRIPTOR,
+    FROM_GFX12,
     INDEX,
     LDS_ADDRESS,
     POINTER,
@@ -27,7 +28,6 @@ from .lds import RANK_CHECK
 from .scheduling import ANY_POINTER, SCALAR_SPACES
 from .schema import VALUE, Form, Not, Row, choice, derived, misfit, op, refuse, types, when
 
-_AXIS = {"axis": choice(("x", "y", "z"))}
 _POLICY = {"cachepolicy": CACHE_POLICY}
 # A barrier's id is an inline constant of the instruction.
 _NO_BARRIER_ID = when(
@@ -36,7 +36,6 @@ _NO_BARRIER_ID = when(
 )
 _WIDTHS = (1, 4, 8, 16)
 _COPY = {"width_bytes": choice(_WIDTHS), "offset_bytes": choice(range(-(1 << 23), 1 << 23), 0)}
-_FROM_GFX12 = targets_of("rdna4", "gfx1250")
 _TENSOR = "d0: vec<i32x4>, d1: vec<i32x8>, d2: vec<i32x4>, d3: vec<i32x4>, d4: vec<i32x8>"
 
 
@@ -50,7 +49,7 @@ def _row(
 def _cluster_index(opcode: int, name: str, by_axis: bool) -> Row:
     call = intrinsic(name + ".{axis}" * by_axis, returns="i32")
     signature = f"{name.replace('.', '_')}() -> i32"
-    return _row(opcode, signature, call, group="gpu", attrs=_AXIS if by_axis else {}, traits="pure")
+    return _row(opcode, signature, call, group="gpu", attrs=AXIS if by_axis else {}, traits="pure")
 
 
 def _by_width(name: str, *arguments: str | Argument) -> list[tuple[Form, Form]]:
@@ -70,7 +69,7 @@ def _named_barrier(opcode: int, name: str, *count: str) -> Row:
 def _split_barrier(opcode: int, name: str, immediate: str, **row: Any) -> Row:
     method = name.replace(".", "_")
     forms = both(intrinsic(name, f"{immediate} {{barrier_type}}", builtin=False))
-    return op(opcode, f"tile.{method}", f"{method}()", exists=[exists_on(name, _FROM_GFX12)], **forms, **row)
+    return op(opcode, f"tile.{method}", f"{method}()", exists=[exists_on(name, FROM_GFX12)], **forms, **row)
 
 
 _CLUSTER_FENCE = Lowerings('fence syncscope("cluster") %s', '__builtin_amdgcn_fence(__ATOMIC_%s, "cluster")')
@@ -154,7 +153,7 @@ ROWS = [
         attrs={**_COPY, "cpol": choice(range(4), 0)},
         checks=[RANK_CHECK],
         refuses=space_check("src_ptr", "global"),
-        exists=[exists_on("global.load.async.to.lds", ["gfx1250"])],
+        exists=[exists_on(f"global.load.async.to.lds.b{8 * size}", ["gfx1250"], width_bytes=size) for size in _WIDTHS],
         traits="escapes",
         hint="copy",
         **both(
@@ -183,7 +182,7 @@ ROWS = [
         R=types("8 lanes of f16, bf16 or i16", shape="vector", elem=WIDTH_16, lanes=8),
         attrs={"dtype": derived("result.elem")},
         checks=space_check("src_ptr", "global"),
-        exists=[exists_on("global.load.tr.b128", _FROM_GFX12)],
+        exists=[exists_on("global.load.tr.b128", FROM_GFX12)],
         hint="load",
         **both(
             intrinsic("global.load.tr.b128.{result.mangled}", in_global("src_ptr"), returns="{result}", builtin=False)

@@ -29,13 +29,15 @@ Widths = Mapping[tuple[str, ...], tuple[int, ...]]
 
 
 def width_checks(value: str, widths: Widths) -> list[Form]:
-    """Which lane counts a vector access may have, by element."""
+    """Which elements a vector access may have, and how many of each."""
+    elements = [name for names in widths for name in names]
+    return [need("the element type", f"{value}.elem", elements), *lane_checks(value, widths)]
+
+
+def lane_checks(value: str, widths: Widths) -> list[Form]:
     return [
-        need("the element type", f"{value}.elem", [name for names in widths for name in names]),
-        *(
-            need(f"n, for {{{value}.elem}},", f"{value}.lanes", counts, **{f"{value}__elem": names})
-            for names, counts in widths.items()
-        ),
+        need(f"n, for {{{value}.elem}},", f"{value}.lanes", counts, **{f"{value}__elem": names})
+        for names, counts in widths.items()
     ]
 
 

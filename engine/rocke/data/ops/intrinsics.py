@@ -1,6 +1,7 @@
 """Describe a call of an AMDGPU intrinsic once, and get both of its forms."""
 
 import re
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from ..dtypes import DTYPES
@@ -53,13 +54,18 @@ TILE_ELEMENT = Argument(
 )
 
 
+def hip_declaration(result: str, function: str, parameters: Iterable[str], name: str, keyword: str = "asm") -> str:
+    """Make the intrinsic `name` a HIP function, as HIP's own headers do."""
+    return f'__attribute__((device)) {result} {function}({", ".join(parameters)}) {keyword}("{name}")'
+
+
 def intrinsic(
     name: str, *written: str | Argument, returns: str = "void", builtin: bool | str = True, then: str = ""
 ) -> Lowerings:
     """A call of `llvm.amdgcn.<name>`, whose result has the scalar type `returns`, or is a fact's type in braces.
 
     HIP calls the builtin, which by default has the intrinsic's name. Where some clang has none, `builtin=False`
-    declares the intrinsic itself, as HIP's own headers do. `then="bitcast"` turns the result into the op's type.
+    declares the intrinsic itself. `then="bitcast"` turns the result into the op's type.
     """
     arguments = list(map(_argument, written))
     llvm_result, hip_result = (
@@ -74,6 +80,6 @@ def intrinsic(
         llvm = f"{{%raw}} = {llvm}\n{then} {llvm_result} {{%raw}} to {{result.type}}"
         hip = f"__builtin_bit_cast({{result.type}}, {hip})" if then == "bitcast" else hip
     if not builtin:
-        types = ", ".join(each.hip_type for each in arguments)
-        hip = f'__attribute__((device)) {hip_result} {function}({types}) asm("llvm.amdgcn.{name}")\n{hip}'
+        types = (each.hip_type for each in arguments)
+        hip = f"{hip_declaration(hip_result, function, types, f'llvm.amdgcn.{name}')}\n{hip}"
     return Lowerings("".join(each.preparation for each in arguments) + llvm, hip)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .common import BYTE_TYPES, INDEX, LANES, STORABLE, TILE, VECTOR, WHOLE_BYTES, alignment, describing, pure
-from .global_memory import WIDTH_16, WIDTH_32, Widths, hip_access, width_checks
+from .global_memory import WIDTH_16, WIDTH_32, Widths, hip_access, lane_checks, width_checks
 from .schema import VALUE, Attribute, Form, Row, Types, derived, flag, need, op, types, when
 
 ADDRESS = "{%at} = {@tile_address}\n"
@@ -76,7 +76,7 @@ ROWS = [
         "smem_store_vN_f32",
         "smem_store_vN_f32",
         types("f32 lanes", shape=LANES, elem="f32"),
-        width_checks("value", _F32_WIDTHS),
+        lane_checks("value", _F32_WIDTHS),
     ),
     _load(504, "smem_load_vN", "smem_load_vN", VECTOR, width_checks("result", _LOAD_WIDTHS), odd_lanes=True),
     _load(505, "smem_load_vN_f32", "smem_load_vN_f32", VECTOR, width_checks("result", _F32_WIDTHS)),

@@ -11,6 +11,7 @@ from ..matrix import ARGUMENTS, MatrixRow
 from ..matrix.registers import Register, accepted, own, passed
 from ..matrix.schema import FORMATS, SCALE_FORMATS, Operand
 from .common import ANY, HALVES, exists_on, pure
+from .intrinsics import hip_declaration
 from .schema import VALUE, Attribute, Form, Not, Row, Variants, choice, flag, misfit, need, refuse, types, when
 
 _INPUTS: tuple[Operand, ...] = ("a", "b")
@@ -83,9 +84,8 @@ class _Call:
         ]
         if _builtin_cuts_the_index(row):
             function, names, (intrinsic, types) = "{%intrinsic}", [*row.arguments[-1][1]], self.in_one_integer()
-            parameters = ", ".join(f"{{{types[name].name}.type}}" if name in types else "bool" for name in names)
-            result = f"{{{types['d'].name}.type}}"
-            lines.append(f'__attribute__((device)) {result} {function}({parameters}) __asm("{intrinsic}")')
+            parameters = (f"{{{types[name].name}.type}}" if name in types else "bool" for name in names)
+            lines.append(hip_declaration(f"{{{types['d'].name}.type}}", function, parameters, intrinsic, "__asm"))
         arguments = {name: self.argument(name, types) for name in names}
         # clang 23 declares RDNA4's sparse builtins on __fp16, to which no vector of _Float16 converts.
         halves = [name for name in ("a", "b", "c") if types[name].element == "f16" and _is_sparse_rdna4(row)]

@@ -2,12 +2,11 @@
 
 from ..targets import targets_of
 from .barriers import GFX9
-from .common import POINTER, UNSIGNED_16, exists_on, gfx1250_only, since, space_check
+from .common import FROM_GFX12, POINTER, UNSIGNED_16, exists_on, gfx1250_only, since, space_check
 from .intrinsics import Argument, both, intrinsic
 from .schema import VALUE, Attribute, Row, choice, flag, need, op, types
 
 _COUNT = choice(range(1 << 31))
-_FROM_GFX12 = targets_of("rdna4", "gfx1250")
 
 SCALAR_SPACES = ("global", "constant", "shared", "private")
 # A pointer in its own address space, which HIP hides, and on which the scalar prefetches are overloaded.
@@ -76,7 +75,7 @@ ROWS = [
         "s_alloc_vgpr() -> i32",
         attrs={"count": choice(range(1, 1 << 31))},
         refuses=[since("llvm23")],
-        exists=[exists_on("s.alloc.vgpr", _FROM_GFX12)],
+        exists=[exists_on("s.alloc.vgpr", FROM_GFX12)],
         hint="granted",
         **both(intrinsic("s.alloc.vgpr", "i32 {count}", returns="i1", builtin=False, then="zext")),
     ),
@@ -86,7 +85,7 @@ ROWS = [
         "s_prefetch_inst(ptr: P, length: i32)",
         P=POINTER,
         refuses=[*space_check("ptr", *SCALAR_SPACES), since("llvm23")],
-        exists=[exists_on("s.prefetch.inst", _FROM_GFX12)],
+        exists=[exists_on("s.prefetch.inst", FROM_GFX12)],
         llvm=intrinsic("s.prefetch.inst.{ptr.mangled}", ANY_POINTER, "length").llvm,
         hip=intrinsic("s.prefetch.inst.p0", ANY_POINTER, "length", builtin=False).hip,
     ),

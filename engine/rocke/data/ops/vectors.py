@@ -145,7 +145,7 @@ ROWS = [
         R=_BITS,
         attrs=_ELEMENT,
         error=VALUE,
-        checks=resizing(wider=False),
+        checks=resizing(wider=False, only_vectors=True),
         **cast("trunc", ("vector",)),
     ),
     pure(
@@ -157,7 +157,7 @@ ROWS = [
         attrs=_ELEMENT,
         error=VALUE,
         early=[not_u8("v", "zext")],
-        checks=resizing(wider=True),
+        checks=resizing(wider=True, only_vectors=True),
         **cast("sext", ("vector",)),
     ),
     bitcast(318, "vector.bitcast", "vec_bitcast"),
