@@ -24,6 +24,7 @@ COMMANDS = {
     "selftest": "run all of our own gates, from any folder",
     "toolchain": "install pinned compilers, or list those found",
     "validity": "ask a real compiler to link every case",
+    "arch-domain": "measure which intrinsic links for which target, or check a compiler against that",
     "catalog": "hold the matrix catalog to the real compilers",
     "layout": "show a matrix instruction's lane maps, as a table or a picture",
 }

@@ -11,18 +11,15 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import Progress
-
 from pytest_rocke import sources
 from pytest_rocke.lowering import lower
 from rocke.core.backend import get_engine
 from rocke.core.llvm_profile import resolve_flavor
 from rocke.data.flavors import FLAVORS
 from rocke.family import Case
-from rocke.toolchain import Cell, Toolchain, ToolchainError, Verdict, find_compiler, sweep
+from rocke.toolchain import Cell, Toolchain, ToolchainError, Verdict, find_compiler
 
-from . import FINDING, HOLDS, UsageError, cases
+from . import FINDING, HOLDS, UsageError, cases, sweeping
 
 EXAMPLE = "rocke validity --flavor llvm23 --only gemm --arch gfx942,gfx950 --strict"
 
@@ -33,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     cases.add_selection(parser)
     parser.add_argument("--flavor", choices=FLAVORS, help="default: that of lowering")
     parser.add_argument("--force", action="store_true", help="with no compiler of the flavor, use the nearest other")
-    parser.add_argument("--jobs", type=int, metavar="N", help="default: all cores, at most 32")
+    sweeping.add_jobs(parser)
     parser.add_argument("--no-verify", action="store_true", help="report invalid IR as L1-COMPILE; it still fails")
     parser.add_argument("--strict", action="store_true", help="UNVALIDATED fails")
     parser.add_argument("--keep-ir", type=Path, metavar="DIR", help="write each case's text there")
@@ -42,8 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.jobs is not None and arguments.jobs < 1:
-        raise UsageError(f"--jobs must be at least 1, not {arguments.jobs}")
+    sweeping.check_jobs(arguments.jobs)
     selected = cases.selected(arguments)
     if arguments.list and selected:
         print(*(case.id for case in selected), sep="\n")
@@ -85,10 +81,7 @@ def _results(selected: list[Case], arguments: argparse.Namespace) -> Iterator[tu
         arguments.keep_ir.mkdir(parents=True, exist_ok=True)
         for case, cell in cells.items():
             (arguments.keep_ir / f"{case.id}.{'hip' if cell.lang == 'hip' else 'll'}").write_bytes(cell.text.encode())
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("compiling", total=len(cells))
-        verdicts = sweep(toolchain, [*cells.values()], jobs=arguments.jobs, advance=lambda: progress.advance(task))
+    verdicts = sweeping.sweep_with_progress(toolchain, [*cells.values()], arguments.jobs)
     for case, verdict in zip(cells, verdicts, strict=True):
         yield case, _name(verdict, verify=not arguments.no_verify), verdict.reason
 

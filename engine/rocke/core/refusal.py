@@ -13,12 +13,17 @@ class _MissingOnTarget:
     """What the error and the warning both say: which intrinsic (`key`) which target lacks."""
 
     status = "arch_absent"
-    evidence = "the op table"
     key = arch = flavor = op = ""
 
     @property
     def missing(self) -> str:
         return self.key
+
+    @property
+    def evidence(self) -> str:
+        from rocke.core.arch import domain  # `import rocke` does without it
+
+        return domain.evidence(self.key, self.arch, self.flavor)
 
 
 class ArchDomainError(_MissingOnTarget, NotImplementedError):
@@ -28,7 +33,12 @@ class ArchDomainError(_MissingOnTarget, NotImplementedError):
 class ArchDomainWarning(_MissingOnTarget, UserWarning):
     """The target lacks an op that the kernel uses, and ROCKE_ARCH_DOMAIN lets lowering go on."""
 
-    waived = False
+    @property
+    def waived(self) -> bool:
+        """Whether a waiver says why the op table differs from the baseline here."""
+        from rocke.core.arch import domain
+
+        return domain.is_waived(self.key, self.arch, self.flavor)
 
 
 ERRORS: dict[str, type[Exception]] = {

@@ -1,0 +1,98 @@
+"""Ask a compiler about the probes, and put its answers in the shape of a baseline."""
+
+import itertools
+import re
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+from rocke.core.arch import domain
+from rocke.toolchain import Cell, Toolchain, Verdict, settings, steps, sweep
+
+from .probes import intrinsics, kernel
+from .records import Document
+
+GENERATOR = 7  # rocKE's number for this layout; raise it when probes are wrapped or answers are read in another way
+LONGEST_PROBE = 60  # seconds
+
+Sweep = Callable[[Toolchain, Sequence[Cell]], list[Verdict]]
+
+# The first that matches a rejection decides, and its groups are the evidence: they hold no address or line number.
+_MESSAGES = (
+    (domain.STATUS_NAME_ABSENT, r"(unknown intrinsic|use of undefined value) '@?llvm\."),
+    (domain.STATUS_ARCH_ABSENT, r"(Cannot select:) (?:\w+: \S+ = )?(intrinsic \S+|[\w:]+)"),
+    (domain.STATUS_ARCH_ABSENT, r"((?:instruction|intrinsic) not supported on (?:this GPU|subtarget))"),
+    (domain.STATUS_ARCH_ABSENT, r"(Do not know how to \w+ (?:the result of )?this operator(?:'s operand)?)"),
+    (domain.STATUS_ARCH_ABSENT, r"(requires target feature .*|invalid data size for load-to-LDS intrinsic)"),
+)
+_OTHER_SIGNATURE = "invalid intrinsic signature"
+_FAILURES = {"crash": domain.STATUS_TOOLCHAIN_CRASH, "timeout": domain.STATUS_TOOLCHAIN_TIMEOUT}
+
+
+def probe_timeout() -> float:
+    return min(LONGEST_PROBE, settings.timeout())
+
+
+def plan(toolchain: Toolchain, keys: Collection[str], arches: Collection[str]) -> Document:
+    """What is to be asked, and how: a baseline with no answers yet."""
+    assert toolchain.compiler
+    probes = {key: intrinsics()[key].probe(toolchain.flavor) for key in keys}
+    return {
+        "schema": domain.SCHEMA,
+        "toolchain": {
+            "flavor": toolchain.flavor,
+            "clang": toolchain.compiler.banner,
+            "arches": list(arches),
+            "generator": GENERATOR,
+            "probe_cflags": list(steps.OPTIMISED),
+            "probe_timeout_s": probe_timeout(),
+        },
+        "processors": {},
+        "keys": {key: {} for key in keys},
+        "canonical": {key: probe.name for key, probe in probes.items()},
+        "probe_operands": {key: probe.operands for key, probe in probes.items()},
+    }
+
+
+def measure(toolchain: Toolchain, document: Document, ask: Sweep = sweep) -> None:
+    """Fill in the processors, and every key of a plan that has no cells."""
+    flavor, arches = toolchain.flavor, document["toolchain"]["arches"]
+    wanted = list(itertools.product((key for key, cells in document["keys"].items() if not cells), arches))
+    cells = [Cell(intrinsics()[key].probe(flavor).text, arch) for key, arch in wanted]
+    verdicts = iter(ask(toolchain, [*(Cell(kernel(), arch) for arch in arches), *cells]))
+    document["processors"] = {arch: {"accepted": next(verdicts).status == "accepted"} for arch in arches}
+    for (key, arch), verdict in zip(wanted, verdicts, strict=True):
+        document["keys"][key][arch] = _record(key, flavor, verdict)
+
+
+def _record(key: str, flavor: str, verdict: Verdict) -> dict[str, Any]:
+    intrinsic = intrinsics()[key]
+    if verdict.status == "accepted":
+        witness = intrinsic.probe(flavor).immediate
+        return {"status": domain.STATUS_OK, "verified_on": flavor} | ({"probe_imm": witness} if witness else {})
+    status, evidence = classify(verdict, borrowed=flavor not in intrinsic.probes)
+    return {"status": status, "verified_on": flavor, "evidence": evidence}
+
+
+def classify(verdict: Verdict, *, borrowed: bool) -> tuple[str, str]:
+    """The status and evidence of a probe that did not link. A `borrowed` one is written for another flavor."""
+    if verdict.status == "cannot_judge":
+        return domain.STATUS_TARGET_UNSUPPORTED, "unknown processor"
+    if verdict.failure in _FAILURES:
+        event = re.search(r"crashed \(\w+\)|timed out", verdict.reason)
+        return _FAILURES[verdict.failure], event[0] if event else verdict.reason
+    if verdict.failure == "error":
+        if borrowed and _OTHER_SIGNATURE in verdict.reason:
+            return domain.STATUS_NAME_ABSENT, _OTHER_SIGNATURE
+        for status, pattern in _MESSAGES:
+            if found := re.search(pattern, verdict.reason):
+                return status, " ".join(found.groups())
+    return domain.STATUS_PROBE_ERROR, verdict.reason.partition("\n")[0]
+
+
+def reuse(document: Document, earlier: Document) -> None:
+    """From a baseline of the same compiler, targets and method, take each key that had the same probe and an answer."""
+    for key in document["keys"].keys() & earlier["keys"].keys():
+        same_probe = all(earlier[part].get(key) == document[part][key] for part in ("canonical", "probe_operands"))
+        statuses = {earlier["keys"][key][arch]["status"] for arch in document["toolchain"]["arches"]}
+        if same_probe and statuses.isdisjoint((domain.STATUS_TOOLCHAIN_TIMEOUT, domain.STATUS_PROBE_ERROR)):
+            document["keys"][key] = earlier["keys"][key]
