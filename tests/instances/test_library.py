@@ -1,4 +1,4 @@
-"""The bundled library is as large and as well guarded as the docs say."""
+"""The bundled library is large, free of padding, and guarded throughout."""
 
 from collections import defaultdict
 
@@ -19,6 +19,11 @@ def twins(cases):
         kernel.name = "kernel"
         groups[case.arch, lower_kernel_to_llvm(kernel, arch=case.arch, llvm_flavor="llvm23")].append(case.id)
     return [group for group in groups.values() if len(group) > 1]
+
+
+def test_the_library_has_at_least_24_families_and_1000_cases():
+    assert len({family.name for family in FAMILIES}) >= 24
+    assert len(CASES) >= 1000
 
 
 def test_no_two_cases_have_the_same_target_and_text():
