@@ -1,6 +1,6 @@
 """Time verdicts against one clang process per cell, in CPU time on one core.
 
-    python benchmarks/compilers.py [--flavor llvm22] [--rounds 3]
+    python benchmarks/compilers.py [--flavor llvm22] [--rounds 3] [--bundled]
 
 The baseline only compiles to an object. Our verdicts also assemble and link.
 """
@@ -11,11 +11,14 @@ import os
 import resource
 import statistics
 import subprocess
+import sys
 import tempfile
+from pathlib import Path
 
-from rocke.toolchain import Cell, find_compiler, servers, sweep
+from rocke.toolchain import Cell, find_compiler, servers, settings, sweep
 
 TARGETS = ("gfx90a", "gfx942", "gfx950", "gfx1201")
+STATES = ("cold", "warm")
 IMMEDIATES = "i32 0, i32 0, i32 0"
 # Name, result, per-lane operands and constant operands. About a fifth of the cells do not compile.
 INTRINSICS = [
@@ -121,7 +124,7 @@ def cpu_seconds():
 
 
 def timed(method, toolchain, cells):
-    """Includes starting the library's server, whose time is counted only once it has ended."""
+    """Includes starting the servers, whose time is counted only once they have ended."""
     start = cpu_seconds()
     accepted = method(toolchain, cells)
     servers.close()
@@ -133,17 +136,40 @@ def measure(toolchain, cells):
     baseline, expected = timed(one_clang_per_cell, toolchain, cells)
     ratios = {}
     with tempfile.TemporaryDirectory() as os.environ["ROCKE_CACHE_DIR"]:
-        for method, state in itertools.product((swept, one_by_one), ("cold", "warm")):
+        for method, state in itertools.product((swept, one_by_one), STATES):
             seconds, accepted = timed(method, toolchain, cells)
             assert accepted == expected, f"{method.__name__} disagrees with clang"
             ratios[f"{method.__name__.replace('_', ' ')}, {state}"] = baseline / seconds
     return baseline, sum(expected), ratios
 
 
+def measure_validity(toolchain):
+    """The whole command on the bundled cases of one target: starting, building and lowering count too."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["ROCKE_CACHE_DIR"] = folder
+        os.environ[settings.compiler_variable(toolchain.flavor)] = str(toolchain.clang.parent)
+        command = [sys.executable, "-m", "pytest_rocke.cli", "validity", "--strict", f"--flavor={toolchain.flavor}"]
+        command += ["--arch=gfx942", "--jobs=1", f"--keep-ir={folder}/ir"]
+        seconds = {state: timed(lambda *_: subprocess.check_output(command), None, None)[0] for state in STATES}
+        cells = [Cell(path.read_text(), "gfx942") for path in sorted(Path(folder).glob("ir/*.ll"))]
+    baseline, accepted, ratios = measure(toolchain, cells)
+    return cells, (baseline, accepted, ratios | {f"validity, {state}": baseline / seconds[state] for state in STATES})
+
+
+def report(name, cells, rounds):
+    seconds, accepted, ratios = zip(*rounds, strict=True)
+    each = 1000 * statistics.median(seconds) / len(cells)
+    print(f"{name}: {len(cells)} cells, {accepted[0]} accepted; one clang per cell takes {each:.0f} ms")
+    for method in ratios[0]:
+        values = [one_round[method] for one_round in ratios]
+        print(f"  {method:17} {statistics.median(values):6.1f}x  ({min(values):.1f} to {max(values):.1f})")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--flavor", default="llvm22")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--bundled", action="store_true", help="also one round of `rocke validity` and its kernels")
     arguments = parser.parse_args()
     toolchain = find_compiler(arguments.flavor)
     if not toolchain.library:
@@ -154,12 +180,10 @@ def main():
         "kernels": [Cell(kernel(stride), arch) for arch in TARGETS[:3] for stride in range(1, 41)],
     }
     for name, cells in workloads.items():
-        seconds, accepted, ratios = zip(*(measure(toolchain, cells) for _ in range(arguments.rounds)), strict=True)
-        each = 1000 * statistics.median(seconds) / len(cells)
-        print(f"{name}: {len(cells)} cells, {accepted[0]} accepted; one clang per cell takes {each:.0f} ms")
-        for method in ratios[0]:
-            values = [one_round[method] for one_round in ratios]
-            print(f"  {method:17} {statistics.median(values):6.1f}x  ({min(values):.1f} to {max(values):.1f})")
+        report(name, cells, [measure(toolchain, cells) for _ in range(arguments.rounds)])
+    if arguments.bundled:
+        cells, one_round = measure_validity(toolchain)
+        report("bundled kernels", cells, [one_round])
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The op table and the catalog agree with the measured baselines, and the compilers still do what those record."""
 
+import random
 import re
 
 import pytest
@@ -13,6 +14,12 @@ from rocke.core.arch import domain
 from rocke.data.ops import OPS
 from rocke.data.targets import TARGETS
 from rocke.requirements import MissingRequirement
+from rocke.toolchain import Cell, sweep
+from rocke.toolchain.vendor import find_amd_llvm
+
+SAMPLE = 8
+# The release has these, so the op table allows them.
+NOT_IN_AMDS_LLVM = {"wave.reduce.fadd", "wave.reduce.fmax"}
 
 
 @pytest.fixture
@@ -71,3 +78,33 @@ def test_the_compiler_links_what_the_baseline_says_it_does(request, baseline, ar
 @pytest.mark.rocke(archs=list(TARGETS))
 def test_every_cell_is_measured_again(request, baseline, arch, flavor, toolchain):
     assert_floor_holds(request.node, baseline, flavor, baseline["keys"], arch)
+
+
+@pytest.mark.rocke(needs=["libllvm"])
+def test_plain_clang_reads_probes_as_the_warm_library_does(request, flavor, toolchain):
+    compiler, generator = compilers.compiler(request.config, flavor), random.Random(flavor)
+    if compiler.missing:
+        raise MissingRequirement(flavor, compiler.missing)
+    keys, arches = generator.sample(list(intrinsics()), SAMPLE), ["gfx942"]
+    warm, plain = (measure.plan(compiler, keys, arches) for _ in range(2))
+    measure.measure(compiler, warm)
+    measure.measure(compiler.plain, plain)
+    differences = (
+        f"{key}: {warm['keys'][key]}, {cells}" for key, cells in plain["keys"].items() if cells != warm["keys"][key]
+    )
+    assert_none(f"probes on which libLLVM and clang differ, with {compiler.description}", differences)
+    for _ in keys:
+        count(request.node, "cross-checked with plain clang", "probes")
+
+
+@pytest.mark.rocke(flavors=["llvm22"], needs=["amd_llvm"])
+def test_amds_llvm_links_what_is_emitted_at_llvm22(request, arch, flavor):
+    emitted = {key: each.probe(flavor) for key, each in intrinsics().items() if (arch, flavor) in each.emitted}
+    verdicts = sweep(find_amd_llvm(), [Cell(probe.text, arch) for probe in emitted.values()])
+    surprises = (
+        f"{key}: {verdict.reason or 'it links now, so take it off the list'}"
+        for key, verdict in zip(emitted, verdicts, strict=True)
+        if (verdict.status == "accepted") == (key in NOT_IN_AMDS_LLVM)
+    )
+    assert_none(f"intrinsics on which AMD's LLVM 22 differs for {arch}", surprises)
+    count(request.node, "arch domain", "targets on which AMD's LLVM lacks only the known two")

@@ -116,6 +116,8 @@ def test_what_cannot_be_checked_is_unvalidated(run, tmp_path, monkeypatch):
     run("--check", status=2).fnmatch_lines(["UNVALIDATED: the baseline is of LLVM 22, but this is clang 23.0.0*"])
     run("--check", "--unvalidated-exit-code=77", status=77)
     run("--out", tmp_path / "out", status=2).fnmatch_lines(["*is no compiler of llvm22"])
+    monkeypatch.setenv("ROCKE_COMPILER_LLVM22", str(stand_in(tmp_path / "half", linker=None)))
+    run("--check").fnmatch_lines(["UNVALIDATED: no linker*"])
 
 
 @pytest.mark.parametrize(

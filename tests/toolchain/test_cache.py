@@ -115,6 +115,15 @@ def test_processes_share_a_cache_that_stays_within_its_limit(tmp_path):
     assert 4000 < sum(path.stat().st_size for path in entries(tmp_path)) <= 5000
 
 
+def test_a_large_folder_is_listed_seldom_and_stays_near_its_share(tmp_path, monkeypatch):
+    store, trims, trim = cache.Cache(tmp_path, limit=256 * 100_000), [], cache.Cache._trim
+    monkeypatch.setattr(cache.Cache, "_trim", lambda *arguments: trims.append(trim(*arguments)))
+    for number in range(600):
+        store.put(f"00{number}", random.Random(number).randbytes(300))
+    assert 99_000 < sum(path.stat().st_size for path in tmp_path.glob("00/*")) < 110_000
+    assert len(trims) < 150
+
+
 def test_the_least_recently_used_entry_goes_first(tmp_path):
     store, value = cache.Cache(tmp_path, limit=256 * 1200), random.Random(0).randbytes(500)
     for age, key in enumerate(("00used", "00idle")):

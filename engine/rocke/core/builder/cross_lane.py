@@ -51,7 +51,10 @@ class CrossLane(Vectors):
         return self._value("tile.wave_ballot", predicate)
 
     def wave_reduce(self, v: Value, reduce_op: str, *, strategy: int = 0) -> Value:
-        """Combine the active lanes: fmax or fadd for f32, and add, max or min for i32 (llvm22 on)."""
+        """Combine the active lanes: fmax or fadd for f32, and add, max or min for i32 (llvm22 on).
+
+        AMD's own build of LLVM 22 has only those for i32.
+        """
         return self._value("tile.wave_reduce", v, reduce_op=reduce_op, strategy=strategy)
 
     def warp_shuffle_xor(self, v: Value, lane_xor: int) -> Value:
