@@ -7,15 +7,14 @@ from pathlib import Path
 
 import jinja2
 
-from pytest_rocke.receipts import Receipt
+from pytest_rocke.receipts.runs import Problem, Run, mixed_revisions
 from pytest_rocke.report import sections
 from pytest_rocke.report.tests import merged
 
 HERE = Path(__file__).parent
 
 
-def render(receipts: Sequence[Receipt], unfinished: Sequence[str] = (), title: str = "rocke report") -> str:
-    """`unfinished` has a message for each receipt that proves nothing."""
+def render(runs: Sequence[Run], unfinished: Sequence[Problem], title: str) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(HERE),
         autoescape=True,
@@ -25,12 +24,13 @@ def render(receipts: Sequence[Receipt], unfinished: Sequence[str] = (), title: s
     )
     environment.filters["number"] = "{:,}".format
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    receipts = [receipt for run in runs for receipt in run.receipts]
     tests = merged(receipts)
     script = (HERE / "page.js").read_text(encoding="utf-8")
     return environment.get_template("page.html").render(
         title=title,
         receipts=sorted(receipts, key=lambda receipt: (receipt.lane, receipt.shard, receipt.part)),
-        problems=[*unfinished, *sections.problems(receipts)],
+        problems=[*unfinished, *(problem for run in runs for problem in run.problems()), *mixed_revisions(runs)],
         tally=sections.tally(tests),
         checked=sections.checked(tests),
         matrix=sections.matrix(tests),

@@ -1,11 +1,10 @@
 """What each section of the page shows, as plain values. page.html has the words and the layout."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from pytest_rocke.lanes.shards import Shard, spell
 from pytest_rocke.receipts import Receipt
 from pytest_rocke.report.tests import BAD, OUTCOMES, Test
 from rocke.data.targets import TARGETS
@@ -38,27 +37,6 @@ def _in_order(names: Iterable[str], known: Iterable[str]) -> list[str]:
 
 def _gate(test: Test) -> str:
     return test.result.gate.removeprefix("test_") or "other"
-
-
-def problems(receipts: Sequence[Receipt]) -> Iterator[str]:
-    """What is wrong with the runs themselves, so that no count of passes can be trusted."""
-    shards, parts = defaultdict(set), defaultdict(set)
-    for receipt in receipts:
-        lane = f"the lane {receipt.lane}" if receipt.lane else "the run"
-        name = f"{lane}, {spell(Shard(*receipt.shard), Shard(*receipt.part))}"
-        shards[lane, receipt.shard[1]].add(receipt.shard[0])
-        parts[f"{lane}, shard {Shard(*receipt.shard)}", receipt.part[1]].add(receipt.part[0])
-        yield from (f"{name}: {crash}" for crash in receipt.crashes)
-        if receipt.stopped:
-            yield f"{name}, stopped early: {receipt.stopped}"
-        elif receipt.exit_code and not any(test.outcome in BAD for test in (*receipt.tests, *receipt.collectors)):
-            yield f"{name}, exited with {receipt.exit_code}, although no test failed"
-    for what, table in (("shards", shards), ("parts", parts)):
-        for (name, total), found in table.items():
-            if len(found) < total:
-                yield f"{name}: only {len(found)} of {total} {what} have a receipt here"
-    if len(revisions := {receipt.revision for receipt in receipts} - {""}) > 1:
-        yield f"the receipts are of different revisions: {', '.join(sorted(revisions))}"
 
 
 @dataclass(slots=True)

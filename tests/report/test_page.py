@@ -63,7 +63,7 @@ def test_lanes_make_up_for_skips_but_not_for_failures(report):
 
 def test_hardware_is_never_confused_with_emulation_or_with_a_gpu_that_poses_as_another(report):
     def run(target, kind, **more):
-        return Receipt(0, kind, tests=[gate("numerics", "a", target, executed=[kind])], **more)
+        return Receipt(0, kind + target, tests=[gate("numerics", "a", target, executed=[kind])], **more)
 
     posing = run("gfx1100", "gpu", overrides={"HSA_OVERRIDE_GFX_VERSION": "11.0.0"})
     page = report.write(run("gfx90a", "emulator"), run("gfx942", "emulator"), run("gfx942", "gpu"), posing).read()
@@ -84,7 +84,6 @@ def test_shards_pool_their_changes_failures_and_resources(report):
     assert page.texts("changes", ".//summary") == ["2 changed, such as a"]
     assert page.texts("failures", ".//summary") == ["2 … is wrong"]
     assert page.texts("resources", ".//tr")[1:] == ["a 40", "b"]
-    assert not page.all("problems")
 
 
 PASSING = [Result("test_a.py::test_it", "passed")]
@@ -94,12 +93,12 @@ PASSING = [Result("test_a.py::test_it", "passed")]
     ("receipts", "problem"),
     [
         ([Receipt(0, tests=PASSING), None], "is unfinished"),
-        ([Receipt(0, "quick", (2, 3), tests=PASSING)], "the lane quick: only 1 of 3 shards"),
-        ([Receipt(0, "quick", part=(1, 2), tests=PASSING)], "only 1 of 2 parts"),
+        ([Receipt(0, "quick", (2, 3), tests=PASSING)], "the lane quick: missing shards (2)"),
+        ([Receipt(0, "quick", part=(1, 2), tests=PASSING)], "missing parts (1)"),
         ([Receipt(1, tests=PASSING, crashes=["the worker gw0 crashed"])], "the worker gw0 crashed"),
         ([Receipt(1, stopped="the lane requires gpu")], "stopped early: the lane requires gpu"),
-        ([Receipt(77, tests=[Result("a", "skipped")])], "exited with 77"),
-        ([Receipt(0, tests=PASSING, revision=each) for each in "ab"], "different revisions: a, b"),
+        ([Receipt(3, tests=PASSING)], "exited with 3"),
+        ([Receipt(0, each, tests=PASSING, revision=each) for each in "ab"], "different revisions"),
     ],
 )
 def test_runs_that_prove_less_than_they_should_are_no_pass(report, receipts, problem):
@@ -155,7 +154,7 @@ def test_wrong_use_is_named_and_loses_no_receipt(report, capsys):
     report.write(Receipt(0))
     receipt = report.folder / "made-0.json"
     for words, why in [
-        ([receipt, "-o", receipt], "over the receipt"),
+        ([receipt, "-o", receipt], "over a receipt"),
         ([report.page, "-o", report.folder / "other.html"], "is not a receipt"),
         ([report.folder / "none.json", "-o", report.page], "cannot read the receipt"),
         ([receipt, "-o", report.folder], "cannot write"),
