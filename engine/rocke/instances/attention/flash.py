@@ -19,15 +19,17 @@ from rocke.instances.attention.reference import LOG2_E, TOLERANCE, attend
 from rocke.instances.common import NO_SPILLS, Run, blocks, destination, linear, random, size, source, unwritten
 from rocke.instances.matmul.loaders import Matrix, Staged, run_length
 from rocke.instances.matmul.tiles import WAVES, copy_tile, deepest
+from rocke.instances.parts.teams import kernel
 
 QUERIES, KEYS = 16, 32  # of a wave, and of a trip of its loop
 
 
 def build(arch: str, dtype: str, head_dim: int, causal: bool) -> KernelDef:
+    if head_dim not in (32, 64, 128):
+        raise ValueError(f"head_dim is {head_dim}, but must be 32, 64 or 128")
     first, second = deepest(arch, (KEYS, QUERIES, head_dim), dtype), deepest(arch, (head_dim, QUERIES, KEYS), dtype)
     element, wave_size = dtype_to_ir_type(dtype), first.wave_size
-    b = IRBuilder("flash_attention")
-    b.kernel.attrs["workgroup_size"] = WAVES * wave_size
+    b = kernel("flash_attention", WAVES * wave_size)
     pointers = [*(source(b, name, element) for name in "QKV"), destination(b, "out", element)]
     queries = size(b, "queries")
     keys, kv_heads, group = b.param("keys", I32, ge=queries if causal else 1), size(b, "kv_heads"), size(b, "group")
@@ -99,16 +101,15 @@ def as_operand(b: IRBuilder, weights: Value, first: t.TileMma, second: t.TileMma
     and its result has the even ones in the lower half of the wave and the odd ones in the upper.
     """
     if second.traits.dims.R == 1:
-        layout = first.c_desc.swap_dims(0, 1)
-        further = Digit(0, second.subtiles[0], QUERIES)
-        digits = layout.layout.thread_digits, [further, *layout.layout.register_digits]
+        p_layout = first.c_desc.swap_dims(0, 1)
+        further_rows = Digit(0, second.subtiles[0], second.traits.m)
+        digits = p_layout.layout.thread_digits, [further_rows, *p_layout.layout.register_digits]
         v_layout = t.TileDesc(second.a_desc.shape, t.WarpDistributionEncoding.from_digits(2, *digits))
-        return v_layout, t.make_fragment(layout, second.b_dtype, weights)
+        return v_layout, t.make_fragment(p_layout, second.b_dtype, weights)
     count = first.c_desc.register_count
     words = b.vec_bitcast(weights, VectorType(I32, count // 2))
-    others = b.vec_bitcast(
-        join(b, [b.permlanex16(lane_of(b, words, word)) for word in range(count // 2)]), weights.type
-    )
+    exchanged = [b.permlanex16(lane_of(b, words, word)) for word in range(count // 2)]
+    others = b.vec_bitcast(join(b, exchanged), weights.type)
     lower = b.cmp_lt(b.lane_id(), b.const_i32(16))
     even, odd = b.select(lower, weights, others), b.select(lower, others, weights)
     in_turn = join(b, [lane_of(b, keys, register) for register in range(count) for keys in (even, odd)])
@@ -122,7 +123,7 @@ PROBLEMS = ((1, 70, 103, 1, 2, 0.7), (2, 5, 9, 3, 2, 0.4), (1, 19, 65, 2, 1, 60.
 def check(run: Run, arch: str, dtype: str, head_dim: int, causal: bool) -> None:
     for batch, queries, keys, kv_heads, group, scale in PROBLEMS:
         q = random(dtype, batch, queries, kv_heads * group, head_dim)
-        k, v = (each.copy() for each in random(dtype, 2, batch, keys, kv_heads, head_dim))
+        k, v = (random(dtype, batch, keys, kv_heads, head_dim, seed=seed) for seed in (1, 2))
         out, grid = unwritten(dtype, *q.shape), (blocks(queries, WAVES * QUERIES), kv_heads * group, batch)
         run(q, k, v, out, queries, keys, kv_heads, group, scale, grid=grid, block=WAVES * TARGETS[arch].wave_size)
         assert_close(out, attend(q, k, v, scale, causal), rtol=0, atol=TOLERANCE[dtype])

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from rocke import I64, IRBuilder, Value
 from rocke.instances.common import linear
-from rocke.instances.matmul.loaders import pointee
+from rocke.instances.parts.access import pointee
 
 DESCRIPTOR_BYTES = 0x7FFF0000
 ELEMENT_BYTES, RUN = 2, 8  # a load is 8 elements, which are 16 bytes

@@ -16,6 +16,7 @@ from rocke.data.targets import DEFAULT_TARGETS
 from rocke.instances.attention.paged_cache import RUN, PagedCache
 from rocke.instances.attention.reference import LOG2_E, TOLERANCE, attend
 from rocke.instances.common import NO_SPILLS, blocks, destination, linear, random, size, source, split, unwritten
+from rocke.instances.parts.teams import kernel
 from rocke.runtime import Run
 
 BLOCK = 128
@@ -32,8 +33,7 @@ def build_decode(cache: PagedCache, group: int) -> KernelDef:
     teams = BLOCK // team_size
     if not 1 <= group <= teams:
         raise ValueError(f"group is {group}, but must be 1 to {teams} for heads of {cache.head_dim} dimensions")
-    b = IRBuilder(kernel_name(cache, group))
-    b.kernel.attrs["workgroup_size"] = BLOCK
+    b = kernel(kernel_name(cache, group), BLOCK)
     q, memory = source(b, "Q", element), source(b, "cache", element)
     table, lengths, out = source(b, "table", I32), source(b, "lengths", I32), destination(b, "out", element)
     table_stride, scale = size(b, "table_stride"), b.fmul(b.param("scale", F32), b.const_f32(LOG2_E))
@@ -120,7 +120,10 @@ def launch(
 
     It raises ValueError, and launches nothing, if the kernel cannot address the whole cache.
     """
-    if run.signature.name != (name := kernel_name(built_for, q.shape[1] // built_for.kv_heads)):
+    group = q.shape[1] // built_for.kv_heads
+    if q.shape != (wanted := (len(lengths), group * built_for.kv_heads, built_for.head_dim)):
+        raise ValueError(f"q has the shape {q.shape}, but these lengths and this cache need {wanted}")
+    if run.signature.name != (name := kernel_name(built_for, group)):
         raise ValueError(f"the loaded kernel is {run.signature.name}, but these arguments are for {name}")
     built_for.check(cache)
     out = unwritten(built_for.dtype, *q.shape)

@@ -5,13 +5,14 @@ A stride of 0 shares an operand, such as a layer's weights, among the whole batc
 
 from typing import Any
 
-from rocke import Family, IRBuilder, KernelDef, assert_close
+from rocke import Family, IRBuilder, KernelDef
 from rocke.data.targets import DEFAULT_TARGETS
 from rocke.instances.common import NO_SPILLS, Run, destination, size, source
 from rocke.instances.matmul.loaders import Matrix
 from rocke.instances.matmul.main_loop import Workgroup
 from rocke.instances.matmul.operands import junk_like, operand, product, shapes, spread
 from rocke.instances.matmul.tiles import Tile, accumulator, common_dtypes, launch_shape, longest_run, quarter
+from rocke.instances.parts.data import assert_equal
 
 
 def build(arch: str, dtype: str, tile: Tile, buffers: int) -> KernelDef:
@@ -45,7 +46,7 @@ def check(run: Run, arch: str, dtype: str, tile: Tile, buffers: int) -> None:
             stride_c,
             **launch_shape(arch, tile, m, n, batch),
         )
-        assert_close(c, expected, rtol=0, atol=0)
+        assert_equal(c, expected)
 
 
 def configs(arch: str) -> list[dict[str, Any]]:

@@ -10,7 +10,7 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from rocke import F32, I8, I32, Family, IRBuilder, KernelDef, Value, assert_close, dtype_to_ir_type
+from rocke import F32, I8, I32, Family, IRBuilder, KernelDef, Value, dtype_to_ir_type
 from rocke.data.matrix.schema import FORMATS
 from rocke.helpers import tiling as t
 from rocke.helpers.tiling.registers import lane_of
@@ -19,6 +19,7 @@ from rocke.instances.matmul.loaders import Matrix
 from rocke.instances.matmul.main_loop import Workgroup
 from rocke.instances.matmul.operands import Operand, junk_like, operand, product
 from rocke.instances.matmul.tiles import launch_shape
+from rocke.instances.parts.data import assert_equal
 
 DEPTHS = {16: 128, 32: 64}  # an instruction's K, by its M and N
 PADDED = max(DEPTHS.values())
@@ -82,7 +83,7 @@ def check(run: Run, arch: str, dtype: str, b_dtype: str, atom: int = 16, block: 
         c = junk_like(expected)
         shape = launch_shape(arch, (2 * atom, 2 * atom), m, n)
         run(a.memory, b.memory, a_scales, b_scales, c, m, n, k, a_scales.shape[1], **shape)
-        assert_close(c, expected, rtol=0, atol=0)
+        assert_equal(c, expected)
 
 
 def configs(arch: str) -> list[dict[str, Any]]:

@@ -12,13 +12,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from rocke import Family, IRBuilder, KernelDef, Value, assert_close, dtype_to_ir_type
+from rocke import Family, IRBuilder, KernelDef, Value, dtype_to_ir_type
 from rocke.data.targets import DEFAULT_TARGETS
 from rocke.instances.common import NO_SPILLS, Run, destination, linear, size, source, split
 from rocke.instances.matmul.loaders import Matrix, gathering, read_run
 from rocke.instances.matmul.main_loop import Workgroup
 from rocke.instances.matmul.operands import junk_like, operand, rounded
 from rocke.instances.matmul.tiles import accumulator, common_dtypes, launch_shape, longest_run, quarter
+from rocke.instances.parts.data import assert_equal
 
 Pair = tuple[int, int]  # down, across
 TILE = (32, 32)
@@ -77,7 +78,7 @@ def check(run: Run, arch: str, dtype: str, window: Pair, buffers: int) -> None:
         out, sizes = junk_like(expected), itertools.chain(extent, expected.shape[1:3], *geometry)
         shape = launch_shape(arch, TILE, out.size // n, n)
         run(images.memory, filters.memory, out, batch, n, channels, *sizes, **shape)
-        assert_close(out, expected, rtol=0, atol=0)
+        assert_equal(out, expected)
 
 
 def configs(arch: str) -> list[dict[str, Any]]:

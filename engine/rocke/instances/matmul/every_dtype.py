@@ -4,7 +4,7 @@ Fixed sizes let the tiling layer's windows do the clipping, and choose the width
 below 8 bits it must fill whole words.
 """
 
-from rocke import Family, IRBuilder, KernelDef, Type, assert_close
+from rocke import Family, IRBuilder, KernelDef, Type
 from rocke.core.storage import is_register_packed
 from rocke.data.dtypes import DTYPES
 from rocke.data.targets import DEFAULT_TARGETS
@@ -14,6 +14,7 @@ from rocke.instances.matmul.loaders import Loader, Matrix, Origin
 from rocke.instances.matmul.main_loop import Workgroup
 from rocke.instances.matmul.operands import junk_like, operand, product
 from rocke.instances.matmul.tiles import accumulator, instructions, launch_shape, quarter
+from rocke.instances.parts.data import assert_equal
 
 SHAPE = (50, 40, 144)  # M, N and K, each of which ends within a tile
 TILE = 32
@@ -50,7 +51,7 @@ def check(
     expected = product(a, b, accumulator(dtype).name)
     c = junk_like(expected)
     run(a.memory, b.memory, c, **launch_shape(arch, (tile, tile), m, n))
-    assert_close(c, expected, rtol=0, atol=0)
+    assert_equal(c, expected)
 
 
 def configs(arch: str) -> list[dict[str, str]]:

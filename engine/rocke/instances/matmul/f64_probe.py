@@ -6,16 +6,16 @@ has. A wave takes one 16 x 16 product, or four of 4 x 4. K is a multiple of 4.
 
 import numpy as np
 
-from rocke import F64, Family, IRBuilder, KernelDef, PtrType, assert_close
-from rocke.instances.common import NO_SPILLS, Run, linear, size, source, split
+from rocke import F64, Family, KernelDef, assert_close
+from rocke.instances.common import NO_SPILLS, Run, in_place, linear, size, source, split
+from rocke.instances.parts.teams import kernel
 
 LINES, DEPTH = 16, 4  # of A and of B in one instruction
 
 
 def build(arch: str, side: int) -> KernelDef:
-    b = IRBuilder(f"f64_probe_{side}x{side}x{DEPTH}")
-    b.kernel.attrs["workgroup_size"] = LINES * DEPTH
-    x, w, out = source(b, "A", F64), source(b, "B", F64), b.param("C", PtrType(F64, "global"), noalias=True)
+    b = kernel(f"f64_probe_{side}x{side}x{DEPTH}", LINES * DEPTH)
+    x, w, out = source(b, "A", F64), source(b, "B", F64), in_place(b, "C", F64)
     k = size(b, "K", multiple_of=DEPTH)
 
     # A lane holds one K of one line of A, and of B. Of C it holds that line's column, in every fourth row.

@@ -6,19 +6,22 @@ on their way to LDS, so the matrix cores see 16-bit floats. K is a multiple of 8
 
 import numpy as np
 
-from rocke import F32, I32, Family, IRBuilder, KernelDef, Value, VectorType, assert_close, dtype_to_ir_type
+from rocke import F32, I32, Family, IRBuilder, KernelDef, Value, VectorType, dtype_to_ir_type
 from rocke.data.targets import DEFAULT_TARGETS
 from rocke.instances.common import NO_SPILLS, Run, blocks, destination, linear, size, source
 from rocke.instances.matmul.loaders import Matrix, gathering, read_run
 from rocke.instances.matmul.main_loop import Workgroup
 from rocke.instances.matmul.operands import junk_like, operand, product, shapes
 from rocke.instances.matmul.tiles import launch_shape, quarter
+from rocke.instances.parts.data import assert_equal
 
 TILE = (32, 64)  # few tokens and many outputs; each thread then reads whole words of weights
 PER_WORD, ZERO_POINT = 8, 8
 
 
 def build(arch: str, dtype: str, group: int) -> KernelDef:
+    if group < 1 or group % PER_WORD:
+        raise ValueError(f"group is {group}, but must be a multiple of {PER_WORD}, so that a word has one scale")
     mma = quarter(arch, TILE, dtype)
     b = IRBuilder("gemm_i4_weights")
     x, codes = source(b, "A", mma.a_dtype), source(b, "codes", dtype_to_ir_type("u4"))
@@ -57,7 +60,7 @@ def check(run: Run, arch: str, dtype: str, group: int) -> None:
         expected = product(a, codes._replace(values=weights), dtype)
         c = junk_like(expected)
         run(a.memory, codes.memory, scales.memory, c, m, n, k, groups, **launch_shape(arch, TILE, m, n))
-        assert_close(c, expected, rtol=0, atol=0)
+        assert_equal(c, expected)
 
 
 GEMM_I4_WEIGHTS = Family(

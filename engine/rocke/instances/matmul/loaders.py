@@ -3,9 +3,8 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import cast
 
-from rocke import F32, IRBuilder, PtrType, Type, Value, type_bytes
+from rocke import F32, IRBuilder, Type, Value, type_bytes
 from rocke.core.storage import elements_to_storage, storage_group
 from rocke.helpers import tiling as t
 from rocke.helpers.tiling.emit import load_or_zero
@@ -14,6 +13,7 @@ from rocke.helpers.tiling.registers import join
 from rocke.helpers.tiling.tensors import Position
 from rocke.instances.common import linear
 from rocke.instances.matmul.tiles import longest_run
+from rocke.instances.parts.access import VECTOR_BYTES, pointee, read_tile
 
 Origin = tuple[Position, Position]
 Loader = Callable[[IRBuilder, t.TileDesc, Origin], t.Fragment]
@@ -37,10 +37,6 @@ def gathering(dtype: Type, read: Reader) -> Loader:
     return load
 
 
-def pointee(pointer: Value) -> Type:
-    return cast(PtrType, pointer.type).pointee
-
-
 def read_run(b: IRBuilder, pointer: Value, index: Value, inside: Value, count: int) -> Value:
     """`count` elements from `index` on, which is a multiple of `count`; or zeros, unless `inside` holds."""
     dtype = pointee(pointer)
@@ -50,7 +46,9 @@ def read_run(b: IRBuilder, pointer: Value, index: Value, inside: Value, count: i
         index = b.div(index, b.const_i32(group))
     if words > 1:
         index = b.mul(index, b.const_i32(words))
-    return load_or_zero(b, pointer, index, inside, element, stored, math.gcd(16, stored * type_bytes(element)))
+    return load_or_zero(
+        b, pointer, index, inside, element, stored, math.gcd(VECTOR_BYTES, stored * type_bytes(element))
+    )
 
 
 @dataclass(frozen=True)
@@ -99,5 +97,4 @@ class Staged:
         return t.load_fragment(b, self.memory, t.make_window(self.tensor, (buffer, *origin)), tile, b.thread_id_x())
 
     def element(self, b: IRBuilder, row: Value, column: Value) -> Value:
-        index = linear(b, row, self.tensor.strides[1], column)
-        return b.vec_extract(b.smem_load_vN(self.memory, index, dtype=self.tensor.dtype, n=1), 0)
+        return read_tile(b, self.memory, linear(b, row, self.tensor.strides[1], column))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from rocke import I32, dtype_to_ir_type, type_bits
 from rocke.data.targets import TARGETS
 from rocke.instances.matmul.tiles import accumulator, longest_run
+from rocke.instances.parts.data import JUNK
 from rocke.runtime.launch import FLOATS, FP8
 
 _NUMPY_TYPES: dict[str, Any] = {
@@ -23,7 +24,6 @@ _NUMPY_TYPES: dict[str, Any] = {
     "fp6e2m3": ml_dtypes.float6_e2m3fn,
     "fp6e3m2": ml_dtypes.float6_e3m2fn,
 }
-JUNK = 3  # what lies between rows, and in an output before the launch
 
 # M, N, and K in runs. Among them they end in every quarter of a tile, and take from less than a step of K to several.
 _SHAPES = ((101, 75, 27), (7, 90, 1), (83, 45, 14), (59, 55, 8))

@@ -5,20 +5,21 @@ Their order is not fixed, so on a GPU the last bits of a float sum may differ fr
 
 from typing import Any
 
-from rocke import Family, IRBuilder, KernelDef, PtrType, assert_close
+from rocke import Family, IRBuilder, KernelDef
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, blocks, size, source
+from rocke.instances.common import NO_SPILLS, Run, blocks, in_place, size, source
 from rocke.instances.matmul.loaders import Matrix
 from rocke.instances.matmul.main_loop import Workgroup
 from rocke.instances.matmul.operands import operand, product, shapes
 from rocke.instances.matmul.tiles import Tile, accumulator, common_dtypes, launch_shape, longest_run, quarter
+from rocke.instances.parts.data import assert_equal
 
 
 def build(arch: str, dtype: str, tile: Tile, buffers: int) -> KernelDef:
     mma = quarter(arch, tile, dtype)
     b = IRBuilder("gemm_split_k")
     x, w = source(b, "A", mma.a_dtype), source(b, "B", mma.b_dtype)
-    out = b.param("C", PtrType(mma.c_dtype, "global"), noalias=True)
+    out = in_place(b, "C", mma.c_dtype)
     m, n = size(b, "M"), size(b, "N")
     k, per_slice = (size(b, name, multiple_of=longest_run(mma.a_dtype)) for name in ("K", "per_slice"))
     c = Matrix(out, m, n, n)
@@ -39,7 +40,7 @@ def check(run: Run, arch: str, dtype: str, tile: Tile, buffers: int) -> None:
         a, b, c = operand(arch, dtype, m, k), operand(arch, dtype, n, k), operand(arch, total, m, n).memory
         expected = c + product(a, b, total)
         run(a.memory, b.memory, c, m, n, k, per_slice, **launch_shape(arch, tile, m, n, blocks(k, per_slice)))
-        assert_close(c, expected, rtol=0, atol=0)
+        assert_equal(c, expected)
 
 
 def configs(arch: str) -> list[dict[str, Any]]:

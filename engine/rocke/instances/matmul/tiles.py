@@ -7,6 +7,7 @@ from rocke.core.arch import ArchTarget, MmaOp
 from rocke.data.dtypes import DTYPES
 from rocke.helpers import tiling as t
 from rocke.instances.common import blocks
+from rocke.instances.parts.access import VECTOR_BYTES
 
 Tile = tuple[int, int]
 WAVES = 4
@@ -49,7 +50,7 @@ def quarter(arch: str, tile: Tile, dtype: str, b_dtype: str = "", atom: int = 16
 
 def longest_run(dtype: Type) -> int:
     """The elements in one access: 16 bytes, or at 6 bits the 12 that hold a power of two."""
-    return 1 << (128 // type_bits(dtype)).bit_length() - 1
+    return 1 << (8 * VECTOR_BYTES // type_bits(dtype)).bit_length() - 1
 
 
 def copy_tile(rows: int, columns: int, dtype: Type, wave_size: int) -> t.TileDesc:

@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from rocke import F32, I32, Family, IRBuilder, KernelDef, PtrType, assert_close, dtype_to_ir_type
+from rocke import F32, I32, Family, IRBuilder, KernelDef, dtype_to_ir_type
+from rocke.core.refusal import choose
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, size, source
+from rocke.instances.common import NO_SPILLS, Run, in_place, size, source
 from rocke.instances.matmul.loaders import Matrix
 from rocke.instances.matmul.main_loop import Workgroup
 from rocke.instances.matmul.operands import operand, rounded, shapes, spread
@@ -26,18 +27,21 @@ from rocke.instances.matmul.tiles import (
     longest_run,
     quarter,
 )
+from rocke.instances.parts.access import load
+from rocke.instances.parts.data import assert_equal
 
 
 def result_dtype(dtype: str, epilogue: str) -> str:
-    fused = "bf16" if dtype == "bf16" else "f16"
-    return {"plain": accumulator(dtype).name, "bias_relu": fused, "residual": fused}[epilogue]
+    if choose("epilogue", epilogue, ("plain", "bias_relu", "residual")) == "plain":
+        return accumulator(dtype).name
+    return "bf16" if dtype == "bf16" else "f16"
 
 
 def build(arch: str, dtype: str, tile: Tile, buffers: int, epilogue: str, atom: int = 16) -> KernelDef:
     mma, result = quarter(arch, tile, dtype, atom=atom), dtype_to_ir_type(result_dtype(dtype, epilogue))
     b = IRBuilder("gemm_universal")
     x, w = source(b, "A", mma.a_dtype), source(b, "B", mma.b_dtype)
-    out = b.param("C", PtrType(result, "global"), noalias=True)
+    out = in_place(b, "C", result)
     m, n = size(b, "M"), size(b, "N")
     k, lda, ldb = (size(b, name, multiple_of=longest_run(mma.a_dtype)) for name in ("K", "lda", "ldb"))
     c = Matrix(out, m, n, size(b, "ldc"))
@@ -50,7 +54,7 @@ def build(arch: str, dtype: str, tile: Tile, buffers: int, epilogue: str, atom: 
         if epilogue == "bias_relu":
             value = b.fmax(b.fadd(value, b.global_load_f32(source(b, "bias", F32), column)), b.const_f32(0))
         if epilogue == "residual":
-            before = b.global_load(out, c.index(b, row, column), result, align=2)
+            before = load(b, out, c.index(b, row, column))
             value = b.fma(b.param("beta", F32), b.cast_to_f32(before), value)
         c.write(b, row, column, value)
     return b.kernel
@@ -71,7 +75,7 @@ def check(run: Run, arch: str, dtype: str, tile: Tile, buffers: int, epilogue: s
         c = spread(before.memory, ldc)
         arguments = spread(a.memory, lda), spread(b.memory, ldb), c, m, n, k, lda, ldb, ldc, *further
         run(*arguments, **launch_shape(arch, tile, m, n))
-        assert_close(c, spread(rounded(expected, result), ldc), rtol=0, atol=0)
+        assert_equal(c, spread(rounded(expected, result), ldc))
 
 
 def configs(arch: str) -> list[dict[str, Any]]:
