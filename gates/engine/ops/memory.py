@@ -47,6 +47,17 @@ def store(name, elem, lanes, write, **options):
     )
 
 
+def unstated(access):
+    """The access with no `align`, as serialized IR may have it. The builder always states one."""
+
+    def build(b, *operands):
+        result = access(b, *operands)
+        del b.kernel.body.ops[-1].attrs["align"]
+        return result
+
+    return build
+
+
 def place(b, pointer, index, elements):
     """A descriptor of so many elements, and the offsets of element `index`."""
     size = type_bytes(pointer.type.pointee)
@@ -249,6 +260,24 @@ SAMPLES = [
         8,
         lambda b, p, i, v: b.global_store_vN(p, i, v, 8, **STREAMING),
         on=("cdna3", "cdna4"),
+    ),
+    *(
+        make(f"{name} with no align", "f16", lanes, unstated(access))
+        for make, name, lanes, access in (
+            (load, "global_load", 0, lambda b, p, i: b.global_load(p, i, F16)),
+            (load, "global_load_f16", 0, lambda b, p, i: b.global_load_f16(p, i)),
+            (load, "global_load_vN", 2, lambda b, p, i: b.global_load_vN(p, i, F16, 2)),
+            (store, "global_store", 0, lambda b, p, i, v: b.global_store(p, i, v)),
+            (store, "store_f16", 0, lambda b, p, i, v: b.store_f16(p, i, v)),
+            (store, "global_store_vN", 2, lambda b, p, i, v: b.global_store_vN(p, i, v, 2)),
+        )
+    ),
+    through_lds(
+        "LDS with no align",
+        "f16",
+        2,
+        unstated(lambda b, *at: b.smem_store_vN(*at, 2)),
+        unstated(lambda b, *at: b.smem_load_vN(*at, dtype=F16, n=2)),
     ),
     Sample("cooperative_global_store", "*f16 f16x2", scatter, scattered),
     Sample(
