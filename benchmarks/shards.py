@@ -2,26 +2,25 @@
 
     python benchmarks/shards.py [--tests 50000] [--repeat 3] [--instructions]
 
-Runs take turns, and the least CPU time of each counts. Hypothesis's plugin is off in all. The first rows only collect,
-so that running a quarter of the tests does not flatter a shard; the last runs every test, each of which does nothing.
+Runs take turns, and the least CPU time of each counts. Hypothesis's plugin is off in all. The runs only collect, so
+that running a quarter of the tests does not flatter a shard.
 """
 
 import argparse
+import json
 import tempfile
 from pathlib import Path
 
 import pytest_cost
 
 PER_FILE = 500
-COMMON = ("-qq", "-pno:hypothesispytest", "-pno:cacheprovider")
-BARE, COLLECT, SHARD = "-pno:pytest_rocke", "--collect-only", "--rocke-shard=2/4"
-LANE = ("--rocke-lane=all", "--rocke-receipt=receipt.json")
-# Each with the baseline that it is held to.
+COMMON = ("-qqq", "--collect-only", "-pno:hypothesispytest", "-pno:cacheprovider")
+SHARD, LANE = "--rocke-shard=2/4", ("--rocke-lane=all", "--rocke-receipt=receipt.json")
 RUNS = {
-    "collect a shard": ((COLLECT, SHARD), (COLLECT, BARE)),
-    "in a lane, with a receipt": ((COLLECT, SHARD, *LANE), (COLLECT, BARE)),
-    "and with durations": ((COLLECT, SHARD, *LANE, "--rocke-durations=earlier.json"), (COLLECT, BARE)),
-    "run a whole lane, with a receipt": (LANE, (BARE,)),
+    "bare pytest": ("-pno:pytest_rocke",),
+    "a shard": (SHARD,),
+    "of a lane, with a receipt": (SHARD, *LANE),
+    "balanced by durations": (SHARD, *LANE, "--rocke-durations=earlier.json"),
 }
 
 
@@ -32,6 +31,9 @@ def write_project(folder, tests):
     source = f"import pytest\n\n@pytest.mark.parametrize('n', range({PER_FILE}))\ndef test_it(n):\n    pass\n"
     for number in range(tests // PER_FILE):
         (folder / f"test_{number}.py").write_text(source)
+    names = (f"test_{number // PER_FILE}.py::test_it[{number % PER_FILE}]" for number in range(tests))
+    results = [{"id": name, "outcome": "passed", "duration": 1 / (1 + n % 97)} for n, name in enumerate(names)]
+    (folder / "earlier.json").write_text(json.dumps({"rocke_receipt": 1, "exit_code": 0, "tests": results}))
 
 
 def main():
@@ -40,16 +42,16 @@ def main():
     parser.add_argument("--repeat", type=int, default=3)
     pytest_cost.add_option(parser)
     options = parser.parse_args()
-    costs = {run: [] for pair in RUNS.values() for run in pair}
+    costs = {name: [] for name in RUNS}
     with tempfile.TemporaryDirectory() as folder:
         write_project(Path(folder), options.tests)
-        pytest_cost.measure(folder, (*COMMON, "--rocke-receipt=earlier.json"), instructions=False)
+        pytest_cost.measure(folder, (*COMMON, SHARD, *LANE), instructions=False)  # writes the bytecode
         for _ in range(options.repeat):
-            for run, found in costs.items():
-                found.append(pytest_cost.measure(folder, (*COMMON, *run), instructions=options.instructions)[0])
-    for name, (run, baseline) in RUNS.items():
-        ours, bare = min(costs[run]), min(costs[baseline])
-        print(f"{name}: {ours / bare:.2f} ({ours:.0f} against {bare:.0f} {pytest_cost.unit(options.instructions)})")
+            for name, run in RUNS.items():
+                costs[name].append(pytest_cost.measure(folder, (*COMMON, *run), instructions=options.instructions)[0])
+    for name, found in costs.items():
+        ratio = min(found) / min(costs["bare pytest"])
+        print(f"{name}: {ratio:.2f} ({min(found):.0f} {pytest_cost.unit(options.instructions)})")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from pytest_rocke import SUITE, requirements
 from pytest_rocke.lanes import ALL_SKIPPED
 from pytest_rocke.lanes.file import Lane, LanesError, LanesFile
 from pytest_rocke.lanes.selection import NEEDING_SOURCE, name_of
-from pytest_rocke.receipts.results import Results
+from pytest_rocke.receipts.results import results_of
 from pytest_rocke.records import is_controller
 from pytest_rocke.usage import marked
 
@@ -42,13 +42,13 @@ class Guard:
         self.file = file
         self.lane = lane
         self.hidden = f"the lane {lane.name} runs without it"
-        self.results = Results()
         self.lines: list[str] = []
 
     @pytest.hookimpl(tryfirst=True)  # before any other feature imports rocke
     def pytest_configure(self, config: pytest.Config) -> None:
         if is_controller(config):
             self._check_installation()
+            results_of(config)
         for name in self.lane.requires:
             requirements.require(config, name, f"the lane {self.lane.name}")
         for name in self.lane.without:
@@ -70,7 +70,8 @@ class Guard:
     def pytest_collection_modifyitems(self) -> None:
         """And again, now that every conftest.py has registered its requirements and had its way with sys.path."""
         try:
-            self.file.check_requirements([self.lane], requirements.probes(self.config))
+            if self.lane.requires or self.lane.without or self.file.waive:  # the list of names imports the engine
+                self.file.check_requirements([self.lane], requirements.probes(self.config))
         except LanesError as error:
             raise pytest.UsageError(str(error)) from None
         self._check_machine()
@@ -81,7 +82,7 @@ class Guard:
 
     def _check_machine(self) -> None:
         self._check_installation()
-        if self.config.option.collectonly:
+        if self.config.option.collectonly or not self.lane.requires:
             return
         if {"cpp", "emulator"} & set(self.lane.requires):
             requirements.stop_on_unusable_extension(self.config)
@@ -124,20 +125,14 @@ class Guard:
             return "as they need the source tree"
         return None
 
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if is_controller(self.config):
-            self.results.take(report)
-
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        self.results.take_collector(report)
-
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         passes = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
         if not passes or not is_controller(self.config) or self.config.option.collectonly:
             return
         # An empty shard has been made a pass by now, whatever skipped on import.
         is_empty = session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED
-        outcomes = {result.outcome for result in (self.results.collectors if is_empty else self.results.tests())}
+        results = results_of(self.config)
+        outcomes = {result.outcome for result in (results.collectors.values() if is_empty else results.tests())}
         if self.lines:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
         elif outcomes == {"skipped"}:

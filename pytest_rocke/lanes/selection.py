@@ -36,7 +36,7 @@ APPLIED = pytest.StashKey[Applied]()
 NEEDING_SOURCE = pytest.StashKey[list[str]]()
 SELECTION = pytest.StashKey["Selection"]()
 
-_MODULES = pytest.StashKey[dict[Path, str]]()
+_MODULES = pytest.StashKey[dict[str, str]]()  # by the path as text, which hashes ten times as fast as a Path
 
 
 def lanes_path(config: pytest.Config) -> Path:
@@ -46,11 +46,11 @@ def lanes_path(config: pytest.Config) -> Path:
 
 def name_of(node: pytest.Item | pytest.Collector) -> str:
     """A node's id with its file named as for goldens, which is the same in a checkout and in an installation."""
-    if not isinstance(node, pytest.Item) and node.config.rootpath.is_relative_to(node.path):
-        return node.nodeid
-    modules = node.config.stash.setdefault(_MODULES, {})
-    if (module := modules.get(node.path)) is None:
-        module = modules[node.path] = "/".join(module_name(node.config.rootpath, node.path)) + node.path.suffix
+    modules, root = node.config.stash.setdefault(_MODULES, {}), node.config.rootpath
+    if (module := modules.get(str(node.path))) is None:
+        if root.is_relative_to(node.path):
+            return node.nodeid
+        module = modules[str(node.path)] = "/".join(module_name(root, node.path)) + node.path.suffix
     _, separator, rest = node.nodeid.partition("::")
     return module + separator + rest
 
@@ -67,8 +67,8 @@ def _durations(config: pytest.Config) -> dict[str, int]:
     longest: dict[str, int] = {}
     try:
         for path in format.files(config.invocation_params.dir / path for path in config.option.rocke_durations or ()):
-            for test in format.read_receipt(path).tests:
-                if test.outcome != "not run":
+            for test in format.read_timings(path):
+                if test.duration:
                     longest[test.id] = max(longest.get(test.id, 0), round(test.duration * 1e6))
     except format.ReceiptError as error:
         raise pytest.UsageError(f"--rocke-durations: {error}") from None
@@ -102,15 +102,17 @@ class Selection:
         found = items[:]
         yield
         names = [name_of(item) for item in items]
-        here = shards.take(shards.take(set(names), self.shard, self.durations), self.part, self.durations)
+        here = set(names)
+        for shard in (self.shard, self.part):
+            here = shards.take(here, shard, self.durations) if shard.total > 1 else here
         narrowing = narrowed_by(config)
-        left_out = () if narrowing else set(found).difference(items)
+        left_out = () if narrowing or len(found) == len(items) else set(found).difference(items)
         self.collected = Collected(
             here=[name for name in names if name in here],
             elsewhere=[name for name in names if name not in here],
             needing_source=config.stash.get(NEEDING_SOURCE, []),
             narrowed_by=narrowing,
-            files={module: str(path) for path, module in config.stash.get(_MODULES, {}).items()},
+            files={module: path for path, module in config.stash.get(_MODULES, {}).items()},
             left_out_claims=[tuple(claim_of(item)) for item in left_out if uses_ours(item, "golden")],
         )
         if self.collected.elsewhere:

@@ -48,8 +48,6 @@ def take(names: Collection[str], shard: Shard, microseconds: Mapping[str, int]) 
     A test of unknown duration counts as an average one. Ties fall by a checksum: in the order of their names, the four
     flavors of each test would go to the same four shards.
     """
-    if shard.total == 1:
-        return set(names)
     known = [microseconds[name] for name in names if name in microseconds]
     average = sum(known) // len(known) if known else 1
     order = sorted(

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pytest_rocke.receipts.typed_json import WrongShape, decoder, plain
 
@@ -111,7 +111,7 @@ class Receipt:
     lane_narrowed_by: list[str] = field(default_factory=list)  # what the command line took away from the lane
     stopped: str = ""  # why the run ended early
     crashes: list[str] = field(default_factory=list)  # of workers
-    requirements: list[str] = field(default_factory=list)  # every known name, if there is a lanes file
+    requirements: list[str] = field(default_factory=list)  # every known name, if the run only collected
     compilers: dict[str, str] = field(default_factory=dict)  # for each flavor that the run looked for
     gpus: list[str] = field(default_factory=list)
     overrides: dict[str, str] = field(default_factory=dict)  # the variables in force that steer rocke
@@ -125,6 +125,17 @@ class Receipt:
     needing_source: list[str] = field(default_factory=list)  # left out of an installed lane
 
 
+@dataclass(slots=True)
+class Timing:
+    id: str
+    duration: float = 0.0  # if the test did not run
+
+
+@dataclass(slots=True)
+class _Timings:
+    tests: list[Timing] = field(default_factory=list)
+
+
 def render(receipt: Receipt | None) -> bytes:
     """None stands for a run that has begun."""
     body = plain(receipt) if receipt else {"unfinished": True}
@@ -133,6 +144,19 @@ def render(receipt: Receipt | None) -> bytes:
 
 def read_receipt(path: Path) -> Receipt:
     """Raises ReceiptError."""
+    receipt: Receipt = _read(path, Receipt)
+    if not all(1 <= number <= total < 1_000_000 for number, total in (receipt.shard, receipt.part)):
+        raise ReceiptError(f"the receipt {path} is damaged: there is no such shard")
+    return receipt
+
+
+def read_timings(path: Path) -> list[Timing]:
+    """Every shard reads these of every receipt, so the rest is not decoded."""
+    timings: _Timings = _read(path, _Timings)
+    return timings.tests
+
+
+def _read(path: Path, kind: type) -> Any:
     try:
         data = path.read_bytes()
         document = json.loads(data)
@@ -152,12 +176,9 @@ def read_receipt(path: Path) -> Receipt:
     if document.get("unfinished"):
         raise Unfinished(f"the receipt {path} is unfinished: its run crashed, was killed or could not start")
     try:
-        receipt: Receipt = decoder(Receipt)(document)
+        return decoder(kind)(document)
     except (WrongShape, RecursionError) as error:
         raise ReceiptError(f"the receipt {path} is damaged: {error}") from None
-    if not all(1 <= number <= total < 1_000_000 for number, total in (receipt.shard, receipt.part)):
-        raise ReceiptError(f"the receipt {path} is damaged: there is no such shard")
-    return receipt
 
 
 def files(paths: Iterable[Path]) -> Iterator[Path]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any, cast
 
 import pytest
 
@@ -18,9 +19,16 @@ def label_of(report: pytest.SubtestReport) -> str:
     return _ADDRESS.sub("", report.head_line.removeprefix(report.location[2]))
 
 
+def results_of(config: pytest.Config) -> "Results":
+    """Gathered from the first call on, which must come before the run starts."""
+    if not config.pluginmanager.has_plugin("rocke-results"):
+        config.pluginmanager.register(Results(), "rocke-results")
+    return cast(Results, config.pluginmanager.get_plugin("rocke-results"))
+
+
 class Results:
     def __init__(self) -> None:
-        self.collectors: list[Result] = []
+        self.collectors: dict[str, Result] = {}  # every worker reports each
         self._ended: list[Result] = []
         self._running: dict[tuple[str, object], Result] = {}  # by node id and worker
 
@@ -30,12 +38,13 @@ class Results:
             result.outcome = result.outcome if result.outcome in FAILURES else "not run"
             yield result
 
-    def take_collector(self, report: pytest.CollectReport) -> None:
-        name = "".join(recorded(report, "name")) or report.nodeid
-        if not report.passed and all(other.id != name for other in self.collectors):
-            self.collectors.append(_judged(Result(name, "not run"), report))
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if not report.passed:
+            name = "".join(recorded(report, "name")) or report.nodeid
+            self.collectors[name] = _judged(Result(name, "not run"), report)
 
-    def take(self, report: pytest.TestReport) -> None:
+    @pytest.hookimpl(trylast=True)  # others may yet turn the report into a failure
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         attributes = vars(report)
         key = report.nodeid, attributes.get("node")
         if (result := self._running.get(key)) is None or report.when == "setup":
@@ -53,7 +62,7 @@ class Results:
             self._ended.append(_with_subtests(self._running.pop(key)))
 
 
-def _take_records(result: Result, records: dict[str, list]) -> None:  # type: ignore[type-arg]
+def _take_records(result: Result, records: dict[str, list[Any]]) -> None:
     for facts in records.get("test", ()):
         result.id, result.gate, result.family, result.case, result.target, result.flavor, result.engine = facts
     for name, flavor, family in records.get("golden claim", ()):

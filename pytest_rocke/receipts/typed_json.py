@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import math
 import types
 import typing
 from collections.abc import Callable
@@ -46,7 +45,7 @@ def decoder(kind: Any) -> Decoder:
         return lambda value: _checked(value, value in arguments)
     if origin is None:
         if kind is float:
-            return lambda value: _checked(value, type(value) in (int, float) and 0 <= value < math.inf)
+            return lambda value: _checked(value, type(value) in (int, float) and 0 <= value < 1e12)
         return functools.partial(_record if dataclasses.is_dataclass(kind) else _of, kind)
     inner = decoder(arguments[-1 if origin is dict else 0])
     containers: dict[Any, Decoder] = {

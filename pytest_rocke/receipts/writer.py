@@ -20,7 +20,7 @@ from pytest_rocke.header import SETTINGS
 from pytest_rocke.lanes.selection import APPLIED, SELECTION, Applied, Collected, lanes_path, name_of
 from pytest_rocke.receipts import identity
 from pytest_rocke.receipts.format import GoldenChange, GoldenClaim, Goldens, Receipt, Result, render
-from pytest_rocke.receipts.results import Results, label_of
+from pytest_rocke.receipts.results import label_of, results_of
 from pytest_rocke.records import attach, is_controller, record
 from pytest_rocke.summary import is_whole_suite, left_out
 
@@ -56,12 +56,13 @@ def _write(path: Path, receipt: Receipt | None) -> None:
 def _machine(config: pytest.Config) -> dict[str, Any]:
     """The fields of a Receipt that only a process that ran tests can tell."""
     collected = config.stash[SELECTION].collected
+    is_survey = config.option.collectonly and APPLIED not in config.stash
     discovery = sys.modules.get("rocke.runtime.gpu")
     return {
         "compilers": {flavor: compiler.description for flavor, compiler in sorted(compilers.found(config).items())},
         "gpus": [str(gpu) for gpu in discovery.survey().visible] if discovery else [],
         "overrides": {name: value for name, value in sorted(os.environ.items()) if re.fullmatch(SETTINGS, name)},
-        "requirements": list(requirements.probes(config)) if collected and lanes_path(config).is_file() else [],
+        "requirements": list(requirements.probes(config)) if collected and is_survey else [],
     }
 
 
@@ -92,7 +93,9 @@ class Witness:
             value if isinstance(value := value_of(item, axis), str) else "" for axis in ("arch", "flavor", "engine")
         )
         gate = item.path.stem if name.startswith("gates/") else ""
-        record(item, "test", (name, gate, case.family.name if case else "", case.id if case else "", *map(str, axes)))
+        facts = (gate, case.family.name if case else "", case.id if case else "", *map(str, axes))
+        if any(facts) or name != item.nodeid:
+            record(item, "test", (name, *facts))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -115,17 +118,10 @@ class Writer:
         _write(self.path, None)
         self.started = time.time()
         self.revision = identity.revision(config.rootpath)
-        self.results = Results()
+        self.results = results_of(config)
         self.account: dict[str, Any] = {}
         self.crashes: list[str] = []
         self.stopped = ""
-
-    @pytest.hookimpl(trylast=True)  # others may yet turn the report into a failure
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self.results.take(report)
-
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        self.results.take_collector(report)
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self.stopped = str(excinfo.value) or "it was interrupted"
@@ -172,7 +168,7 @@ class Writer:
             counts={verb: dict(counts) for verb, counts in plugin("rocke-summary").counts.items()},  # type: ignore[union-attr]
             left_out=dict(left_out(config)),
             goldens=self._goldens(collected),
-            collectors=self.results.collectors,
+            collectors=list(self.results.collectors.values()),
             tests=tests + [Result(name, "not run") for name in unreported.elements()],
             elsewhere=collected.elsewhere,
             needing_source=collected.needing_source,
