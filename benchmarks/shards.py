@@ -1,13 +1,14 @@
 """What collecting and sharding many tests costs, as a ratio to pytest with no plugin.
 
-    python benchmarks/shards.py [--tests 50000] [--repeat 3] [--instructions]
+    python benchmarks/shards.py [--tests 50000] [--repeat 5] [--instructions]
 
-Runs take turns, and the least CPU time of each counts. Hypothesis's plugin is off in all. The runs only collect, so
-that running a quarter of the tests does not flatter a shard.
+Runs take turns, and the median ratio within a round counts. Hypothesis's plugin is off in all. The runs only collect,
+so that running a quarter of the tests does not flatter a shard.
 """
 
 import argparse
 import json
+import statistics
 import tempfile
 from pathlib import Path
 
@@ -39,7 +40,7 @@ def write_project(folder, tests):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--tests", type=int, default=50_000)
-    parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("--repeat", type=int, default=5)
     pytest_cost.add_option(parser)
     options = parser.parse_args()
     costs = {name: [] for name in RUNS}
@@ -50,8 +51,8 @@ def main():
             for name, run in RUNS.items():
                 costs[name].append(pytest_cost.measure(folder, (*COMMON, *run), instructions=options.instructions)[0])
     for name, found in costs.items():
-        ratio = min(found) / min(costs["bare pytest"])
-        print(f"{name}: {ratio:.2f} ({min(found):.0f} {pytest_cost.unit(options.instructions)})")
+        ratio = statistics.median(ours / bare for ours, bare in zip(found, costs["bare pytest"], strict=True))
+        print(f"{name}: {ratio:.2f} ({statistics.median(found):.0f} {pytest_cost.unit(options.instructions)})")
 
 
 if __name__ == "__main__":

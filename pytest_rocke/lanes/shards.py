@@ -50,15 +50,16 @@ def take(names: Collection[str], shard: Shard, microseconds: Mapping[str, int]) 
     """
     known = [microseconds[name] for name in names if name in microseconds]
     average = sum(known) // len(known) if known else 1
-    order = sorted(
-        (-max(1, microseconds.get(name, average)), zlib.crc32(name.encode(errors="backslashreplace")), name)
-        for name in names
-    )
+    weights = {name: max(1, microseconds.get(name, average)) for name in names}
+    # Three stable sorts, because a tuple for each test would set off a full garbage collection of pytest's heap.
+    order = sorted(names)
+    order.sort(key=lambda name: zlib.crc32(name.encode(errors="backslashreplace")))
+    order.sort(key=weights.__getitem__, reverse=True)
     loads = [(0, number) for number in range(1, min(shard.total, len(order)) + 1)]
     taken = set()
-    for negated, _, name in order:
+    for name in order:
         load, number = loads[0]
-        heapq.heapreplace(loads, (load - negated, number))
+        heapq.heapreplace(loads, (load + weights[name], number))
         if number == shard.number:
             taken.add(name)
     return taken
