@@ -1,5 +1,7 @@
 import pytest
 
+from rocke import F32, I32, IRBuilder, PtrType
+from rocke.core.backend import get_engine
 from rocke.data.targets import DEFAULT_TARGETS, compiler_knows
 from rocke.toolchain.barriers import has_barrier, unwaited_stores
 
@@ -49,3 +51,23 @@ def test_real_code_with_a_fenced_barrier_passes_and_with_a_bare_one_does_not(com
             assert has_barrier(assembly) and not unwaited_stores(assembly), arch
     # For some other targets, clang 20 waits at a bare barrier too.
     assert unwaited_stores(compiler.verdict(exchange(";"), "gfx942").code.assembly)
+
+
+@pytest.mark.parametrize("method", ["sync", "sync_lds_only", "s_barrier_bare"])
+def test_a_barrier_waits_for_the_stores_of_the_previous_trip(compiler, method):
+    """With the fences alone, clang 20 and 22 emit no wait here."""
+    b = IRBuilder("double_buffer")
+    x, trips = b.param("x", PtrType(F32, "global")), b.param("trips", I32)
+    tile, i, one = b.smem_alloc(F32, [2, 256]), b.thread_id_x(), b.const_i32(1)
+    loop = b.scf_for_iter(b.const_i32(0), trips, one, [("total", b.const_f32(0))])
+    with loop as (trip, [total]):
+        fetched, current = b.global_load_f32(x, b.add(i, trip)), b.land(trip, one)
+        getattr(b, method)(fence="workgroup")
+        theirs = b.smem_load_vN_f32(tile, current, b.xor(i, b.const_i32(255)), n=1)
+        b.smem_store_vN(tile, [b.xor(current, one), i], fetched, 1)
+        b.scf_yield(b.fadd(total, b.vec_extract(theirs, 0)))
+    b.global_store(x, i, loop.results[0], align=4)
+    for arch in ("gfx942", "gfx1100", "gfx1201"):
+        text = get_engine("python").lower_llvm(b.kernel, arch=arch, flavor=compiler.flavor)
+        assembly = compiler.verdict(text, arch).code.assembly
+        assert has_barrier(assembly) and not unwaited_stores(assembly), arch

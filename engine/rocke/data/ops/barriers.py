@@ -20,12 +20,13 @@ def _fence(language: str, ordering: str, lds_only: bool, flavor: str) -> str:
 def _forms(language: str, wait: str, lds_only: bool) -> list[Form]:
     barrier = _BARRIER[language]
 
-    def fenced(flavor: str) -> str:
+    def fenced(flavor: str, first: str = "{@wait_lds}") -> str:
+        """The fence should imply the wait, but clang 20 and 22 drop that for stores from a loop's previous trip."""
         release, acquire = (_fence(language, ordering, lds_only, flavor) for ordering in ("release", "acquire"))
-        return f"{release}\n{barrier}\n{acquire}"
+        return f"{first}\n{release}\n{barrier}\n{acquire}"
 
     # clang 20's release fence does not wait for copies from global memory to LDS, which only gfx9 has.
-    copies = [when(f"{wait}\n{fenced('')}", fence="workgroup", target__isa=GFX9)] if wait and not lds_only else []
+    copies = [when(fenced("", wait), fence="workgroup", target__isa=GFX9)] if wait and not lds_only else []
     old_tag = [when(fenced("llvm20"), fence="workgroup", flavor="llvm20")] if lds_only and language == "llvm" else []
     return [
         *copies,

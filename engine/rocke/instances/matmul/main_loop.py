@@ -69,7 +69,6 @@ class Workgroup:
                 fetched, other = fetch(b.add(k, depth)), b.xor(current, b.const_i32(1))
                 sums = accumulate(k, sums, current)
                 stage(fetched, other)
-                # Not at the top of the next trip, where clang 20 and 22 may drop the wait for these stores.
                 b.sync_lds_only()
                 b.scf_yield(sums, other)
         return t.make_fragment(mma.c_desc, mma.c_dtype, loop.results[0])
