@@ -45,5 +45,7 @@ def pytest_rocke_requirements():
         "actionlint": lambda: None if shutil.which("actionlint") else "install actionlint from conda-forge",
         "sanitizers": sanitizers,
         "hip_headers": hip_headers,
+        "triton": lambda: None if importlib.util.find_spec("triton") else "run `pip install 'triton==3.9.*'`",
+        "tinygrad": lambda: None if importlib.util.find_spec("tinygrad") else "run `pip install 'tinygrad==0.14.*'`",
         "matplotlib": lambda: None if importlib.util.find_spec("matplotlib") else "install the `plot` extra",
     }

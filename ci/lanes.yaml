@@ -88,12 +88,12 @@ lanes:
     requires:
       - source, cpp, emulator, llvm20, llvm22, llvm23, amd_llvm, libllvm
       - index, cc, cmake, sanitizers, hip_headers, hip_python, hip_runtime
-      - actionlint, chromium, matplotlib
+      - actionlint, chromium, matplotlib, triton, tinygrad
     timeout: 1800
     labels: [source]
 
   triton:
     paths: [tests/triton]
-    requires: [source, triton, emulator]
+    requires: [source, triton, tinygrad, emulator, llvm22]
     timeout: 900
     labels: [source, triton]

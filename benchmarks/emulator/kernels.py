@@ -1,4 +1,4 @@
-"""The three kernels, for the builder. peer_triton.py and peer.cl have the same ones at the same tile sizes."""
+"""The three kernels, for the builder. The other files have the same ones at the same tile sizes."""
 
 import numpy as np
 

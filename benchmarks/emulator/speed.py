@@ -1,10 +1,12 @@
 """The emulator's speed against Triton's interpreter and Oclgrind, and the cost of its checks.
 
-    python benchmarks/emulator/speed.py [--triton PYTHON] [--oclgrind OCLGRIND_KERNEL] [--via llvm|hip]
+    python benchmarks/emulator/speed.py [--triton PYTHON] [--oclgrind OCLGRIND_KERNEL] [--via WAY ...]
 
 PYTHON has triton and torch installed; OCLGRIND_KERNEL is the program of that name in Debian's oclgrind. All times are
-CPU time on one thread. Ours is the median of 15 launches, with checks on and off in turns. A peer runs once, right
-after, and the time that it takes to start and compile is left out.
+CPU time on one thread. Ours is the median of 15 launches, with checks on and off in turns. A peer runs right before,
+and the time that it takes to start and compile is left out.
+
+The ways are the builder's kernel through each lowering, kernels.hip, and kernels_triton.py, which needs triton here.
 """
 
 import argparse
@@ -22,17 +24,31 @@ from kernels import THREADS, problems
 from rocke.runtime import open_device
 
 HERE = Path(__file__).resolve().parent
+WAYS = ["builder-llvm", "builder-hip", "hip", "triton"]
 
 
-def ours(problem, via):
-    build, a, b, expected, n, grid = problem
-    device = open_device("gfx942", kind="emulator")
-    run, times = device.load(build(), via=via), {True: [], False: []}
+def launcher(device, name, problem, via):
+    """A function that runs the kernel into the array that it is given."""
+    build, a, b, _, n, grid = problem
+    if via == "triton":
+        from kernels_triton import KERNELS
+
+        (function, tile), b = KERNELS[name], b.T.copy() if name == "mfma" else b
+        run = device.load_triton(function)[grid if isinstance(grid, tuple) else (grid,)]
+        return lambda c: run(a, b, c, n, tile, matrix_instr_nonkdim=16)
+    source = (HERE / "kernels.hip").read_text()
+    run = device.load_hip(source, name) if via == "hip" else device.load(build(), via=via.removeprefix("builder-"))
+    return lambda c: run(a, b, c, n, grid=grid, block=THREADS)
+
+
+def ours(name, problem, via):
+    device, expected = open_device("gfx942", kind="emulator"), problem[3]
+    launch, times = launcher(device, name, problem, via), {True: [], False: []}
     for _ in range(15):
         for checks, seconds in times.items():
             device._checks, c = checks, np.ones_like(expected)
             start = time.thread_time()
-            run(a, b, c, n, grid=grid, block=THREADS)
+            launch(c)
             seconds.append(time.thread_time() - start)
             assert np.array_equal(c, expected)
     return map(statistics.median, times.values())
@@ -66,17 +82,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--triton", metavar="PYTHON")
     parser.add_argument("--oclgrind", metavar="OCLGRIND_KERNEL")
-    parser.add_argument("--via", choices=["llvm", "hip"], default="llvm")
+    parser.add_argument("--via", nargs="+", choices=WAYS, default=WAYS)
     options = parser.parse_args()
     for name, problem in problems().items():
-        checked, unchecked = ours(problem, options.via)
-        line = f"{name:7}{checked * 1000:6.1f} ms; checks cost {checked / unchecked:.2f}x"
         peers = [("Triton", triton, options.triton), ("Oclgrind", oclgrind, name != "mfma" and options.oclgrind)]
-        for peer, measure, program in peers:
-            if program:
-                seconds = measure(program, name, problem[4])
-                line += f"; {peer} {seconds:.2f} s, {seconds / checked:.0f}x"
-        print(line, flush=True)
+        theirs = {peer: measure(program, name, problem[4]) for peer, measure, program in peers if program}
+        print(name, *(f"{peer} {seconds:.2f} s" for peer, seconds in theirs.items()), sep="; ")
+        for via in options.via:
+            checked, unchecked = ours(name, problem, via)
+            ratios = (f"{seconds / checked:.0f}x {peer}" for peer, seconds in theirs.items())
+            print(f"  {via:13}{checked * 1000:6.1f} ms", f"checks cost {checked / unchecked:.2f}x", *ratios, sep="; ")
 
 
 if __name__ == "__main__":

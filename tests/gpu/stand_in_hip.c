@@ -1,5 +1,5 @@
 // A stand-in for libamdhip64.so. It writes each call to $STAND_IN_LOG, and has $STAND_IN_GPUS devices.
-// Whatever the kernel, a launch computes `for (i < n) out[i] = in[i] * factor + 1`, with the arguments below.
+// Whatever the kernel, a launch computes `for (i < n) out[i] = in[i] * factor + addend`, with the arguments below.
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,6 +27,7 @@ struct Arguments {
   } while (0)
 
 static int device;
+static float addend = 1;
 
 int hipGetDeviceCount(int *count) {
   *count = atoi(getenv("STAND_IN_GPUS"));
@@ -57,6 +58,12 @@ int hipModuleGetFunction(void **function, void *module, const char *name) {
   return SUCCESS;
 }
 
+int hipModuleGetGlobal(void **pointer, size_t *size, void *module, const char *name) {
+  *pointer = FLIP(&addend);
+  *size = sizeof addend;
+  return strcmp(name, "addend") ? INVALID_VALUE : SUCCESS;
+}
+
 int hipMalloc(void **pointer, size_t size) {
   LOG("malloc %zu", size);
   *pointer = FLIP(malloc(size));
@@ -83,7 +90,7 @@ int hipModuleLaunchKernel(void *function, unsigned gx, unsigned gy, unsigned gz,
   memcpy(&arguments, extra[1], sizeof arguments);
   const float *in = FLIP(arguments.in);
   float *out = FLIP(arguments.out);
-  for (int i = 0; i < arguments.n; ++i) out[i] = (arguments.in ? in[i] : 0) * arguments.factor + 1;
+  for (int i = 0; i < arguments.n; ++i) out[i] = (arguments.in ? in[i] : 0) * arguments.factor + addend;
   return SUCCESS;
 }
 

@@ -62,6 +62,18 @@ def test_views_of_one_array_stay_aliases_and_none_is_null(machine, hip_calls):
     assert hip_calls("malloc")[0] == "malloc 20"
 
 
+def test_a_template_takes_a_struct_of_pointers_and_a_symbol(machine, hip_calls):
+    machine("gfx942")
+    in_child("""
+        source = "struct Arguments { char n; float* in; float factor; float* out; };  __constant__ float addend;"
+        source += "template <int> __global__ void scale(Arguments) {}"
+        run = open_device("gfx942", "gpu").load_hip(source, "scale<3>")
+        run((np.int8(3), x, np.float32(2), y), grid=1, block=1, symbols={"addend": np.float32([10])})
+        assert y.tolist() == [10, 12, 14, 0, 0, 0, 0, 0]
+    """)
+    assert hip_calls("function") == ["function _Z5scaleILi3EEv9Arguments"]
+
+
 def test_bad_input_is_refused_before_the_runtime_sees_it(machine, hip_calls):
     machine("gfx942")
     in_child("""

@@ -4,9 +4,18 @@ import functools
 import subprocess
 from pathlib import Path
 
+import numpy as np
+
 from rocke.toolchain import find_compiler, steps
 
 KERNELS = Path(__file__).with_name("kernels")
+
+
+def run_example(pytester, heading):
+    """Run the Python under a heading of the manual's page, as the test file that it is."""
+    page = Path(__file__).parents[2].joinpath("docs/your-own-kernels.md").read_text("utf-8")
+    pytester.makepyfile(page.partition(f"## {heading}\n")[2].partition("```python")[2].partition("```")[0])
+    pytester.runpytest_subprocess("--rocke-arch=gfx942,gfx1201").assert_outcomes(passed=2)
 
 
 def source(name):
@@ -14,8 +23,22 @@ def source(name):
 
 
 @functools.cache
-def printed(text, arch, flavor, level):
+def printed(text, arch, flavor, level, headers=steps.OWN_HEADERS):
     """What a user gets from `clang -S -emit-llvm -g`."""
-    flags = f"-x hip --cuda-device-only --offload-arch={arch} -nogpuinc -nogpulib --no-default-config -w -S -emit-llvm"
-    command = [find_compiler(flavor).clang, *flags.split(), level, "-g", "-isystem", steps.HEADERS, "-o-", "-"]
+    flags = f"-x hip --cuda-device-only --offload-arch={arch} -nogpulib --no-default-config -w -S -emit-llvm -g -o-"
+    command = [find_compiler(flavor).clang, *flags.split(), level, *headers, "-"]
     return subprocess.check_output(command, input=text, text=True)
+
+
+def normal(*shape, dtype=np.float32):
+    return np.random.default_rng(shape).normal(size=shape).astype(dtype)
+
+
+def junk(*shape, dtype=np.float32):
+    return np.full(shape, 77, dtype)
+
+
+def line_of(file, mark):
+    """The file, and the number of its one line that ends in a comment with these words."""
+    (number,) = (number for number, line in enumerate(Path(file).read_text().splitlines(), 1) if line.endswith(mark))
+    return str(file), number

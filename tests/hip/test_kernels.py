@@ -9,7 +9,7 @@ from ml_dtypes import bfloat16
 from rocke import assert_close
 from rocke.runtime import open_device
 
-from .support import KERNELS, printed, source
+from .support import KERNELS, junk, normal, printed, source
 
 # Each way to the emulator, on one target: between them, every clang at both levels and both wave sizes.
 WAYS = [
@@ -35,14 +35,6 @@ def load(request):
         return device.load_llvm(printed(source(file), arch, flavor, level), name)
 
     return load
-
-
-def normal(*shape, dtype=np.float32):
-    return np.random.default_rng(shape).normal(size=shape).astype(dtype)
-
-
-def junk(*shape, dtype=np.float32):
-    return np.full(shape, 77, dtype)
 
 
 @pytest.mark.parametrize(("flavor", "arch"), [("llvm20", "gfx90a"), ("llvm22", "gfx1201"), ("llvm23", "gfx942")])

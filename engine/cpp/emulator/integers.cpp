@@ -108,14 +108,17 @@ u32 permute_bytes(u64 source, u32 selectors) {
   return result;
 }
 
-// A 64-bit address plus a signed 32-bit index, shifted left. Words with a carry are faster than 64-bit lanes.
+// A 64-bit address plus a 32-bit index, shifted left. Words with a carry are faster than 64-bit lanes.
+template <bool kSigned>
 void shifted_index(Wave& wave, const Instruction& instruction) {
   const Row &low = wave.input(instruction, 0), &high = wave.input(instruction, 1), &index = wave.input(instruction, 2);
   Row &new_low = wave.output(instruction, 0), &new_high = wave.output(instruction, 1);
   const u32 shift = instruction.fields[0] % 32, rest = std::min(32 - shift, 31u);
   for_all(wave.size, [&](std::size_t lane) {
     const u32 sum = low[lane] + (index[lane] << shift);
-    new_high[lane] = high[lane] + static_cast<u32>(static_cast<i32>(index[lane]) >> rest) + (sum < low[lane]);
+    const u32 above =
+        kSigned ? static_cast<u32>(static_cast<i32>(index[lane]) >> rest) : index[lane] >> 1 >> (31 - shift);
+    new_high[lane] = high[lane] + above + (sum < low[lane]);
     new_low[lane] = sum;
   });
 }
@@ -159,7 +162,8 @@ void add_integers(Operations& table) {
        lanewise([](u64 source, u32 selectors) { return permute_bytes(source, selectors); }, spread_permuted_bytes)},
       {"index.32",
        lanewise([](u32 base, u32 index, Field scale) { return base + index * static_cast<u32>(scale.value); })},
-      {"index.64", hot<shifted_index>(2, 3, 1, spread_to_all)},
+      {"index.64", hot<shifted_index<true>>(2, 3, 1, spread_to_all)},
+      {"index.64.unsigned", hot<shifted_index<false>>(2, 3, 1, spread_to_all)},
   });
 }
 

@@ -7,8 +7,9 @@ namespace {
 constexpr std::size_t kMostElements = 4096;  // of any one operand
 
 // An instruction's fields: these counts, then the place of each element of A, B and C, block by block and row by row;
-// the element of D for each value and lane; pairs of places that must hold equal values; and the places of a sparse
-// A's index fields, or of A's and B's scales. A place is a value's position times kMaxLanes plus a lane.
+// pairs of places that must hold equal values; and the places of a sparse A's index fields, or of A's and B's scales.
+// A place is a value's position times kMaxLanes plus a lane. In B and C each four columns lie in neighbouring lanes,
+// and D is laid out as C is.
 struct Plan {
   struct Counts {
     u64 blocks, m, n, k, twins;
@@ -21,14 +22,15 @@ struct Plan {
         a(instruction.fields + sizeof(Counts) / sizeof(u64), counts.blocks * counts.m * counts.stored_k),
         b(a.data() + a.size(), counts.blocks * counts.k * counts.n),
         c(b.data() + b.size(), counts.blocks * counts.m * counts.n),
-        d(c.data() + c.size(), c.size()),
-        twins(d.data() + d.size(), 2 * counts.twins),
+        twins(c.data() + c.size(), 2 * counts.twins),
         index(twins.data() + twins.size(), counts.stored_k < counts.k ? a.size() : 0),
         a_scales(index.data() + index.size(), counts.m * counts.scales),
         b_scales(a_scales.data() + a_scales.size(), counts.scales * counts.n) {}
 
+  u64 place_in_d(std::size_t element) const { return c[element] - c[0]; }
+
   Counts counts;
-  std::span<const u64> a, b, c, d, twins, index, a_scales, b_scales;
+  std::span<const u64> a, b, c, twins, index, a_scales, b_scales;
 };
 
 // Four doubles, which compilers keep in one register where the host has one so wide.
@@ -99,10 +101,12 @@ void matrix(Wave& wave, const Instruction& instruction) {
   const std::size_t values = instruction.inputs.size() / kRowsOf<F>;
   if (std::max({plan.a.size(), plan.b.size(), plan.c.size()}) > kMostElements)
     throw std::length_error("matrix too large");
-  storage.resize(std::max(storage.size(), (values + 1) * kMaxLanes + 4 * kMostElements));
+  storage.resize(std::max(storage.size(), (values + 1) * kMaxLanes + 3 * kMostElements));
   // On a cache line's boundary, so that no Four straddles two.
   double* const held = storage.data() + (0 - reinterpret_cast<std::uintptr_t>(storage.data())) % 64 / sizeof(double);
+  const std::size_t first_c = plan.c[0] / kMaxLanes, results = instruction.outputs.size() / kRowsOf<F>;
   for (std::size_t value = 0; value < values; ++value) {
+    if (value - first_c < results) continue;
     const Input<F> input(wave, instruction, value * kRowsOf<F>);
     for_all(wave.size, [&](std::size_t lane) { held[value * kMaxLanes + lane] = input[lane]; });
   }
@@ -122,17 +126,20 @@ void matrix(Wave& wave, const Instruction& instruction) {
     throw Finding{"unequal_halves", wave.place(instruction, other % kMaxLanes)};
   }
 
-  double* free = held + values * kMaxLanes;
-  const auto gather = [&](const double* from, std::span<const u64> places) {
-    for (std::size_t element = 0; element < places.size(); element += 4) {
-      const u64* at = &places[element];
-      *reinterpret_cast<Four*>(free + element) = Four{from[at[0]], from[at[1]], from[at[2]], from[at[3]]};
-    }
-    return std::exchange(free, free + places.size());
-  };
-  double* a = gather(held, plan.a);
-  double* b = gather(held, plan.b);
-  double* sums = gather(held, plan.c);
+  double *const a = held + values * kMaxLanes, *const b = a + plan.a.size(), *const sums = b + plan.b.size();
+  for (std::size_t element = 0; element < plan.a.size(); element += 4) {
+    const u64* at = &plan.a[element];
+    *reinterpret_cast<Four*>(a + element) = Four{held[at[0]], held[at[1]], held[at[2]], held[at[3]]};
+  }
+  for (std::size_t element = 0; element < plan.b.size(); element += 4) {
+    *reinterpret_cast<Four*>(b + element) = *reinterpret_cast<const Four*>(held + plan.b[element]);
+  }
+  for (std::size_t element = 0; element < plan.c.size(); element += 4) {
+    const Input<F> input(wave, instruction, plan.c[element] / kMaxLanes * kRowsOf<F>);
+    const std::size_t lane = plan.c[element] % kMaxLanes;
+    const F four[] = {input[lane], input[lane + 1], input[lane + 2], input[lane + 3]};
+    std::copy_n(four, 4, sums + element);
+  }
   if (plan.counts.scales) apply_scales(plan, held, a, b);
   if (!plan.index.empty()) {
     multiply_sparse(plan, held, a, b, sums);
@@ -142,10 +149,11 @@ void matrix(Wave& wave, const Instruction& instruction) {
     multiply<1>(plan.counts, a, b, sums);
   }
 
-  const double* results = gather(sums, plan.d);
-  for (std::size_t value = 0; value < instruction.outputs.size() / kRowsOf<F>; ++value) {
-    const Output<F> output(wave, instruction, value * kRowsOf<F>);
-    for_all(wave.size, [&](std::size_t lane) { output.set(lane, static_cast<F>(results[value * wave.size + lane])); });
+  for (std::size_t element = 0; element < plan.c.size(); element += 4) {
+    const u64 place = plan.place_in_d(element);
+    const Output<F> output(wave, instruction, place / kMaxLanes * kRowsOf<F>);
+    for (std::size_t step = 0; step < 4; ++step)
+      output.set(place % kMaxLanes + step, static_cast<F>(sums[element + step]));
   }
 }
 
@@ -171,13 +179,13 @@ void spread_matrix(Wave& wave, const Instruction& instruction) {
         columns[element / (places.size() / blocks) * n + element % n] = stain;
     }
   }
-  for (u32 place = 0; place < plan.d.size(); ++place) {
-    const u64 element = plan.d[place];
+  for (std::size_t element = 0; element < plan.c.size(); ++element) {
+    const u64 place = plan.place_in_d(element);
     for (const Stain stain :
          {rows[element / n], columns[element / (m * n) * n + element % n], stain_at(plan.c[element])}) {
       if (!stain.bits) continue;
-      for (const u32 row : instruction.outputs.subspan(place / wave.size * kRowsOf<F>, kRowsOf<F>)) {
-        wave.taint.set(row, place % wave.size, {~0u, stain.origin});
+      for (const u32 row : instruction.outputs.subspan(place / kMaxLanes * kRowsOf<F>, kRowsOf<F>)) {
+        wave.taint.set(row, place % kMaxLanes, {~0u, stain.origin});
       }
     }
   }

@@ -121,6 +121,8 @@ ROCKE_OUTLINED void note_clipped(Wave& wave, const Instruction& instruction, u32
           "clipped", wave.place(instruction, lane), {}, number, wave.input(instruction, 4)[lane], {scalar, records}});
 }
 
+constexpr u32 kMaskedOffset = 1u << 31;  // how Triton turns a lane off, which is no news
+
 // Inputs: base and num_records (two rows each), voffset and soffset. Outputs: the address, and how many bytes pass.
 void locate(Wave& wave, const Instruction& instruction) {
   struct Fields {
@@ -131,17 +133,29 @@ void locate(Wave& wave, const Instruction& instruction) {
   const auto [size, checks_scalar, margin] = instruction.fields_as<Fields>();
   const Input<u64> base(wave, instruction, 0), records(wave, instruction, 2);
   const Row &vector = wave.input(instruction, 4), &scalar = wave.input(instruction, 5);
-  const Output<u64> address(wave, instruction);
-  Row& kept = wave.output(instruction, 2);
-  const u32 counted = checks_scalar ? ~0u : 0;
-  for_all(wave.size, [&, size = static_cast<i64>(size), margin = static_cast<i64>(margin)](std::size_t lane) {
-    address.set(lane, base[lane] + vector[lane] + scalar[lane]);
-    const i64 room = static_cast<i64>(records[lane]) - vector[lane] - (scalar[lane] & counted);
-    kept[lane] = static_cast<u32>(room >= size ? size : std::max<i64>(room - margin, 0));
+  Row &low = wave.output(instruction, 0), &high = wave.output(instruction, 1), &kept = wave.output(instruction, 2);
+  const u32 counted = checks_scalar ? ~0u : 0, whole = static_cast<u32>(size);
+  // In words with carries, which is faster than 64-bit lanes.
+  const Row &base_low = wave.input(instruction, 0), &base_high = wave.input(instruction, 1);
+  for_all(wave.size, [&](std::size_t lane) {
+    const u32 offset = vector[lane] + scalar[lane], sum = base_low[lane] + offset;
+    high[lane] = base_high[lane] + (offset < vector[lane]) + (sum < offset);
+    low[lane] = sum;
+    kept[lane] = whole;
   });
-  const Mask cut = wave.exec & lanes_where(wave.size, [&, size = static_cast<u32>(size)](std::size_t lane) {
-                     return kept[lane] != size;
-                   });
+  const Row& few_records = wave.input(instruction, 2);
+  const Mask doubtful =
+      wave.exec & lanes_where(wave.size, [&](std::size_t lane) -> bool {
+        const u32 used = vector[lane] + (scalar[lane] & counted);
+        return (used < vector[lane]) | (used > few_records[lane]) | (few_records[lane] - used < whole);
+      });
+  Mask cut = 0;
+  for_each(doubtful, [&](u32 lane) {
+    const i64 room = static_cast<i64>(records[lane]) - vector[lane] - (scalar[lane] & counted);
+    if (room >= whole) return;
+    kept[lane] = static_cast<u32>(std::max<i64>(room - static_cast<i64>(margin), 0));
+    if (vector[lane] != kMaskedOffset) cut |= Mask{1} << lane;
+  });
   if (cut) note_clipped(wave, instruction, first_lane(cut), base[first_lane(cut)], records[first_lane(cut)]);
 }
 

@@ -3,8 +3,9 @@
 import contextlib
 import importlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
 from rocke.core.backend import get_engine
 from rocke.core.ir import KernelDef
@@ -15,6 +16,9 @@ from rocke.requirements import MissingRequirement
 from .errors import KernelFault, Unsupported
 from .launch import Launch, check_launch
 from .signature import Signature
+
+if TYPE_CHECKING:
+    from .triton import TritonKernel
 
 
 class Source(NamedTuple):
@@ -76,9 +80,17 @@ class Device(ABC):
         """Load anyone's AMDGPU LLVM IR; `name` picks among several kernels."""
         return self.load_source(Source("llvm", text, name))
 
-    def load_hip(self, source: str, name: str | None = None) -> "Run":
-        """Load anyone's HIP source; `name` picks among several kernels."""
+    def load_hip(self, source: str | Path, name: str | None = None) -> "Run":
+        """Load anyone's HIP source, or its file; `name` picks among several kernels, or is like `sum<float, 256>`."""
+        if isinstance(source, Path):  # included, it keeps its name in reports and finds the headers beside it
+            source = f'#include "{source.resolve(strict=True).as_posix()}"\n'
         return self.load_source(Source("hip", source, name))
+
+    def load_triton(self, function: Any) -> "TritonKernel":
+        """Load a `@triton.jit` function, to be launched as `kernel[grid](...)` with NumPy arrays."""
+        from .triton import TritonKernel
+
+        return TritonKernel(self, function)
 
     def load_source(self, source: Source) -> "Run":
         if not isinstance(source.text, str):
@@ -109,10 +121,15 @@ class Run:
     def __repr__(self) -> str:
         return f"<{self.signature.name} on {self.device.kind} {self.device.arch}>"
 
-    def __call__(self, *arguments: Any, grid: Any, block: Any, dynamic_lds: int = 0) -> None:
-        """Arrays are pointers, and are updated in place; None is a null pointer."""
+    def __call__(
+        self, *arguments: Any, grid: Any, block: Any, dynamic_lds: int = 0, symbols: Mapping[str, Any] | None = None
+    ) -> None:
+        """Arrays are pointers, and are updated in place; None is a null pointer.
+
+        `symbols` has arrays for `__constant__` and `__device__` variables, which are copied there and back.
+        """
         __tracebackhide__ = True
-        launch = check_launch(self.signature, self.device.target, arguments, grid, block, dynamic_lds)
+        launch = check_launch(self.signature, self.device.target, arguments, grid, block, dynamic_lds, symbols)
         self.device.launches += 1
         self.launches += 1
         with self.device.noting_faults():

@@ -4,7 +4,7 @@ import itertools
 import math
 import numbers
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import ml_dtypes
@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 from rocke.data.dtypes import DTYPES
 from rocke.data.targets import Target
 
+from .records import Record, lay_out
 from .signature import Parameter, Signature
 
 Extent = tuple[int, int, int]
-Argument = NDArray[Any] | bytes | None  # an array, a value's little-endian bytes, or a null pointer
+Argument = NDArray[Any] | bytes | Record | None  # an array, a value's little-endian bytes, or a null pointer
 
 
 class Launch(NamedTuple):
@@ -26,8 +27,10 @@ class Launch(NamedTuple):
     grid: Extent
     block: Extent
     dynamic_lds: int
+    symbols: Mapping[str, NDArray[Any]]
 
 
+_ALLOCATION_ALIGN = 256  # of hipMalloc
 FLOATS = {"f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32, "f64": np.float64}
 _BYTES, _WORDS = ("uint8", "int8"), ("int32", "uint32")
 # The arrays that may stand for each pointee. Integers may carry the bits of the types that NumPy itself lacks.
@@ -59,8 +62,37 @@ _BOUNDS = {
 }
 
 
+def _owner(array: NDArray[Any]) -> NDArray[Any]:
+    while isinstance(array.base, np.ndarray):
+        array = array.base
+    return array
+
+
+def skew(array: NDArray[Any]) -> int:
+    """A whole array is as aligned as a device allocation, and a view lies as far into that as it does on the host."""
+    return int(array.ctypes.data - _owner(array).ctypes.data) % _ALLOCATION_ALIGN
+
+
+def span(view: NDArray[Any]) -> NDArray[Any]:
+    """The memory from a view's first element to its last, for a kernel that is also given the strides."""
+    memory = _owner(view).ravel("K")
+    if view.flags.c_contiguous or min(view.strides) < 0 or not np.may_share_memory(memory, view):
+        return view
+    start = view.ctypes.data - memory.ctypes.data
+    last = sum((side - 1) * stride for side, stride in zip(view.shape, view.strides, strict=True))
+    spanned = memory.view(np.uint8)[start : start + last + view.itemsize].view(view.dtype)
+    spanned.flags.writeable = view.flags.writeable
+    return spanned
+
+
 def check_launch(
-    signature: Signature, target: Target, values: Sequence[Any], grid: Any, block: Any, dynamic_lds: Any
+    signature: Signature,
+    target: Target,
+    values: Sequence[Any],
+    grid: Any,
+    block: Any,
+    dynamic_lds: Any,
+    symbols: Mapping[str, Any] | None = None,
 ) -> Launch:
     """Raises TypeError or ValueError, naming the kernel and the parameter."""
     try:
@@ -68,12 +100,30 @@ def check_launch(
         pairs = list(zip(signature.parameters, values, strict=True))
         arguments = tuple(_CONVERTERS[parameter.kind](parameter, value, target) for parameter, value in pairs)
         _check_bounds(pairs)
-        _check_aliasing([(parameter, value) for parameter, value in pairs if parameter.kind == "pointer"])
-        launch = Launch(signature, arguments, _extent("grid", grid), _extent("block", block), dynamic_lds)
+        _check_aliasing(
+            [
+                (parameter, value)
+                for parameter, value in pairs
+                if isinstance(value, np.ndarray) and parameter.kind == "pointer"
+            ]
+        )
+        shape = _extent("grid", grid), _extent("block", block)
+        launch = Launch(signature, arguments, *shape, dynamic_lds, symbols or {})
         _check_shape(launch, target)
     except (TypeError, ValueError) as error:
         raise type(error)(f"cannot launch {signature.name}: {error}") from None
     return launch
+
+
+def check_symbol(signature: Signature, name: str, array: Any, size: int | None) -> None:
+    """`size` is that of the variable, or None if there is none of this name."""
+    start = f"cannot launch {signature.name}: the symbol {name!r}"
+    if size is None:
+        raise ValueError(f"{start} is no __constant__ or __device__ variable")
+    if not isinstance(array, np.ndarray) or not array.flags.c_contiguous:
+        raise TypeError(f"{start} takes a C-contiguous NumPy array")
+    if array.nbytes > size:
+        raise ValueError(f"{start} has {size} bytes, but got {array.nbytes}")
 
 
 def _check_count(signature: Signature, values: Sequence[Any]) -> None:
@@ -89,6 +139,13 @@ def _pointer(parameter: Parameter, value: Any, target: Target) -> Argument:
         if attrs.get("nonnull") or attrs.get("dereferenceable"):
             raise ValueError(f"{name} is declared never to be null, but got None")
         return None
+    if (
+        isinstance(value, list | tuple)
+        and value
+        and not parameter.dtype
+        and isinstance(value[0], np.ndarray | np.generic | tuple)
+    ):
+        return _record(parameter, value, target)
     if not isinstance(value, np.ndarray):
         raise TypeError(f"{name} is a pointer and takes a NumPy array or None, but got {type(value).__name__}")
     if value.dtype.hasobject or not value.dtype.isnative:
@@ -104,6 +161,13 @@ def _pointer(parameter: Parameter, value: Any, target: Target) -> Argument:
     if attrs.get("writeonly") and not value.flags.writeable:
         raise ValueError(f"{name} is declared writeonly, but got a read-only array")
     return value
+
+
+def _record(parameter: Parameter, members: Sequence[Any], target: Target) -> Record:
+    record = lay_out(parameter.name, members)
+    for _, name, array in record.pointers:
+        _pointer(Parameter(name, "pointer", 8), array, target)
+    return record
 
 
 def _accepted_arrays(dtype: str | None, target: Target) -> tuple[str, ...]:
@@ -140,7 +204,14 @@ def _float(parameter: Parameter, value: Any, target: Target) -> Argument:
 
 
 def _bytes(parameter: Parameter, value: Any, target: Target) -> Argument:
-    wanted = f"parameter {parameter.name!r} takes {parameter.size} bytes, as a NumPy scalar, record or array"
+    wanted = (
+        f"parameter {parameter.name!r} takes {parameter.size} bytes, as a NumPy scalar, record or array, or a tuple"
+    )
+    if isinstance(value, tuple):
+        record = _record(parameter, value, target)
+        if len(record.data) != parameter.size:
+            raise ValueError(f"{wanted}, but these members make {len(record.data)} bytes")
+        return record
     if isinstance(value, numbers.Integral):
         return _integer(parameter, value, target)
     if not isinstance(value, (bytes, np.generic, np.ndarray)):
@@ -172,7 +243,7 @@ def _check_aliasing(pointers: list[tuple[Parameter, Any]]) -> None:
     for (first, one), (second, other) in itertools.combinations(pointers, 2):
         claims = [parameter.name for parameter in (first, second) if parameter.attrs.get("noalias")]
         only_read = first.attrs.get("readonly") and second.attrs.get("readonly")
-        if claims and not only_read and one is not None and other is not None and np.may_share_memory(one, other):
+        if claims and not only_read and np.may_share_memory(one, other):
             raise ValueError(
                 f"parameter {claims[0]!r} is declared noalias, but {first.name!r} and {second.name!r} share memory"
             )

@@ -22,10 +22,12 @@ from .verdict import CompileError, Verdict, check
 OPTIMISED = ("-O3",)  # hipcc's default
 TRACEABLE = ("-O0", "-gline-tables-only", "-fno-discard-value-names", "-fdebug-compilation-dir=.")
 
-HEADERS = Path(__file__).with_name("include")  # our own <hip/...>
+# Our own <hip/...>. Where clang finds a ROCm newer than 3.5, it wraps the C++ headers in a way that needs ROCm's.
+HEADERS = Path(__file__).with_name("include")
+OWN_HEADERS = ("-nogpuinc", "--hip-version=3.5.0", "-isystem", str(HEADERS))
 
 _COMMON = ("--no-default-config", "-nogpulib", "-fno-crash-diagnostics", "-w")
-_HIP = ("-x", "hip", "--cuda-device-only", "-nogpuinc", "--no-gpu-bundle-output", "-fuse-cuid=none")
+_HIP = ("-x", "hip", "--cuda-device-only", *OWN_HEADERS, "--no-gpu-bundle-output", "-fuse-cuid=none")
 _UNTOUCHED_IR = ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
 _OWN_KEYWORDS = re.compile(r"__attribute__ *\(\( *(global|device)\b")
 _DECLARATION = re.compile(r"\b(declare|external|extern_weak)\b")
@@ -43,16 +45,21 @@ def scratch() -> Iterator[Path]:
 
 def front_end(clang: Tool, folder: Path, arch: str, flags: Sequence[str]) -> tuple[str, list[Path]]:
     """The IR of kernel.hip before any pass, and the headers that it included, other than ours."""
-    flags = (*flags, "-isystem", str(HEADERS))
-    # As under hipRTC, the language needs no #include. Text that spells the keywords itself is spared the cost.
-    if not _OWN_KEYWORDS.search((folder / "kernel.hip").read_text("utf-8")):
-        flags = (*flags, "-include", "hip/hip_runtime.h")
     listing = ("-Xclang", "-header-include-file", "-Xclang", "headers", "-Xclang", "-sys-header-deps")
     arguments = (*_HIP, f"--offload-arch={arch}", *_UNTOUCHED_IR, *flags, *listing, "kernel.hip")
-    text = _clang(clang, folder, arch, *arguments, output="kernel.ll").decode(errors="replace")
+    # As under hipRTC, the language needs no #include. Text that spells the keywords itself is spared the cost.
+    is_bare = _OWN_KEYWORDS.search((folder / "kernel.hip").read_text("utf-8"))
+    implied = [] if is_bare else ["-include", "hip/hip_runtime.h"]
+    try:
+        text = _clang(clang, folder, arch, *arguments, *implied, output="kernel.ll")
+    except CompileError as error:
+        if is_bare or error.verdict.failure != "error":
+            raise
+        implied += ["-include", "hip/detail/standard_library.h"]
+        text = _clang(clang, folder, arch, *arguments, *implied, output="kernel.ll")
     listed = (folder / "headers").read_text("utf-8") if (folder / "headers").exists() else ""
     headers = (Path(re.sub(r"\\(.)", r"\1", line)) for line in listed.splitlines())
-    return text, [header for header in headers if not header.is_relative_to(HEADERS)]
+    return text.decode(errors="replace"), [header for header in headers if not header.is_relative_to(HEADERS)]
 
 
 def survives_assembly(text: str) -> bool:

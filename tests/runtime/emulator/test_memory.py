@@ -46,7 +46,7 @@ def test_the_range_check(arch, flags, records, voffset, soffset, expected):
     run, out = buffer_kernel(LOAD, arch, flags), np.full(4, -1, np.int32)
     run(out, X, records, voffset, soffset, grid=1, block=1)
     assert out.tolist() == expected
-    assert bool(run.device.clipped) == (0 in expected)
+    assert bool(run.device.clipped) == (0 in expected and voffset != 2**31)  # the offset of a masked lane
 
 
 def test_a_negative_scalar_offset_is_not_added_first():

@@ -27,7 +27,7 @@ def _select(context: Context, condition: Value, yes: Value, no: Value) -> Value:
 
 @instruction("freeze")
 def _freeze(context: Context, value: Value) -> Value:
-    return value._replace(rows=tuple(context.code.compute("freeze", (row,))[0] for row in value.rows))
+    return Value(value.type, tuple(context.code.compute("freeze", (row,))[0] for row in value.rows), value.base)
 
 
 @instruction("bitcast")

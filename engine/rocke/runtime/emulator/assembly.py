@@ -1,15 +1,24 @@
-"""The little inline assembly that has a meaning here: none at all, hints, and one transposing read."""
+"""The inline assembly that has a meaning here: none at all, hints, waits, barriers and one transposing read."""
 
 import re
 from collections.abc import Sequence
 
-from .code import Rows
+from .code import WORD, Rows
 from .context import Context, Value
 from .integers import resize
 from .llvm import types
 from .registry import INTRINSICS
 
-_WITHOUT_EFFECT = re.compile(r"|(s_delay_alu|s_wait_alu|s_clause|s_wait_xcnt|s_nop)\b.*|s_waitcnt lgkmcnt\(\d+\)")
+_WITHOUT_EFFECT = re.compile(
+    r"|(s_delay_alu|s_wait_alu|s_clause|s_wait_xcnt|s_wait_dscnt|s_nop|s_setprio)\b.*|s_waitcnt lgkmcnt\(\d+\)"
+)
+_LIKE_INTRINSICS = {
+    "s_trap 2": "trap",
+    "s_barrier": "amdgcn.s.barrier",
+    r"s_barrier_signal (-1)": "amdgcn.s.barrier.signal",
+    r"s_barrier_wait (-1)": "amdgcn.s.barrier.wait",
+    r"s_waitcnt\b.*\bvmcnt\((0|[1-9]\d?)\).*": "amdgcn.s.wait.loadcnt",
+}
 _TRANSPOSING_READ = re.compile(r"ds_read_b64_tr_b8 \$0, ?\$1")
 
 
@@ -22,10 +31,12 @@ def inline_assembly(context: Context, text: str, constraints: str, values: Seque
         if where.type.kind == "int":
             where = Value(types.pointer(types.LDS), resize(context, where.rows, where.type.bits, 32))
         return INTRINSICS["llvm.amdgcn.ds.read.tr8.b64"].handler(context, where)
-    if lines:
-        context.unsupported(f"the inline assembly {lines[0][:80]!r}")
+    for line in lines:
+        calls = ((name, match) for pattern, name in _LIKE_INTRINSICS.items() if (match := re.fullmatch(pattern, line)))
+        name, match = next(calls, None) or context.unsupported(f"the inline assembly {line[:80]!r}")
+        INTRINSICS[f"llvm.{name}"].handler(context, *(int(number, 0) & WORD for number in match.groups()))
 
-    # With no instructions, each output can only be the input that is tied to it.
+    # With no instruction that computes, each output can only be the input that is tied to it.
     inputs = [constraint for constraint in constraints.split(",") if constraint[:1] not in ("=", "~", "")]
     tied = dict(zip(inputs, values, strict=False))
     outputs = result.members if result.kind == "struct" else (result,) if result.rows else ()

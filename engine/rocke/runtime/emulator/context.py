@@ -17,6 +17,7 @@ class Value(NamedTuple):
     type: Type
     rows: Rows
     base: int = 0  # the object that a pointer is sure to come from, or 0
+    in_lds: Rows = ()  # the same address in 32 bits, for a flat pointer that is sure to be into LDS
 
     @property
     def elements(self) -> list[Rows]:
@@ -32,6 +33,7 @@ class Context:
         self.code = Code(site)
         self.objects = [Object("null")]
         self.private_bytes = 0
+        self.locals: dict[int, int] = {}  # the size of each private object, by the row of its address's high word
         self.stores_anywhere = False  # some store's global object is not known
         self.after_release = False  # only waits lie between a workgroup release fence and here
         self.saturates = self.code.constant(0)  # the row of MODE.FP16_OVFL

@@ -16,14 +16,16 @@ from rocke.toolchain import CompileError, find_compiler
 
 from ..device import Device, Source
 from ..errors import Unsupported
-from ..launch import Launch
+from ..launch import Launch, check_symbol, skew
+from ..names import mentioning, plain_name, symbol_of
+from ..records import Record
 from .kernel import Kernel, translate_kernel
+from .llvm import types
 from .llvm.parser import parse
 from .objects import FLAT_SHIFT, Object
 from .report import Report
 
 DEFAULT_STEP_LIMIT = 200_000_000
-_ALLOCATION_ALIGN = 256  # of hipMalloc
 
 
 class Emulator(Device):
@@ -43,7 +45,7 @@ class Emulator(Device):
 
     def prepare(self, source: Source) -> "Emulated":
         text = self._compile(source) if source.lang == "hip" else source.text
-        return Emulated(self, translate_kernel(parse(text), source.name, self.target), source)
+        return Emulated(self, translate_kernel(parse(text), symbol_of(text, source.name), self.target), source)
 
     def _compile(self, source: Source) -> str:
         """With the named flavor's clang, or else the newest one: it knows the most builtins."""
@@ -54,7 +56,7 @@ class Emulator(Device):
             DEFAULT_FLAVOR if DEFAULT_FLAVOR in flavors else flavors[-1]
         )
         try:
-            return toolchain.hip_to_llvm(source.text, self.arch)
+            return toolchain.hip_to_llvm(mentioning(source.text, source.name), self.arch)
         except CompileError as error:
             if error.verdict.status == "cannot_judge":
                 raise MissingRequirement(toolchain.flavor, f"HIP runs through clang: {error}") from None
@@ -74,13 +76,21 @@ class Emulated:
 
     def launch(self, launch: Launch) -> None:
         __tracebackhide__ = True
-        device, objects = self.device, self.kernel.objects
+        device, objects = self.device, list(self.kernel.objects)
         if not isinstance(device.step_limit, int) or device.step_limit < 1:
             raise ValueError(f"the step limit is a positive integer, but is {device.step_limit!r}")
         if math.prod(launch.grid) >= 1 << 32:
             raise Unsupported(f"the emulator does not model a grid of 2**32 or more workgroups, such as {launch.grid}")
+
+        def add_member(name: str, array: NDArray[Any]) -> int:
+            objects.append(Object("member", name, data=array))
+            return (len(objects) - 1 << FLAT_SHIFT) + skew(array)
+
+        given = (each.resolved(add_member) if isinstance(each, Record) else each for each in launch.arguments)
+        launch = launch._replace(arguments=tuple(given))
+        symbols = [self._set_symbol(name, array) for name, array in launch.symbols.items()]
         arrays = [_array_of(object, launch) for object in objects]
-        report = Report(self.kernel, self.source, device, launch, arrays)
+        report = Report(self.kernel._replace(objects=objects), self.source, device, launch, arrays)
         written = []
         for number, (object, array) in enumerate(zip(objects, arrays, strict=True)):
             if array is not None and object.store and not array.flags.writeable:
@@ -103,6 +113,23 @@ class Emulated:
         device.clipped.update(dict.fromkeys(map(report.clipped, outcome.clipped)))
         if outcome.fault:
             raise report.fault(outcome.fault)
+        for given_bytes, held in symbols:
+            if given_bytes.flags.writeable:
+                given_bytes[:] = held
+
+    def _set_symbol(self, name: str, array: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Copy the array to the start of a variable. Returns the bytes of both."""
+        variables = [each for each in self.kernel.module.globals.values() if each.space != types.LDS]
+        sizes = {plain_name(each.name): each.type.size for each in variables}
+        check_symbol(self.signature, name, array, sizes.get(name))
+        given = array.reshape(-1).view(np.uint8)
+        used = (each.data for each in self.kernel.objects if each.kind == "global" and each.name == name)
+        if (data := next(used, None)) is None:
+            return given, given
+        is_variable, data.flags.writeable = data.flags.writeable, True  # the host may write a __constant__
+        data[: given.size] = given
+        data.flags.writeable = is_variable
+        return given, data[: given.size]
 
     def _describe(
         self, object: Object, array: NDArray[Any] | None, launch: Launch, written: list[NDArray[Any]]
@@ -116,15 +143,7 @@ class Emulated:
         if array is None:
             return spaces.GLOBAL, 0, 0, 0, False, False
         watched = any(np.may_share_memory(array, other) for other in written)
-        return spaces.GLOBAL, array.ctypes.data, _skew(array), array.nbytes, array.flags.writeable, watched
-
-
-def _skew(array: NDArray[Any]) -> int:
-    """A whole array is as aligned as a device allocation, and a view lies as far into that as it does on the host."""
-    owner = array
-    while isinstance(owner.base, np.ndarray):
-        owner = owner.base
-    return int(array.ctypes.data - owner.ctypes.data) % _ALLOCATION_ALIGN
+        return spaces.GLOBAL, array.ctypes.data, skew(array), array.nbytes, array.flags.writeable, watched
 
 
 def _array_of(object: Object, launch: Launch) -> NDArray[Any] | None:

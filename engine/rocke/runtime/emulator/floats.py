@@ -9,7 +9,6 @@ import ml_dtypes
 import numpy as np
 
 from ..launch import FLOATS, FP8
-from .bits import from_words, to_words
 from .code import Rows
 from .context import Context, Value
 from .integers import Integers, cast_types, resize
@@ -31,7 +30,7 @@ _finfo: Callable[[Any], Any] = ml_dtypes.finfo
 
 
 @functools.cache
-def _format(dtype: Any) -> tuple[int, ...]:
+def format_of(dtype: Any) -> tuple[int, ...]:
     """The executor's `Format`."""
     info, sign = _finfo(dtype), 1 << 8 * np.dtype(dtype).itemsize - 1
     codes = np.array([info.max, math.inf, math.nan], np.float32).astype(dtype).view(f"u{np.dtype(dtype).itemsize}")
@@ -69,7 +68,7 @@ def convert(context: Context, rows: Rows, old: Type, new: Type) -> Rows:
     if old is FLOAT and saturates in code.known:
         return code.compute("to_half" if new is HALF else "to_bfloat", rows)
     wide = convert(context, rows, old, DOUBLE)
-    return code.compute("encode", (*wide, saturates), 1, *_format(FLOATS[FLOAT_NAMES[new]]))
+    return code.compute("encode", (*wide, saturates), 1, *format_of(FLOATS[FLOAT_NAMES[new]]))
 
 
 class Floats:
@@ -141,6 +140,15 @@ class Floats:
     def fraction(self, value: Rows) -> Rows:
         code = self.context.code
         return self.scale(value, (code.word(code.constant(0)).minus(code.word(*self.exponent(value))).row,))
+
+    def fractional_part(self, value: Rows) -> Rows:
+        """It stays below 1, even for a tiny negative number."""
+        below_one = self.bits.number(float_bits(1, self.type) - 1)
+        return self.keeping_nan("minnum", self.apply("fsub", value, self.apply("floor", value)), below_one)
+
+    def of_multiple(self, name: str, factor: float, value: Rows) -> Rows:
+        wide = Floats(self.context, DOUBLE)
+        return self.round(wide.apply(name, wide.apply("fmul", self.widen(value), wide.number(factor))))
 
     def is_in_classes(self, classes: int, value: Rows) -> Rows:
         """Bits 0 and 1 of `classes` are the NaNs; 2 to 5 run from -inf to -0, and 6 to 9 from +0 to +inf."""
@@ -216,6 +224,15 @@ for _name in ("fptosi", "fptoui"):
     intrinsic(f"{_name}.sat", "I (F)")(instruction(_name)(functools.partial(to_integer, _name)))
 
 
+def _rounded(name: str, context: Context, value: Value) -> Rows:
+    whole = context.each(functools.partial(Floats(context, value.type).apply, name), value)
+    return to_integer("fptosi", context, Value(value.type, whole))
+
+
+intrinsic("lrint llrint", "I (F)")(functools.partial(_rounded, "rint"))
+intrinsic("lround llround", "I (F)")(functools.partial(_rounded, "round"))
+
+
 def _elementwise(names: str, signature: str, function: Callable[..., Rows], *leading: object) -> None:
     @intrinsic(names, signature)
     def translate(context: Context, *values: Value) -> Rows:
@@ -230,7 +247,12 @@ _elementwise("sqrt amdgcn.sqrt", "F (F)", Floats.apply, "sqrt")
 _elementwise("amdgcn.exp2", "F (F)", Floats.apply, "exp2")
 _elementwise("amdgcn.log", "F (F)", Floats.apply, "log2")
 _elementwise("amdgcn.tanh", "F (F)", Floats.apply, "tanh")
-_elementwise("amdgcn.rcp", "F (F)", Floats.reciprocal)
+_elementwise("amdgcn.sin", "F (F)", Floats.of_multiple, "sin", math.tau)
+_elementwise("amdgcn.cos", "F (F)", Floats.of_multiple, "cos", math.tau)
+_elementwise("sinpi", "F (F)", Floats.of_multiple, "sin", math.pi)
+_elementwise("cospi", "F (F)", Floats.of_multiple, "cos", math.pi)
+_elementwise("amdgcn.fract", "F (F)", Floats.fractional_part)
+_elementwise("amdgcn.rcp recip", "F (F)", Floats.reciprocal)
 _elementwise("amdgcn.rsq rsqrt", "F (F)", Floats.reciprocal_root)
 _elementwise("exp10", "F (F)", Floats.power_of_ten)
 _elementwise("amdgcn.frexp.mant", "F (F)", Floats.fraction)
@@ -243,11 +265,31 @@ _elementwise("maxnum maximumnum fmax", "F (F, F)", Floats.apply, "maxnum")
 _elementwise("minnum minimumnum fmin", "F (F, F)", Floats.apply, "minnum")
 _elementwise("maximum", "F (F, F)", Floats.keeping_nan, "maxnum")
 _elementwise("minimum", "F (F, F)", Floats.keeping_nan, "minnum")
-_elementwise("fma fmuladd", "F (F, F, F)", Floats.apply, "fma")
+_elementwise("fma fmuladd mad", "F (F, F, F)", Floats.apply, "fma")
 _elementwise("amdgcn.fmed3", "F (F, F, F)", Floats.median)
 
 
-@intrinsic("ldexp", "F (F, I)")
+@intrinsic("powi pown", "F (F, I)")
+def _whole_power(context: Context, value: Value, exponent: Value) -> Rows:
+    floats, wide, bits = Floats(context, value.type), Floats(context, DOUBLE), exponent.type.element.bits
+
+    def one(rows: Rows, by: Rows) -> Rows:
+        return floats.round(wide.apply("pow", floats.widen(rows), from_integer(context, by, bits, True, DOUBLE)))
+
+    return context.each(one, value, exponent)
+
+
+@intrinsic("amdgcn.cvt.pkrtz", "<2 x half> (float, float)")
+def _truncate_to_halves(context: Context, *values: Value) -> Rows:
+    code, floats, halves = context.code, Floats(context, FLOAT), []
+    for value in values:
+        nearest = code.compute("to_half", value.rows)
+        grew = floats.compare("ogt", *map(floats.magnitude, (code.compute("from_half", nearest), value.rows)))
+        halves.append(code.word(*nearest).minus(code.word(*grew)).row)
+    return tuple(halves)
+
+
+@intrinsic("ldexp scalbn", "F (F, I)")
 def _scale(context: Context, value: Value, exponent: Value) -> Rows:
     floats, bits = Floats(context, value.type), exponent.type.element.bits
     return context.each(lambda rows, by: floats.scale(rows, resize(context, by, bits, 32, True)), value, exponent)
@@ -304,65 +346,3 @@ def _set_register(context: Context, field: int, value: Value) -> None:
         context.unsupported(f"s.setreg of bits {first} to {first + width - 1} of hardware register {register}")
     if first == overflow_bit:
         context.code.assign((context.saturates,), ((context.code.word(*value.rows) & 1).row,))
-
-
-class _Fp8:
-    """The conversions of fp8 or of bf8, in the target's dialect. A scale counts by its exponent field alone."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def _exponent(self, context: Context, scale: Value) -> Rows:
-        return ((context.code.word(*scale.rows) >> 23 & 0xFF).minus(127).row,)
-
-    def _encode(self, context: Context, value: Rows, scale: Value | None) -> int:
-        code, wide = context.code, convert(context, value, FLOAT, DOUBLE)
-        if scale:
-            inverse = code.word(code.constant(0)).minus(code.word(*self._exponent(context, scale)))
-            wide = code.compute("ldexp", (*wide, inverse.row), 2)
-        return code.compute("encode", (*wide, context.saturates), 1, *_format(fp8_format(context, self.name)))[0]
-
-    def decode_byte(self, context: Context, word: Value, byte: int) -> Rows:
-        return decode(context, (context.code.word(*word.rows) >> 8 * (byte & 3)).row, fp8_format(context, self.name))
-
-    def decode_pair(self, context: Context, word: Value, high: int) -> Rows:
-        return self.decode_byte(context, word, 2 * high) + self.decode_byte(context, word, 2 * high + 1)
-
-    def decode_scaled_pair(self, context: Context, word: Value, scale: Value, high: int) -> Rows:
-        floats, exponent = Floats(context, FLOAT), self._exponent(context, scale)
-        return tuple(floats.scale((row,), exponent)[0] for row in self.decode_pair(context, word, high))
-
-    def decode_eight(self, context: Context, words: Value, scale: int, selector: int) -> Rows:
-        if (scale, selector) != (127, 0):
-            context.unsupported("cvt.scale.pk8 with a scale other than 1")
-        bytes = from_words(context, words.rows, types.vector(8, types.I8))
-        return tuple(decode(context, byte, fp8_format(context, self.name))[0] for byte in bytes)
-
-    def encode_pair(
-        self, context: Context, first: Value, second: Value, old: Value, high: int, scale: Value | None = None
-    ) -> Rows:
-        low, upper = (context.code.word(self._encode(context, value.rows, scale)) for value in (first, second))
-        kept = context.code.word(*to_words(context, old)) & (0xFFFF if high else 0xFFFF0000)
-        return from_words(context, ((kept | (low | upper << 8) << (16 if high else 0)).row,), old.type)
-
-    def encode_scaled_pair(
-        self, context: Context, old: Value, first: Value, second: Value, scale: Value, high: int
-    ) -> Rows:
-        return self.encode_pair(context, first, second, old, high, scale)
-
-    def encode_eight(self, context: Context, values: Value, scale: Value) -> Rows:
-        bytes = tuple(self._encode(context, value, scale) for value in values.elements)
-        return to_words(context, Value(types.vector(8, types.I8), bytes))
-
-
-for _name, _fp8 in {"fp8": _Fp8("fp8e4m3"), "bf8": _Fp8("bf8e5m2")}.items():
-    for _pattern, _signature, _handler in (
-        ("f32.{}", "float (i32, imm)", _fp8.decode_byte),
-        ("pk.f32.{}", "<2 x float> (i32, imm)", _fp8.decode_pair),
-        ("scalef32.pk.f32.{}", "<2 x float> (i32, float, imm)", _fp8.decode_scaled_pair),
-        ("scale.pk8.f32.{}", "<8 x float> (<2 x i32>, imm, imm)", _fp8.decode_eight),
-        ("pk.{}.f32", "i32 (float, float, i32, imm)", _fp8.encode_pair),
-        ("scalef32.pk.{}.f32", "<2 x i16> (<2 x i16>, float, float, float, imm)", _fp8.encode_scaled_pair),
-        ("scalef32.pk8.{}.f32", "<2 x i32> (<8 x float>, float)", _fp8.encode_eight),
-    ):
-        intrinsic("amdgcn.cvt." + _pattern.format(_name), _signature)(_handler)

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from ..names import plain_name
 from .context import Context, Value
 from .llvm import types
 from .llvm.syntax import Operand
-from .objects import LDS_SHIFT, MOST_LDS_OBJECTS, Object, plain_name
+from .objects import LDS_SHIFT, MOST_LDS_OBJECTS, Object
 from .pointers import space_of
 
 MOST_BYTES = 1 << 32
@@ -28,7 +29,8 @@ class Globals:
     def _first_use(self, name: str) -> Value:
         context, module = self.context, self.context.module
         if name in module.functions or name in module.declared:
-            context.unsupported(f"the address of the function @{name}")
+            number = context.add_object(Object("function", name))
+            return Value(types.pointer(types.FLAT), context.address_of(number), number)
         variable = module.globals.get(name) or context.malformed(f"@{name} is not defined")
         type = types.pointer(variable.space)
         if space_of(context, type) == types.LDS:
@@ -58,4 +60,6 @@ class Globals:
         elif kind in ("bits", "string"):
             memory[start : start + type.size] = data if kind == "string" else data.to_bytes(type.size, "little")
         elif kind not in ("zero", "undef"):
-            self.context.unsupported("a global that is initialized with an address, an expression or packed bits")
+            self.context.unsupported(
+                "a global that is initialized with an address, as a vtable is, or with packed bits"
+            )

@@ -36,6 +36,9 @@ class Integers:
             return self.apply(_MIRRORED[name], *reversed(operands))
         if self.rows > 2:
             return apply_wide(self.context, name, self.bits, *operands)
+        if name in ("udiv", "urem") and (divisor := self.code.value_of(operands[1])) and divisor.bit_count() == 1:
+            name, operand = ("lshr", divisor.bit_length() - 1) if name == "udiv" else ("and", divisor - 1)
+            return self.apply(name, operands[0], self.number(operand))
         count = 1 if name in _COMPARISONS else self.rows
         return self.code.compute(f"{name}.{32 * self.rows}", sum(operands, ()), count, self.bits)
 
@@ -47,7 +50,12 @@ class Integers:
         return self.code.choose(self.apply("slt", value, zero), self.apply("sub", zero, value), value)
 
     def overflows(self, name: str, left: Rows, right: Rows) -> Rows:
-        """For uadd, usub, sadd and ssub."""
+        """For uadd, usub, umul, sadd, ssub and smul."""
+        if name.endswith("mul"):
+            double = Integers(self.context, types.integer(2 * self.bits))
+            widen = functools.partial(resize, self.context, bits=self.bits, to_bits=double.bits, signed=name == "smul")
+            exact = double.apply("mul", widen(left), widen(right))
+            return double.apply("ne", exact, widen(self.apply("mul", left, right)))
         if name == "usub":
             return self.apply("ult", left, right)
         shrank = self.apply(f"{name[0]}lt", self.apply(name[1:], left, right), left)
@@ -150,6 +158,7 @@ for _name in ("add", "mul", "and", "or", "xor"):
     intrinsic(f"vector.reduce.{_name}", "? (I)")(functools.partial(_reduce, Integers.apply, _name))
 for _name in ("uadd", "usub", "sadd", "ssub"):
     _elementwise(f"{_name}.sat", "I (I, I)", Integers.saturating, _name)
+for _name in ("uadd", "usub", "umul", "sadd", "ssub", "smul"):
     intrinsic(f"{_name}.with.overflow", "? (I, I)")(functools.partial(_with_overflow, _name))
 for _name in ("ctpop", "ctlz", "cttz", "bitreverse"):
     _elementwise(_name, "I (I, ...)", Integers.apply, _name)
@@ -157,6 +166,20 @@ _elementwise("abs", "I (I, ...)", Integers.magnitude)
 _elementwise("bswap", "I (I)", Integers.swap_bytes)
 _elementwise("fshl", "I (I, I, I)", Integers.funnel, True)
 _elementwise("fshr", "I (I, I, I)", Integers.funnel, False)
+
+
+def _order(less: str, context: Context, left: Value, right: Value) -> Rows:
+    compared, result = Integers(context, left.type), Integers(context, context.instruction.type)
+
+    def one(one: Rows, other: Rows) -> Rows:
+        above = resize(context, compared.apply(less, other, one), 1, result.bits)
+        return context.code.choose(compared.apply(less, one, other), result.number(-1), above)
+
+    return context.each(one, left, right)
+
+
+intrinsic("scmp", "I (T, T)")(functools.partial(_order, "slt"))
+intrinsic("ucmp", "I (T, T)")(functools.partial(_order, "ult"))
 
 
 @intrinsic("amdgcn.perm", "i32 (i32, i32, i32)")

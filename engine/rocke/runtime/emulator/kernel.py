@@ -6,16 +6,18 @@ from typing import NamedTuple
 
 from rocke.data.targets import MAX_THREADS_PER_BLOCK, TARGETS, Target
 
+from ..names import plain_name
 from ..signature import Parameter, Signature
 from .assemble import Assembled, assemble
 from .bits import from_words, word_count
 from .context import Context, Value
+from .forwarding import forward
 from .llvm import syntax, types
 from .llvm.locations import Site
 from .llvm.operands import FLOAT_NAMES
 from .llvm.syntax import Function, Instruction, Module
 from .memory import size_of
-from .objects import Object, plain_name
+from .objects import Object
 from .pointers import space_of
 from .translate import MOST_ROWS_IN_A_VALUE, Translator
 
@@ -49,6 +51,8 @@ def translate_kernel(module: Module, name: str | None, target: Target) -> Kernel
         (context.saturates,) = code.compute("move", (context.saturates,))
     Translator(context).inline(function, arguments, None)
     code.perform("trap")  # never reached; the last block may be one that no lane leaves
+    if any(each.opcode == "alloca" for each in next(iter(function.blocks.values()))):
+        forward(code, context.locals)
 
     # Two `__restrict__` inputs may be one array. Unoptimised text does not say readonly, but its stores show it.
     for object in context.objects:
@@ -71,12 +75,17 @@ def _pick(module: Module, name: str | None) -> Function:
     if len(matches) == 1:
         return matches[0]
     if not kernels:
-        raise ValueError("the text defines no kernel: no amdgpu_kernel in LLVM, no __global__ function in HIP")
+        raise ValueError(
+            "the text defines no kernel: no amdgpu_kernel in LLVM, no __global__ function in HIP"
+            "; for a template, give its arguments, as in name='sum<float, 256>'"
+        )
     plain = [plain_name(each.name) for each in kernels]
     names = ", ".join(plain if len(set(plain)) == len(plain) else (each.name for each in kernels))
-    raise ValueError(
-        f"{'several kernels fit' if matches else f'there is no kernel {name!r}'}; pass one of {names} as name="
+    problem = "several kernels fit" if matches else f"there is no kernel {name!r}"
+    hint = (
+        "" if len(set(plain)) == len(plain) else "; load_hip also takes a template's arguments, as in 'sum<float, 256>'"
     )
+    raise ValueError(f"{problem}; pass one of {names} as name={hint}")
 
 
 def _check_target(module: Module, compiled_for: str, target: Target) -> None:

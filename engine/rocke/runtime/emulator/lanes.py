@@ -23,7 +23,7 @@ def _id(operation: str, fields: tuple[int, ...], context: Context) -> Rows:
     return context.code.compute(operation, (), 1, *fields)
 
 
-def _packet(kind: Kind, context: Context) -> Value:
+def packet(kind: Kind, context: Context) -> Value:
     number = context.single_object(kind)
     return Value(context.instruction.type, context.address_of(number), number)
 
@@ -33,8 +33,8 @@ for _axis, _letter in enumerate("xyz"):
     intrinsic(f"amdgcn.workgroup.id.{_letter}", "i32 ()")(functools.partial(_id, "group_id", (_axis,)))
 intrinsic("amdgcn.wave.id", "i32 ()")(functools.partial(_id, "wave_id", ()))
 intrinsic("amdgcn.wavefrontsize", "i32 ()")(lambda context: context.code.number(context.target.wave_size, 1))
-intrinsic("amdgcn.dispatch.ptr", "ptr addrspace(4) ()")(functools.partial(_packet, "dispatch packet"))
-intrinsic("amdgcn.implicitarg.ptr", "ptr addrspace(4) ()")(functools.partial(_packet, "hidden arguments"))
+intrinsic("amdgcn.dispatch.ptr", "ptr addrspace(4) ()")(functools.partial(packet, "dispatch packet"))
+intrinsic("amdgcn.implicitarg.ptr", "ptr addrspace(4) ()")(functools.partial(packet, "hidden arguments"))
 
 
 def _sources(context: Context, formula: Formula) -> int:
@@ -177,6 +177,17 @@ for _distance in (16, 32):
 @intrinsic("amdgcn.ballot", "I (i1)")
 def _ballot(context: Context, vote: Value) -> Rows:
     return resize(context, context.code.compute("ballot", vote.rows, 2), 64, context.instruction.type.bits)
+
+
+# LLVM's codes for the predicates of icmp start at 32.
+_INTEGER_PREDICATES = dict(enumerate(("eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"), 32))
+
+
+@intrinsic("amdgcn.icmp", "I (T, T, imm)")
+def _compare_all(context: Context, left: Value, right: Value, predicate: int) -> Rows:
+    context.require(predicate in _INTEGER_PREDICATES, f"icmp has no predicate {predicate}")
+    votes = Integers(context, left.type).apply(_INTEGER_PREDICATES[predicate], left.rows, right.rows)
+    return _ballot(context, Value(types.I1, votes))
 
 
 def _count_below(shift: int, context: Context, mask: Value, addend: Value) -> Rows:

@@ -190,11 +190,11 @@ def _plan(row: MatrixRow, cbsz: int, abid: int, blgp: int, selectors: tuple[int,
         return [found[element] for element in sorted(found)]
 
     first_b, first_c = row.slots("a"), row.slots("a") + row.slots("b")
-    maps = [*places("a", 0), *places("b", first_b), *places("c", first_c)]
-    maps += [element for _, element in sorted((place, element) for element, place in enumerate(places("d", 0)))]
+    a, b, c = places("a", 0), places("b", first_b), places("c", first_c)
+    assert c == places("d", first_c) and b + c == [start + lane for start in (b + c)[::4] for lane in range(4)]
     extras, first = [], first_c + row.slots("c") // row.result_stride
     for operand, selector in zip(row.extras, selectors, strict=True):
         extras += places(operand, first, selector)
         first += row.slots(operand)
     scales = row.k // row.scale.block_k if row.scale else 0
-    return row.dims.B, *row.dims[:3], len(twins) // 2, row.k // row.dims.S, scales, *maps, *twins, *extras
+    return row.dims.B, *row.dims[:3], len(twins) // 2, row.k // row.dims.S, scales, *a, *b, *c, *twins, *extras

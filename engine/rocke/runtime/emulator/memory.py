@@ -13,8 +13,8 @@ from .objects import FLAT_SHIFT, LDS_SHIFT
 from .pointers import advance, flatten, space_of
 from .registry import instruction, intrinsic
 
-_WAVE, _WORKGROUP, _DEVICE = range(3)
-_SCOPES = {"singlethread": _WAVE, "wavefront": _WAVE, "workgroup": _WORKGROUP, "agent": _DEVICE, "": _DEVICE}
+WAVE, WORKGROUP, DEVICE = range(3)
+_SCOPES = {"singlethread": WAVE, "wavefront": WAVE, "workgroup": WORKGROUP, "agent": DEVICE, "": DEVICE}
 INTEGER_ATOMICS = (
     *("xchg", "add", "sub", "and", "nand", "or", "xor"),
     *("max", "min", "umax", "umin", "uinc_wrap", "udec_wrap"),
@@ -34,7 +34,7 @@ class Fields(NamedTuple):
     counters: int = 0
     acquire: bool = False
     release: bool = False
-    scope: int = _DEVICE
+    scope: int = DEVICE
 
 
 class Address(NamedTuple):
@@ -48,6 +48,8 @@ class Address(NamedTuple):
 
 
 def address(context: Context, pointer: Value, size: int, align: int = 1) -> Address:
+    if pointer.in_lds:
+        pointer = Value(types.pointer(types.LDS), pointer.in_lds, pointer.base)
     space, fields, rows = space_of(context, pointer.type), Fields(size, align), pointer.rows
     if space == types.LDS and pointer.base:
         fields = fields._replace(lds_base=pointer.base << LDS_SHIFT & WORD)
@@ -165,9 +167,12 @@ def _compare_and_exchange(context: Context, pointer: Value, expected: Value, new
 
 @instruction("fence")
 def _fence(context: Context) -> None:
-    ordering = _ordering(context)
-    context.code.perform("fence", (), 0, ordering["acquire"], ordering["release"], ordering["scope"])
-    context.after_release |= bool(ordering["release"] and ordering["scope"] == _WORKGROUP)
+    fence(context, **_ordering(context))
+
+
+def fence(context: Context, acquire: int, release: int, scope: int) -> None:
+    context.code.perform("fence", (), 0, acquire, release, scope)
+    context.after_release |= bool(release and scope == WORKGROUP)
 
 
 @intrinsic("amdgcn.av.load.b128", "<4 x i32> (P, ...)")
@@ -187,8 +192,12 @@ _LONGEST_UNROLLED = 1024
 def _copy(context: Context, target: Value, source: Value, length: Value) -> None:
     size = context.code.value_of(length.rows)
     if size is not None and size <= _LONGEST_UNROLLED:
-        words = load_words(context, address(context, source, size))
-        return store_words(context, address(context, target, size).having(padded=True), words)
+        target_align, source_align, *_ = context.instruction.argument_aligns
+        words, padded = (
+            load_words(context, address(context, source, size, source_align)),
+            context.objects[source.base].padded,
+        )
+        return store_words(context, address(context, target, size, target_align).having(padded=padded), words)
     if "memmove" in context.instruction.detail.data:
         context.unsupported(f"a memmove of run-time size, or of more than {_LONGEST_UNROLLED} bytes")
     for to, start in _each_byte(context, length, target, source):
@@ -201,7 +210,8 @@ def _fill(context: Context, target: Value, byte: Value, length: Value) -> None:
     size = context.code.value_of(length.rows)
     if size is not None and size <= _LONGEST_UNROLLED:
         word = context.code.word(*byte.rows).apply("mul.32", 0x01010101, 32)
-        return store_words(context, address(context, target, size), (word.row,) * -(-size // 4))
+        last = ((word >> 32 - size % 4 * 8).row,) if size % 4 else ()
+        return store_words(context, address(context, target, size), (word.row,) * (size // 4) + last)
     for (to,) in _each_byte(context, length, target):
         store_words(context, to, byte.rows)
     return None
@@ -217,7 +227,7 @@ def _each_byte(context: Context, length: Value, *pointers: Value) -> Iterator[li
     code.place(head)
     code.perform("branch", integers.apply("ult", done, length.rows), 0, body, end)
     code.place(body)
-    moved = [pointer._replace(rows=advance(context, pointer.rows, done, length.type.bits, 1)) for pointer in pointers]
+    moved = [Value(at.type, advance(context, at.rows, done, length.type.bits, 1), at.base) for at in pointers]
     yield [address(context, pointer, 1) for pointer in moved]
     code.assign(done, integers.apply("add", done, integers.number(1)))
     code.jump(head)

@@ -1,6 +1,6 @@
 """Address arithmetic and casts."""
 
-from .code import Rows
+from .code import WORD, Rows
 from .context import Context, Value
 from .integers import Integers, cast_types, resize
 from .llvm import types
@@ -26,16 +26,20 @@ def advance(context: Context, pointer: Rows, index: Rows, bits: int, scale: int)
     integers = Integers(context, types.integer(width))
     index = resize(context, index, bits, width, signed=True)
     if (known := code.value_of(index)) is not None:
+        if pointer[0] in code.known and (low := code.known[pointer[0]] + known * scale) <= WORD:
+            return code.constant(low), *pointer[1:]
         return integers.apply("add", pointer, integers.number(known * scale)) if known * scale else pointer
     if width == 32:
         return code.compute("index.32", pointer + index, 1, scale % (1 << 32))
-    if context.sign_words.get(index[1]) == index[0] and scale.bit_count() == 1 and scale < 1 << 31:
-        return code.compute("index.64", (*pointer, index[0]), 2, scale.bit_length() - 1)
+    is_signed = context.sign_words.get(index[1]) == index[0]
+    if (is_signed or code.known.get(index[1]) == 0) and scale.bit_count() == 1 and scale < 1 << 31:
+        name = "index.64" if is_signed else "index.64.unsigned"
+        return code.compute(name, (*pointer, index[0]), 2, scale.bit_length() - 1)
     return integers.apply("add", pointer, index if scale == 1 else integers.apply("mul", index, integers.number(scale)))
 
 
 def displace(context: Context, pointer: Value, offset: int) -> Value:
-    return pointer._replace(rows=advance(context, pointer.rows, context.code.number(offset, 2), 64, 1))
+    return Value(pointer.type, advance(context, pointer.rows, context.code.number(offset, 2), 64, 1), pointer.base)
 
 
 def flatten(context: Context, rows: Rows) -> Rows:
@@ -66,7 +70,10 @@ def _element_pointer(context: Context, pointer: Value, *indices: Value) -> Value
                 rows = advance(context, rows, step, index.type.element.bits, type.size)
         return rows
 
-    return Value(context.instruction.type, context.each(one, pointer, *indices), pointer.base)
+    moved = Value(context.instruction.type, context.each(one, pointer, *indices), pointer.base)
+    if pointer.in_lds and moved.type is pointer.type:
+        return moved._replace(in_lds=one(pointer.in_lds, *(index.rows for index in indices)))
+    return moved
 
 
 @instruction("addrspacecast")
@@ -85,7 +92,8 @@ def _change_space(context: Context, pointer: Value) -> Value:
         number = code.word(rows[1]).plus(1 << _HIGH_SHIFT - 1) >> _HIGH_SHIFT
         return ((number << LDS_SHIFT).plus(code.word(rows[0])).row,)
 
-    return Value(context.instruction.type, context.each(one, pointer), pointer.base)
+    in_lds = pointer.rows if pointer.base and pointer.type is types.pointer(types.LDS) and new != types.LDS else ()
+    return Value(context.instruction.type, context.each(one, pointer), pointer.base, in_lds)
 
 
 @instruction("ptrtoint", "ptrtoaddr", "inttoptr")
@@ -103,8 +111,20 @@ def _allocate(context: Context, *count: Value) -> Value:
     length = context.code.value_of(count[0].rows) if count else 1
     if length is None or space_of(context, instruction.type) not in (types.FLAT, types.PRIVATE):
         context.unsupported("an alloca of run-time size, or outside private memory")
-    number = context.add_object(Object("private", instruction.name, length * type.size))
+    number = context.add_object(Object("private", instruction.name, length * type.size, padded=not _is_floats(type)))
     context.private_bytes += length * type.size
     if context.private_bytes > MOST_PRIVATE_BYTES:
         context.unsupported(f"more than {MOST_PRIVATE_BYTES} bytes of private memory in a lane")
-    return Value(instruction.type, context.address_of(number), number)
+    low, high = context.address_of(number)
+    # As a table the high word has a row of its own, so each use of that row is a use of this object.
+    high = context.code.table([context.code.known[high]] * len(context.lanes))
+    context.locals[high] = length * type.size
+    return Value(instruction.type, (low, high), number)
+
+
+def _is_floats(type: Type) -> bool:
+    """Whether every byte belongs to a float, as in a float4. Integers may be bit fields, with bits to spare."""
+    if not type.members:
+        return type.kind == "float"
+    filled = sum(member.size for member in type.members) * (1 if type.kind == "struct" else type.count)
+    return filled == type.size and all(map(_is_floats, set(type.members)))

@@ -2,6 +2,7 @@
 
 import linecache
 import operator
+import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from .device import Emulator
 
 HIP_FILE = "kernel.hip"  # what the toolchain calls the source
+_LIBRARY_HEADER = re.compile(r"include.c\+\+|lib.clang.\d+.include")
 _ARITHMETIC = {"add": ("+", operator.add), "sub": ("-", operator.sub), "mul": ("*", operator.mul)}
 _ACTIONS = {"barrier.signal": "barrier", "barrier.wait": "barrier", "locate": "buffer access", "trap": "trap"}
 _UNSUPPORTED = {
@@ -211,9 +213,12 @@ class Report:
         object = self.kernel.objects[number]
         if object.kind == "parameter":
             return f"parameter {self.launch.signature.parameters[object.parameter].name!r}"
-        label = {"lds": "LDS array", "dynamic lds": "dynamic LDS array", "private": "private array"}.get(
-            object.kind, object.kind
-        )
+        label = {
+            "member": "parameter",
+            "lds": "LDS array",
+            "dynamic lds": "dynamic LDS array",
+            "private": "private array",
+        }.get(object.kind, object.kind)
         return f"{label} {object.name!r}" if object.name and not object.name.isdigit() else f"the {label}"
 
     def _where(self, finding: Any) -> str:
@@ -228,6 +233,8 @@ class Report:
     def _frames(self, site: Site) -> list[Location]:
         """From the innermost frame in the kernel's own file outwards: the rest are a library's."""
         frames = locate(self.kernel.module, site)
+        if self.source.lang == "hip":  # here the author's own headers can be told from the rest
+            return [frame for frame in frames if not _LIBRARY_HEADER.search(frame.file)] or frames
         return frames[[frame.file for frame in frames].index(frames[-1].file) :]
 
     def _show(self, site: Site, caption: str) -> list[str]:

@@ -1,11 +1,10 @@
 """Translate a kernel, with every function that it calls inlined, into the executor's statements."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from . import aggregates, buffers, matrix  # noqa: F401  (each fills the registry)
+from . import aggregates, buffers, library, matrix, narrow, packed  # noqa: F401  (each fills the registry)
 from .assembly import inline_assembly
 from .bits import reinterpret
 from .code import Rows
@@ -22,7 +21,6 @@ from .variables import find_variables, is_lifetime_mark
 MOST_ROWS_IN_A_VALUE = 4096
 MOST_ROWS = 4_000_000  # in the whole program, before they share slots
 DEEPEST_CALLS = 64
-_DEVICE_LIBRARY = re.compile(r"__ocml_(?:native_)?(\w+)_(f16|f32|f64)")
 
 
 class Shape:
@@ -140,9 +138,13 @@ class _Frame:
         context = self.context
         if callee.kind == "asm":
             return inline_assembly(context, callee.data[0], callee.data[1], values)
-        if callee.kind != "global":
-            context.unsupported("a call through a pointer")
         name, site = callee.data, self.code.site
+        if callee.kind != "global":
+            pointee = context.objects[self.operand(callee).base]
+            if pointee.kind != "function":
+                context.unsupported("a call through a pointer that is chosen at run time, such as a virtual call")
+            name = pointee.name
+        name = library.STAND_INS.get(name, name)
         if function := context.module.functions.get(name):
             wanted = [parameter.type for parameter in function.parameters]
             context.require(
@@ -155,8 +157,7 @@ class _Frame:
             return result
         if matrix.is_matrix_intrinsic(name):
             return matrix.multiply(context, name, values)
-        library = _DEVICE_LIBRARY.fullmatch(name)
-        found = find_intrinsic(f"llvm.{library[1]}" if library else name)
+        found = find_intrinsic(name) or library.find_function(name)
         if not found:
             context.require(name.startswith("llvm.") or name in context.module.declared, f"@{name} is not defined")
             context.unsupported(name if name.startswith("llvm.") else f"a call of the external function @{name}")

@@ -65,6 +65,11 @@ def _trap(context: Context) -> None:
     context.code.perform("trap")
 
 
+@intrinsic("amdgcn.s.sendmsg", "void (...)")
+def _call_host(context: Context) -> None:
+    context.unsupported("llvm.amdgcn.s.sendmsg, a call to the host such as device_print or malloc")
+
+
 @intrinsic("amdgcn.s.alloc.vgpr", "I (...)")
 def _allocate_registers(context: Context) -> Rows:
     return context.code.number(1, context.instruction.type.rows)
@@ -75,6 +80,6 @@ _WAITS = "s.wait.storecnt s.wait.dscnt s.wait.kmcnt s.wait.expcnt s.wait.samplec
 _HINTS = """sched.barrier sched.group.barrier iglp.opt wave.barrier s.setprio s.sleep s.nop s.wait.event
     s.wakeup.barrier s.prefetch.inst s.prefetch.data s.buffer.prefetch.data global.prefetch flat.prefetch"""
 _NOTES = """lifetime.start lifetime.end assume donothing sideeffect prefetch experimental.noalias.scope.decl
-    dbg.value dbg.declare dbg.assign dbg.label"""
+    invariant.end dbg.value dbg.declare dbg.assign dbg.label"""
 intrinsic(" ".join(f"amdgcn.{name}" for name in f"{_WAITS} {_HINTS}".split()), "void (...)")(lambda context: None)
 intrinsic(_NOTES, "void (...)")(lambda context: None)

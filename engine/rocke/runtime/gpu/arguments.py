@@ -5,6 +5,7 @@ from typing import Any
 
 from rocke.toolchain import CodeObject
 
+from ..names import plain_name
 from ..signature import Kind, Parameter, Signature
 
 _TOKEN = re.compile(r'"[^"]*"|\w+|\S')
@@ -21,7 +22,7 @@ _KINDS: dict[str, tuple[Kind, str | None]] = {
 def pick(code: CodeObject, name: str | None) -> dict[str, Any]:
     """A C++ kernel answers to its mangled name and to its plain one."""
     exact = [record for record in code.metadata if name in (None, record[".name"])]
-    found = exact or [record for record in code.metadata if record[".name"].startswith(f"_Z{len(name or '')}{name}")]
+    found = exact or [record for record in code.metadata if plain_name(record[".name"]) == name]
     if len(found) != 1:
         wanted = f"no single kernel is called {name!r}" if name else "name= must pick one kernel"
         raise ValueError(f"{wanted}; the text has: {', '.join(code.kernels) or 'none'}")

@@ -131,9 +131,7 @@ class _Parser(OperandParser):
     def trailer(self, instruction: Instruction) -> None:
         while self.accept(","):
             if self.accept("align"):
-                instruction.align = self.number()
-                if instruction.align.bit_count() != 1 or instruction.align > 1 << 32:
-                    self.reject("an alignment is a power of two, at most 2**32")
+                instruction.align = self.alignment(self.number())
             elif self.peek() == "addrspace" and instruction.opcode == "alloca":
                 instruction.type = types.pointer(self.address_space())
             elif self.peek()[0] == "!" and self.peek(1)[0] == "!":
@@ -143,6 +141,11 @@ class _Parser(OperandParser):
                 self.skip_brackets()
             else:
                 self.expected("'align' or metadata")
+
+    def alignment(self, align: int) -> int:
+        if align.bit_count() != 1 or align > 1 << 32:
+            self.reject("an alignment is a power of two, at most 2**32")
+        return align
 
     def operands(self, instruction: Instruction, count: int) -> list[Operand]:
         instruction.flags = self.words_before_type()
@@ -273,17 +276,19 @@ class _Parser(OperandParser):
         else:
             instruction.detail = self.value(types.pointer(types.FLAT))
         self.expect("(")
-        instruction.operands = self.list_until(")", self.argument)
+        instruction.operands = self.list_until(")", lambda: self.argument(instruction))
         while self.on_same_line() and self.peek() not in (",", "}", *_FORMS) and self.peek()[0] != "%":
             if self.peek() in "([":
                 self.skip_brackets()
             else:
                 self.position += 1
 
-    def argument(self) -> Operand:
+    def argument(self, call: Instruction) -> Operand:
         type = self.type()
         if type is not types.METADATA:
-            self.attributes()
+            align = self.attributes().get("align", 1)
+            if type.kind == "ptr":
+                call.argument_aligns += (self.alignment(align),)
             return self.value(type)
         while self.peek() not in ",)":
             if self.peek() in "({[<":

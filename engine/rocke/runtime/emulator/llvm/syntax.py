@@ -25,6 +25,7 @@ class Instruction:
     labels: tuple[str, ...] = ()  # a branch's targets, a phi's sources
     detail: Any = None  # the type that is indexed or allocated, an aggregate's indices, or a callee
     align: int = 0
+    argument_aligns: tuple[int, ...] = ()  # what a call says of its pointers
     scope: str = ""
     orderings: tuple[str, ...] = ()
     debug: str = ""  # the name of its DILocation

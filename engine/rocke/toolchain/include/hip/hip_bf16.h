@@ -5,5 +5,6 @@
 
 using __hip_bfloat16 = __rocke_small<__bf16>;
 using __hip_bfloat162 = __rocke_pair<__bf16>;
+using __hip_bfloat16_raw = __rocke_raw<__bf16>;
 
 __ROCKE_SMALL_CONVERSIONS(bfloat16, __hip_bfloat16, __hip_bfloat162)

@@ -5,6 +5,7 @@
 
 using __half = __rocke_small<_Float16>;
 using __half2 = __rocke_pair<_Float16>;
+using __half_raw = __rocke_raw<_Float16>;
 using half = __half;
 using half2 = __half2;
 

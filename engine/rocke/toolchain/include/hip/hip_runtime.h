@@ -26,11 +26,14 @@ __ROCKE_DEVICE int printf(const char*, Values...) {
   return 0;
 }
 
+__ROCKE_DEVICE long long clock64() { return __builtin_readcyclecounter(); }
+__ROCKE_DEVICE long long clock() { return clock64(); }
+
 __ROCKE_DEVICE void abort() { __builtin_trap(); }
 __ROCKE_DEVICE void __trap() { __builtin_trap(); }
 __ROCKE_DEVICE void __assert_fail(const char*, const char*, unsigned, const char*) { __builtin_trap(); }
 
-// Macros would rewrite the host's declarations. As functions these copy a byte at a time until they are inlined.
+// The C library has these for the host only.
 __ROCKE_DEVICE void* memcpy(void* to, const void* from, size_t size) { return __builtin_memcpy(to, from, size); }
 __ROCKE_DEVICE void* memset(void* to, int byte, size_t size) { return __builtin_memset(to, byte, size); }
 __ROCKE_DEVICE void* operator new(size_t, void* place) noexcept { return place; }

@@ -13,7 +13,7 @@ struct HIP_vector_type;
 #define __ROCKE_EACH_4(apply, with) __ROCKE_EACH_3(apply, with), apply(w, with)
 #define __ROCKE_PREFIXED(member, prefix) prefix member
 #define __ROCKE_TYPED(member, type) type member
-#define __ROCKE_JUST(member, value) value
+#define __ROCKE_FROM(member, value) member(value)
 #define __ROCKE_CLASS(member, unused) class Type_##member
 #define __ROCKE_OF_CLASS(member, unused) Type_##member member
 #define __ROCKE_FROM_OWN(member, unused) member(member)
@@ -27,7 +27,8 @@ struct HIP_vector_type;
     HIP_vector_type() = default;                                                                                       \
     template <each(__ROCKE_CLASS, ), class = decltype(T(Type_x()))>                                                    \
     __ROCKE_BOTH constexpr HIP_vector_type(each(__ROCKE_OF_CLASS, )) : each(__ROCKE_FROM_OWN, ) {}                     \
-    static __ROCKE_BOTH constexpr HIP_vector_type of(T all) { return {each(__ROCKE_JUST, all)}; }                      \
+    template <class All, __rocke_if<count != 1 && __is_arithmetic(All)>* = nullptr>                                    \
+    __ROCKE_BOTH constexpr HIP_vector_type(All all) : each(__ROCKE_FROM, all) {}                                       \
     template <class Function>                                                                                          \
     static __ROCKE_BOTH constexpr HIP_vector_type of(HIP_vector_type left, HIP_vector_type right, Function function) { \
       return {each(__ROCKE_COMBINED, function)};                                                                       \
@@ -47,11 +48,11 @@ __ROCKE_VECTOR(4, __ROCKE_EACH_4, 4)
   }                                                                                                      \
   template <class T, unsigned N>                                                                         \
   __ROCKE_BOTH constexpr auto operator sign(HIP_vector_type<T, N> left, __rocke_as<T> right) {           \
-    return left sign left.of(right);                                                                     \
+    return left sign decltype(left)(right);                                                              \
   }                                                                                                      \
   template <class T, unsigned N>                                                                         \
   __ROCKE_BOTH constexpr auto operator sign(__rocke_as<T> left, HIP_vector_type<T, N> right) {           \
-    return right.of(left) sign right;                                                                    \
+    return decltype(right)(left) sign right;                                                             \
   }                                                                                                      \
   template <class T, unsigned N, class Other>                                                            \
   __ROCKE_BOTH constexpr auto& operator sign## = (HIP_vector_type<T, N> & left, Other right) {           \
@@ -69,6 +70,18 @@ __ROCKE_VECTOR_OPERATOR(^)
 template <class T, unsigned N>
 __ROCKE_BOTH constexpr auto operator-(HIP_vector_type<T, N> vector) {
   return vector * T(-1);
+}
+
+template <class T, unsigned N>
+__ROCKE_BOTH bool operator==(HIP_vector_type<T, N> left, HIP_vector_type<T, N> right) {
+  bool equal = true;
+  left.of(left, right, [&](T one, T other) __attribute__((nodebug)) { return equal &= one == other; });
+  return equal;
+}
+
+template <class T, unsigned N>
+__ROCKE_BOTH bool operator!=(HIP_vector_type<T, N> left, HIP_vector_type<T, N> right) {
+  return !(left == right);
 }
 
 // The makers are templates so that only the types that a source uses are instantiated.

@@ -1,6 +1,8 @@
 // HIP's keywords, and what the other headers share.
 #pragma once
 
+#include <float.h>
+#include <limits.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,7 +17,7 @@
 #define __global__ __attribute__((global))
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
-#define __managed__ __attribute__((managed))
+#define __managed__ __attribute__((device))  // no host shares it here
 #define __forceinline__ inline __attribute__((always_inline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
@@ -38,3 +40,7 @@ struct __rocke_identity {
 };
 template <class T>
 using __rocke_as = typename __rocke_identity<T>::type;
+
+// As a template's default argument, this removes the template unless the condition holds.
+template <bool kHolds>
+using __rocke_if = char[kHolds];

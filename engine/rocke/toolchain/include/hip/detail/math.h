@@ -18,23 +18,33 @@
   template <class = void>                                       \
   Result name parameters;
 
-#define __ROCKE_OF_ONE(name, single, wide)               \
-  __ROCKE_FUNCTION(float, name##f, (float x), single(x)) \
-  __ROCKE_FUNCTION(float, name, (float x), single(x))    \
-  __ROCKE_FUNCTION(double, name, (double x), wide(x))    \
-  __ROCKE_DEVICE double name(int x) { return wide(x); }  \
-  namespace std {                                        \
-  using ::name;                                          \
-  using ::name##f;                                       \
+#define __ROCKE_OF_ONE(name, single, wide)                 \
+  __ROCKE_FUNCTION(float, name##f, (float x), single(x))   \
+  __ROCKE_FUNCTION(float, name, (float x), single(x))      \
+  __ROCKE_FUNCTION(double, name, (double x), wide(x))      \
+  template <class X, class = __rocke_if<__is_integral(X)>> \
+  __ROCKE_DEVICE double name(X x) {                        \
+    return wide(x);                                        \
+  }                                                        \
+  namespace std {                                          \
+  using ::name;                                            \
+  using ::name##f;                                         \
   }
 
-#define __ROCKE_OF_TWO(name, single, wide)                           \
-  __ROCKE_FUNCTION(float, name##f, (float x, float y), single(x, y)) \
-  __ROCKE_FUNCTION(float, name, (float x, float y), single(x, y))    \
-  __ROCKE_FUNCTION(double, name, (double x, double y), wide(x, y))   \
-  namespace std {                                                    \
-  using ::name;                                                      \
-  using ::name##f;                                                   \
+#define __ROCKE_OF_TWO(name, single, wide)                                                  \
+  __ROCKE_FUNCTION(float, name##f, (float x, float y), single(x, y))                        \
+  __ROCKE_FUNCTION(float, name, (float x, float y), single(x, y))                           \
+  __ROCKE_FUNCTION(double, name, (double x, double y), wide(x, y))                          \
+  template <class X, class Y, class = __rocke_if<__is_arithmetic(X) && __is_arithmetic(Y)>> \
+  __ROCKE_DEVICE auto name(X x, Y y) {                                                      \
+    if constexpr (__is_same(decltype(x + y), float))                                        \
+      return single(x, y);                                                                  \
+    else                                                                                    \
+      return wide(x, y);                                                                    \
+  }                                                                                         \
+  namespace std {                                                                           \
+  using ::name;                                                                             \
+  using ::name##f;                                                                          \
   }
 
 #define __ROCKE_INSTRUCTION(name, arity) __ROCKE_OF_##arity(name, __builtin_##name##f, __builtin_##name)
@@ -90,10 +100,10 @@ __ROCKE_FUNCTION(double, abs, (double x), __builtin_fabs(x))
 namespace std { using ::abs, ::fma, ::fmaf, ::ldexp, ::frexp; }
 // clang-format on
 
-#define __ROCKE_EXTREME(name)                                                                        \
-  template <class X, class Y, class Both = decltype(X() + Y()), class = char[__is_arithmetic(Both)]> \
-  __ROCKE_BOTH Both name(X x, Y y) {                                                                 \
-    return __builtin_elementwise_##name(Both(x), Both(y));                                           \
+#define __ROCKE_EXTREME(name)                                                                                \
+  template <class X, class Y, class Both = decltype(+X() + +Y()), class = __rocke_if<__is_arithmetic(Both)>> \
+  __ROCKE_BOTH Both name(X x, Y y) {                                                                         \
+    return __builtin_elementwise_##name(Both(x), Both(y));                                                   \
   }
 __ROCKE_EXTREME(min)
 __ROCKE_EXTREME(max)
@@ -102,6 +112,10 @@ __ROCKE_DEVICE void sincosf(float x, float* sine, float* cosine) { *sine = sinf(
 __ROCKE_DEVICE void sincos(double x, double* sine, double* cosine) { *sine = sin(x), *cosine = cos(x); }
 __ROCKE_DEVICE float normcdff(float x) { return 0.5f * erfcf(-0.70710678f * x); }
 __ROCKE_DEVICE double normcdf(double x) { return 0.5 * erfc(-0.7071067811865476 * x); }
+__ROCKE_DEVICE float sinpif(float x) { return sin(3.141592653589793 * x); }
+__ROCKE_DEVICE float cospif(float x) { return cos(3.141592653589793 * x); }
+__ROCKE_DEVICE float scalbnf(float x, int exponent) { return ldexpf(x, exponent); }
+__ROCKE_DEVICE float modff(float x, float* whole) { return copysignf(isinf(*whole = truncf(x)) ? 0 : x - *whole, x); }
 __ROCKE_DEVICE float fdimf(float x, float y) { return fmaxf(x - y, 0); }
 __ROCKE_DEVICE float fdividef(float x, float y) { return x / y; }
 
@@ -123,6 +137,8 @@ __ROCKE_DEVICE float __fsub_rn(float x, float y) { return x - y; }
 __ROCKE_DEVICE float __fmul_rn(float x, float y) { return x * y; }
 __ROCKE_DEVICE float __fdiv_rn(float x, float y) { return x / y; }
 __ROCKE_DEVICE float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
+__ROCKE_DEVICE double __dadd_rn(double x, double y) { return x + y; }
+__ROCKE_DEVICE double __dmul_rn(double x, double y) { return x * y; }
 __ROCKE_DEVICE float __frcp_rn(float x) { return 1 / x; }
 __ROCKE_DEVICE float __fsqrt_rn(float x) { return sqrtf(x); }
 __ROCKE_DEVICE float __frsqrt_rn(float x) { return rsqrtf(x); }

@@ -4,6 +4,11 @@
 #include <hip/hip_runtime.h>
 
 template <class T>
+struct __rocke_raw {
+  unsigned short x;
+};
+
+template <class T>
 struct __rocke_small {
   T data;
   __rocke_small() = default;
@@ -11,6 +16,8 @@ struct __rocke_small {
   __ROCKE_BOTH constexpr __rocke_small(Number number) : data(T(number)) {}
   template <class Other>
   __ROCKE_BOTH constexpr explicit __rocke_small(__rocke_small<Other> other) : data(T(float(other.data))) {}
+  __ROCKE_BOTH constexpr __rocke_small(__rocke_raw<T> raw) : data(__builtin_bit_cast(T, raw)) {}
+  __ROCKE_BOTH constexpr operator __rocke_raw<T>() const { return __builtin_bit_cast(__rocke_raw<T>, data); }
   __ROCKE_BOTH constexpr operator float() const { return data; }
   __ROCKE_BOTH constexpr __rocke_small operator-() const { return -data; }
 };

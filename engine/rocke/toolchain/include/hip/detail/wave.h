@@ -77,3 +77,21 @@ __ROCKE_SHUFFLE(__shfl, lane - place + (given & (width - 1)))
 __ROCKE_SHUFFLE(__shfl_up, lane - given * (given <= place))
 __ROCKE_SHUFFLE(__shfl_down, lane + given * (given < width - place))
 __ROCKE_SHUFFLE(__shfl_xor, lane ^ given * ((lane ^ given) < lane - place + width))
+
+// Folds the values of the active lanes in `mask` into `result`; `step` sees each as `other`, from the lane `lane`.
+#define __ROCKE_OVER_LANES(name, Result, first, step)              \
+  template <class T>                                               \
+  __ROCKE_DEVICE Result name(unsigned long long mask, T value) {   \
+    Result result = first;                                         \
+    for (auto lanes = __activemask(); lanes; lanes &= lanes - 1) { \
+      const unsigned lane = __builtin_ctzll(lanes);                \
+      const T other = __rocke_from_lane(value, lane);              \
+      if (mask >> lane & 1) result = step;                         \
+    }                                                              \
+    return result;                                                 \
+  }
+
+__ROCKE_OVER_LANES(__reduce_add_sync, T, 0, result + other)
+__ROCKE_OVER_LANES(__reduce_min_sync, T, value, other < result ? other : result)
+__ROCKE_OVER_LANES(__reduce_max_sync, T, value, other > result ? other : result)
+__ROCKE_OVER_LANES(__match_any_sync, unsigned long long, 0, result | uint64_t(other == value) << lane)

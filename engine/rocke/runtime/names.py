@@ -1,0 +1,35 @@
+"""Between the names in C++ source and the symbols in LLVM text."""
+
+import re
+
+_CHOSEN = "rocke_chosen_kernel"
+
+
+def mentioning(source: str, name: str | None) -> str:
+    """HIP source in which clang itself looks up a name such as `sum<float, 256>` or `ns::sum`, and instantiates it."""
+    if not name or not re.search("<|::", name):
+        return source
+    return f'{source}\n\n#line 1 "name="\n__attribute__((used, device)) auto {_CHOSEN} = &{name};\n'
+
+
+def symbol_of(text: str, name: str | None) -> str | None:
+    """What that name stood for, in the LLVM text made from such source."""
+    found = re.search(rf'^@{_CHOSEN} = .*? @"?([^\s",)]+)', text, re.MULTILINE) if _CHOSEN in text else None
+    return found[1] if found else name
+
+
+def plain_name(symbol: str) -> str:
+    """The name in the source, for a C++ function or for a function's static variable."""
+    if not symbol.startswith("_Z"):
+        return symbol
+    if symbol.startswith("_ZZ"):
+        for local in re.finditer(r"E(?=(\d{1,4})(\D.*))", symbol):
+            if re.fullmatch(r"(_\d|__\d+_)?(\.\d+)?", local[2][int(local[1]) :]) and len(local[2]) >= int(local[1]):
+                return local[2][: int(local[1])]
+        return symbol
+    name, rest = symbol, symbol[2:].lstrip("NL")
+    while length := re.match(r"\d{1,4}", rest):
+        name, rest = rest[length.end() :][: int(length[0])], rest[length.end() + int(length[0]) :]
+        if symbol[2] != "N":
+            break
+    return name
