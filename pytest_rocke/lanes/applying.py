@@ -84,8 +84,11 @@ class Setup:
         for name, value in changes.items():
             if value is None:
                 environment.delenv(name, raising=False)
-            else:
+                continue
+            try:
                 environment.setenv(name, value)
+            except UnicodeEncodeError:
+                raise pytest.UsageError(f"{file.path}: this locale cannot hold the value of {name!a}") from None
         if "cpp" in lane.without:
             environment.setitem(sys.modules, "rocke_engine", None)
 

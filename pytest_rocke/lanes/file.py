@@ -19,6 +19,8 @@ from pytest_rocke.usage import names
 VERSION = 1
 MOST_BYTES = 256_000
 
+_BLANKS = ((b"\t", "tabs"), ("\xa0".encode(), "no-break spaces"))
+
 
 class LanesError(Exception):
     """The message names the file, the line and the cause."""
@@ -78,7 +80,7 @@ def read_lanes(path: Path) -> LanesFile:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         context = f", {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
-        hint = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
+        hint = "".join(f"; write spaces for its {name}" for blank, name in _BLANKS if blank in path.read_bytes())
         raise LanesError(f"{path}:{line}: not valid YAML: {error.problem}{context}{hint}") from None
     except yaml.reader.ReaderError as error:
         raise LanesError(f"{path}: not UTF-8 text ({error.reason}, at position {error.position})") from None
@@ -121,8 +123,8 @@ def _scalar(node: Node, key: str) -> str:
     """The text as it was typed, whatever YAML would make of it."""
     if not isinstance(node, ScalarNode):
         _wrong_type(node, key, "text")
-    if not node.value.replace("\n", "").replace("\t", "").isprintable():
-        _refuse(node, f"{key} holds a character that cannot be printed: {node.value!a}")
+    if re.search("[\0\ud800-\udfff]", node.value):
+        _refuse(node, f"{key} holds a character that no path, option or variable can: {node.value!a}")
     return str(node.value)
 
 

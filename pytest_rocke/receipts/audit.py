@@ -37,7 +37,7 @@ class Audit:
         file.check_requirements(present, everything.requirements)
         self._check_age(project, everything)
 
-        reached = _reached(self.receipts)
+        reached = _reached(receipt for receipt in self.receipts if receipt.lane in file.lanes)
         rest = {each.id: each for each in everything.tests + everything.collectors if each.id not in reached}
         for lane in file.lanes.values():
             if all(run.lane != lane.name for run in self.runs):

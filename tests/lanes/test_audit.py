@@ -65,8 +65,9 @@ def test_a_test_that_no_lane_selects_is_found_and_a_lane_that_did_not_run_is_lis
     project.lanes("lanes: {a: {paths: a}}")
     project.write("new/test_new.py", "def test_new(): pass")
     project.write("new/test_skips.py", "import pytest\npytest.importorskip('no_such_module')")
+    project.receipt("by hand", "new/test_new.py")
     monkeypatch.chdir(tmp_path)
-    assert project.rocke("audit", project.path / "receipts", status=1).splitlines()[1:-1] == [
+    assert project.rocke("audit", project.path / "receipts", status=1).splitlines()[2:-1] == [
         "selected by no lane (3)",
         "  a/test_a.py::test_slow",
         "  new/test_new.py::test_new",

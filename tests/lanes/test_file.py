@@ -39,6 +39,7 @@ SAVED = {
     .replace("]", "")
     .replace('"--rocke-arch=gfx942,gfx950",', "--rocke-arch=gfx942,gfx950")
     .encode(),
+    "a comment in any script": f"# \U0001f469\u200d\U0001f52c\xa0\n{CLEAN}".encode(),
     "no quotes": CLEAN.replace('"', "").encode(),
     "quoted numbers": CLEAN.replace(": 2", ': "2"').replace("true", "Yes").encode(),
     "merged": CLEAN.replace("    shards: 2", "    <<: [{shards: 2, timeout: 5}, {shards: 3}]").encode(),
@@ -74,7 +75,7 @@ def test_names_that_yaml_would_convert_stay_text(tmp_path):
         ("[my tests]", "{a: b}", ":5: paths takes a list or one string, not a mapping"),
         ('{STRICT: "010"}', "[A=1]", ":9: env takes a mapping, not a list"),
         ('{STRICT: "010"}', "{A=1}", ":9: 'A=1' cannot name a variable"),
-        ('"010"', '"\\0"', ":9: STRICT holds a character that cannot be printed"),
+        ('"010"', '"\\0"', ":9: STRICT holds a character that no path"),
         ("no release", "", ":2: the waiver of llvm24 needs a reason"),
         ("{llvm24: no release}", "[llvm24]", ":2: waive takes a mapping of each requirement to its reason"),
         ("version: 1", "version: 2\nnews: 1", ":1: unknown version 2"),

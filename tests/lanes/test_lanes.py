@@ -82,6 +82,14 @@ def test_a_missing_requirement_stops_the_lane_with_one_message(project, workers,
     assert not (project.path / "ran").exists()
 
 
+def test_a_lane_for_another_gpu_names_both(project, monkeypatch):
+    project.write("nodes/0/properties", "gfx_target_version 90402\n")
+    monkeypatch.setenv("ROCKE_KFD_TOPOLOGY", str(project.path / "nodes"))
+    project.lanes("lanes: {a: {requires: gfx950}}")
+    project.test("raise ImportError('never collected')")
+    project.run("--rocke-lane=a", status=1).stdout.fnmatch_lines(["*the lane a requires gfx950, but *gfx942*"])
+
+
 def test_a_skip_for_what_the_lane_requires_fails(project):
     project.lanes("lanes: {a: {requires: luck}}")
     project.write("conftest.py", "def pytest_rocke_requirements(): return {'luck': lambda: None}")
