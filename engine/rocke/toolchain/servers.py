@@ -26,12 +26,14 @@ INCLUDE_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH")
 _END = re.compile(rb"\0(-?\d+)\n\Z")
 _LLVM_SERVER = Path(__file__).with_name("llvm_server.py")
 _START_TIMEOUT = 60
+# Or glibc hands the heap back after each job, and faulting it in again takes a sixth of a small kernel's time.
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
 _pools: dict[object, "Pool"] = {}
 
 
 class Server:
     def __init__(self, command: Sequence[str | Path], variables: Mapping[str, str]) -> None:
-        self.child = process.start(command, stdin=subprocess.PIPE, variables=variables)
+        self.child = process.start(command, stdin=subprocess.PIPE, variables={**_KEEP_MEMORY, **variables})
         self.greeting = self.exchange(b"", _START_TIMEOUT)
 
     @property
