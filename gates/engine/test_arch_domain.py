@@ -81,7 +81,7 @@ def test_every_cell_is_measured_again(request, baseline, arch, flavor, toolchain
 
 
 @pytest.mark.rocke(needs=["libllvm"])
-def test_plain_clang_reads_probes_as_the_warm_library_does(request, flavor, toolchain):
+def test_plain_clang_gives_the_same_cells(request, flavor, toolchain):
     compiler, generator = compilers.compiler(request.config, flavor), random.Random(flavor)
     if compiler.missing:
         raise MissingRequirement(flavor, compiler.missing)
