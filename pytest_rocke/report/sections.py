@@ -102,14 +102,17 @@ def modules(tests: Sequence[Test]) -> dict[str, Tally]:
 
 
 def failures(tests: Sequence[Test]) -> list[tuple[str, list[Test]]]:
-    """By the first line of the message, less the name of the case; the most widespread first."""
+    """The most widespread first, each under the headline of its first test."""
 
-    def cause(test: Test) -> str:
-        headline = test.result.message.partition("\n")[0].removeprefix("Failed: ") or test.result.outcome
-        return headline.replace(test.result.case, "…") if test.result.case else headline
+    def headline(test: Test) -> str:
+        return test.result.message.partition("\n")[0].removeprefix("Failed: ") or test.result.outcome
+
+    def cause(test: Test) -> tuple[str, ...]:
+        """Words with a digit are cases, targets, flavors and offsets, in which one cause varies."""
+        return tuple(word for word in headline(test).split() if not any(map(str.isdigit, word)))
 
     groups = _grouped((test for test in tests if test.result.outcome in BAD), cause)
-    return sorted(groups.items(), key=lambda pair: -len(pair[1]))
+    return [(headline(group[0]), group) for group in sorted(groups.values(), key=len, reverse=True)]
 
 
 def skips(tests: Sequence[Test]) -> list[dict[str, Any]]:
@@ -140,13 +143,11 @@ def executions(tests: Sequence[Test]) -> dict[str, Counter[str]]:
 
 def changes(receipts: Sequence[Receipt]) -> list[tuple[tuple[str, ...], bool, list[str]]]:
     """The lines of each, whether it was blessed, and its goldens. Shards show one change in different goldens."""
-    groups: dict[tuple[str, bool], tuple[tuple[str, ...], set[str]]] = {}
+    groups = defaultdict(set)
     for receipt in receipts:
         for change in receipt.goldens.changes:
-            essence = "\n".join(line for line in change.lines if line.startswith(("-", "+")))
-            key = essence or "\n".join(change.lines), receipt.goldens.blessed
-            groups.setdefault(key, (tuple(change.lines), set()))[1].update(change.goldens)
-    found = [(lines, blessed, sorted(goldens)) for (_, blessed), (lines, goldens) in groups.items()]
+            groups[tuple(change.lines), receipt.goldens.blessed].update(change.goldens)
+    found = [(lines, blessed, sorted(goldens)) for (lines, blessed), goldens in groups.items()]
     return sorted(found, key=lambda change: -len(change[2]))
 
 

@@ -77,12 +77,12 @@ def test_shards_pool_their_changes_failures_and_resources(report):
         verdict = Verdict("llvm22", "gfx942", "llvm", "accepted", resources={"vgprs": vgprs})
         tests = [gate("compile", "a", "gfx942", flavor=family, verdicts=[verdict])]
         tests.append(gate("golden", family, "gfx942", "failed", message=f"{family}-gfx942 is wrong\nbecause"))
-        goldens = Goldens(changes=[GoldenChange([f" in {family}", "-old", "+new"], [family])])
+        goldens = Goldens(changes=[GoldenChange(["-old", "+new"], [family])])
         return Receipt(1, shard=(number, 2), tests=tests, goldens=goldens)
 
     page = report.write(shard(1, "a", 40), shard(2, "b", 24)).read()
     assert page.texts("changes", ".//summary") == ["2 changed, such as a"]
-    assert page.texts("failures", ".//summary") == ["2 … is wrong"]
+    assert page.texts("failures", ".//summary") == ["2 a-gfx942 is wrong"]
     assert page.texts("resources", ".//tr")[1:] == ["a 40", "b"]
 
 
