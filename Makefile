@@ -9,13 +9,16 @@ EXTENSION_INPUTS := $(shell find engine/cpp engine/rocke/data -name __pycache__ 
 GATES := --rocke-backend=both -m "not exhaustive"
 # With RECEIPTS=DIR a run is a lane of ci/lanes.yaml, which fails where it would skip, and leaves its receipt in DIR.
 as-lane = $(if $(RECEIPTS),--rocke-lane=$1 "--rocke-receipt=$(RECEIPTS)/$1.json",$2)
+# With INSTALLED=ENVIRONMENT the gates run from the wheel that is installed there.
+run-gates = $(if $(INSTALLED),$(INSTALLED)/bin/rocke selftest,$(BIN)/pytest) -n auto \
+	$(call as-lane,$(if $(INSTALLED),installed,standard),$(GATES))
 
 gates: setup compilers
-	$(BIN)/pytest -n auto $(call as-lane,standard,$(GATES))
+	$(run-gates)
 
 test: setup compilers lint
 	$(BIN)/pytest -n auto $(call as-lane,tests,tests)
-	$(BIN)/pytest -n auto $(call as-lane,standard,$(GATES))
+	$(run-gates)
 
 lint: setup
 	$(BIN)/ruff check .
