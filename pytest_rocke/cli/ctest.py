@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     except (LanesError, project.TreeError, OSError) as error:
         raise UsageError(str(error)) from None
     if problems:
-        advice = f"Make each path relative and inside the project, or end its line with `{relocation.EXCUSE}`."
+        advice = f"Make each path relative and inside the project, or put `{relocation.EXCUSE}` on the line above."
         print("rocke ctest: the tree would not work once it has moved:", *problems, advice, sep="\n", file=sys.stderr)
     return FINDING if problems else HOLDS
 

@@ -31,10 +31,16 @@ def problems(tree: Path) -> list[str]:
             found += [f"{name.as_posix()}: {problem}" for problem in _of_link(tree, name)]
         elif path.is_file() and (judge := _JUDGES.get(path.name) or _JUDGES.get(path.suffix)):
             text = path.read_text(encoding="utf-8-sig", errors="replace")
-            lines = text.split("\n")
-            kept = sorted({(line, problem) for line, problem in judge(text, name) if EXCUSE not in lines[line - 1]})
+            excused = _excused(text)
+            kept = sorted({(line, problem) for line, problem in judge(text, name) if line not in excused})
             found += [f"{name.as_posix()}:{line}: {problem}" for line, problem in kept]
     return found
+
+
+def _excused(text: str) -> set[int]:
+    """An INI file has no comments at the ends of lines, so one that stands alone speaks for the next."""
+    lines = enumerate(text.split("\n"), 1)
+    return {number + line.lstrip().startswith(EXCUSE) for number, line in lines if EXCUSE in line}
 
 
 def _leaves(folder: Path, reference: str) -> bool:

@@ -98,6 +98,7 @@ def test_what_only_looks_like_such_a_reference_is_not_refused(project):
     project.append("my lanes.yaml", "    env: {URL: 'https://example.invalid/a', UP: checks/../lib}  # not /opt/x\n")
     project.append("lib/deeper.py", "A = '/dev/null', '/* c */', '../lib', Path(__file__).parents[1]\n")
     project.append("lib/deeper.py", "B = '/opt/rocm/bin'  # rocke: outside\n")
+    project.append("pytest.ini", "# rocke: outside\nlog_file = /var/log/pytest.log\n")
     project.write({"checks/data/broken.py": "def (", "checks/data/other.yaml": "path: /opt/x"})
     project.write({"checks/tox.ini": "[other]\npath = /opt/x"})
     project.ctest()
