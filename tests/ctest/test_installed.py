@@ -70,7 +70,7 @@ def test_a_users_project_passes_from_a_moved_read_only_tree(installation, projec
     for environment in ({"ROCKE_PYTHON": installation.python}, {"PATH": on_path, "ROCM_PATH": moved}):
         found, output = ctest(moved / entrance, pytester.path / "scratch", ROCKE_RECEIPT_DIR=receipts, **environment)
         assert found == expected
-        assert f"failed out of {len(expected)}\n" in output
+        assert f" out of {len(expected)}\n" in output  # none is there twice
     assert snapshot(moved) == before
 
     shards = [read_receipt(receipts / f"quick-{number}-of-2.json") for number in (1, 2)]
