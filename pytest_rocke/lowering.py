@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pytest_rocke.difference import Difference
 from pytest_rocke.engines import Engine
-from pytest_rocke.sources import BUILDS, KERNEL, builds, source_of
+from pytest_rocke.sources import BUILDS, KERNEL, builds, source_of, to_compile
 from rocke.core.ir import KernelDef
 from rocke.core.refusal import is_refusal
 from rocke.family import Case
@@ -60,7 +60,7 @@ def attempt(engine: Engine, case: Case, flavor: str) -> Lowered:
     try:
         kernel = built(case)
         if isinstance(kernel, Source):
-            text = kernel.text
+            text = to_compile(kernel)
         elif flavor == HIP:
             text = engine.lower_hip(kernel, arch=case.arch)
         else:

@@ -5,10 +5,13 @@ from __future__ import annotations
 import contextlib
 import functools
 import re
+from pathlib import Path
 
 from rocke.data.flavors import FLAVORS, flavor_of_major
 from rocke.family import Case, Family
 from rocke.runtime import Source
+from rocke.runtime.device import including
+from rocke.runtime.names import mentioning
 
 KERNEL = "kernel"
 BUILDS = {KERNEL: "a KernelDef", "hip": "HIP source", "llvm": "LLVM text"}
@@ -23,9 +26,22 @@ _LOCATION_LINE = re.compile(r"^(?:; ModuleID|source_filename| *#dbg_|!\d+ = (?:d
 def source_of(case: Case) -> Source | None:
     """None if the case is a KernelDef."""
     built = case.kernel
-    if isinstance(built, str):
-        return Source("llvm" if _LLVM_KERNEL.search(built) else "hip", built)
-    return built if isinstance(built, Source) else None
+    if not isinstance(built, str | Path):
+        return built if isinstance(built, Source) else None
+    if _LLVM_KERNEL.search(text := _as_written(built)):
+        return Source("llvm", text)
+    return Source("hip", including(built) if isinstance(built, Path) else text)
+
+
+def _as_written(built: Source | Path | str) -> str:
+    if isinstance(built, Path):
+        return built.read_text("utf-8-sig", "replace")
+    return built.text if isinstance(built, Source) else built
+
+
+def to_compile(source: Source) -> str:
+    """A template that nothing instantiates would compile to nothing."""
+    return mentioning(source.text, source.name) if source.lang == "hip" else source.text
 
 
 @functools.cache
@@ -56,6 +72,7 @@ def flavors_of(family: Family) -> list[str]:
     return flavors[flavors.index(oldest) :]
 
 
-def without_locations(source: Source) -> str:
+def to_pin(case: Case) -> str:
     """The text for a golden. Debug info holds the author's paths, and changes with every line that moves."""
-    return source.text if source.lang == "hip" else _LOCATION.sub("", _LOCATION_LINE.sub("", source.text))
+    text = _as_written(case.kernel)
+    return text if builds(case.family) == "hip" else _LOCATION.sub("", _LOCATION_LINE.sub("", text))

@@ -15,6 +15,8 @@ from typing import TYPE_CHECKING, Any
 from rocke.data.targets import TARGETS
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from rocke.core.ir import KernelDef
     from rocke.runtime import Source
 
@@ -28,7 +30,7 @@ class Family:
     def __init__(
         self,
         name: str,
-        build: Callable[..., KernelDef | Source | str],
+        build: Callable[..., KernelDef | Source | Path | str],
         *,
         archs: Iterable[str],
         configs: Iterable[Config] | Callable[[str], Iterable[Config]] = ({},),
@@ -102,7 +104,7 @@ class Case:
 
     @functools.cached_property
     def kernel(self) -> Any:
-        """What `build` gives: a KernelDef, or HIP source or LLVM text."""
+        """What `build` gives: a KernelDef, or HIP source or LLVM text, or the path of either."""
         return self.family.build(self.arch, **self.config)
 
     def refusal(self, flavor: str) -> type[Exception] | None:

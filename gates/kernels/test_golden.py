@@ -3,7 +3,7 @@
 import pytest
 
 from pytest_rocke.lowering import HIP, built, lower
-from pytest_rocke.sources import without_locations
+from pytest_rocke.sources import to_pin
 
 
 def test_llvm_matches_its_golden(case, flavor, engine, golden):
@@ -16,4 +16,5 @@ def test_hip_matches_its_golden(case, engine, golden):
 
 @pytest.mark.rocke(builds=["hip", "llvm"])
 def test_source_matches_its_golden(case, golden):
-    golden.check(without_locations(built(case)), name=case.id)
+    built(case)
+    golden.check(to_pin(case), name=case.id)

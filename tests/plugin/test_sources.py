@@ -103,6 +103,21 @@ def test_llvm_text_is_judged_by_the_compilers_that_can_read_it(project, given, c
     assert re.findall(r"gfx942-llvm(\d+)", listed) == flavors.split()
 
 
+def test_a_file_keeps_its_name_in_faults_and_its_path_out_of_goldens(project, given):
+    given("\ufeff" + HIP.replace("__builtin_amdgcn_s_barrier();", "").replace("\n", "\r\n"), "Path('kernel.txt')")
+    project.gates(only="numerics", status=1).stdout.fnmatch_lines(["*kernel.txt:5: store*"])
+    project.gates("--bless", only="golden")
+    assert b"tile[127 - i]" in project.tree()["by-name/reverse-gfx942.golden"]
+
+
+def test_a_template_is_compiled_only_if_an_instance_is_named(project, given):
+    template = HIP.replace('extern "C"', "template <int N>").replace("128", "N")
+    given(template)
+    project.gates(*OPTIONS, only="test_compile", status=1).stdout.fnmatch_lines(["*compiles to no kernel at all*"])
+    given(template, "Source('hip', text, name='reverse<128>')")
+    project.gates(*OPTIONS, only="test_compile or budget or numerics").stdout.fnmatch_lines(["*3 passed*"])
+
+
 def test_a_source_names_one_of_several_kernels(project, given):
     several = HIP + HIP.replace("reverse", "keep").replace("127 - i", "i")
     given(several, "Source('hip', text, name='reverse')")

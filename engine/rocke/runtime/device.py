@@ -28,6 +28,11 @@ class Source(NamedTuple):
     flavor: str | None = None  # of LLVM text, where known; for HIP, the compiler to use
 
 
+def including(path: Path) -> str:
+    """HIP source that stands for a file, which so keeps its name in reports and finds the headers beside it."""
+    return f'#include "{path.resolve(strict=True).as_posix()}"\n'
+
+
 class Executable(Protocol):
     """One kernel, ready for one device."""
 
@@ -82,9 +87,7 @@ class Device(ABC):
 
     def load_hip(self, source: str | Path, name: str | None = None) -> "Run":
         """Load anyone's HIP source, or its file; `name` picks among several kernels, or is like `sum<float, 256>`."""
-        if isinstance(source, Path):  # included, it keeps its name in reports and finds the headers beside it
-            source = f'#include "{source.resolve(strict=True).as_posix()}"\n'
-        return self.load_source(Source("hip", source, name))
+        return self.load_source(Source("hip", including(source) if isinstance(source, Path) else source, name))
 
     def load_triton(self, function: Any) -> "TritonKernel":
         """Load a `@triton.jit` function, to be launched as `kernel[grid](...)` with NumPy arrays."""
