@@ -8,6 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+collect_ignore = ["examples"]  # each is a project of its own, which tests/ copies and runs
+
 
 def package_index():
     command = [sys.executable, "-m", "pip", "index", "versions", "--retries=0", "--timeout=10", "nanobind"]

@@ -10,6 +10,7 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
+from types import ModuleType
 
 COMMANDS = {
     "audit": "prove from receipts that every test ran somewhere, exactly once",
@@ -37,7 +38,21 @@ class UsageError(Exception):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+    name, command, arguments = parse(sys.argv[1:] if argv is None else argv)
+    try:
+        return int(command.run(arguments))
+    except UsageError as error:
+        print(f"rocke {name}: error: {error}", file=sys.stderr)
+        return WRONG_USE
+    except KeyboardInterrupt:
+        print(f"rocke {name}: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:  # as in `rocke ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FINDING
+
+
+def parse(words: Sequence[str]) -> tuple[str, ModuleType, argparse.Namespace]:
     name = _overview().parse_args(words[:1]).command
     command = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
     parser = argparse.ArgumentParser(
@@ -51,17 +66,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if others and not hasattr(command, "TAKES_ANY_OPTION"):
         parser.error(f"unrecognized arguments: {' '.join(others)}")
     arguments.others = others
-    try:
-        return int(command.run(arguments))
-    except UsageError as error:
-        print(f"rocke {name}: error: {error}", file=sys.stderr)
-        return WRONG_USE
-    except KeyboardInterrupt:
-        print(f"rocke {name}: interrupted", file=sys.stderr)
-        return INTERRUPTED
-    except BrokenPipeError:  # as in `rocke ... | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return FINDING
+    return name, command, arguments
 
 
 def _overview() -> argparse.ArgumentParser:

@@ -1,11 +1,9 @@
 """What the committed baselines say, against facts of the hardware, and how lowering quotes them."""
 
 import copy
-import re
 
 import pytest
 
-from pytest_rocke import SUITE
 from pytest_rocke.arch_domain import claims, floor, records
 from pytest_rocke.arch_domain.uses import every_use
 from pytest_rocke.catalog.probes import Issue, probe
@@ -119,9 +117,3 @@ def test_each_transition_is_as_the_floor_demands():
         if not fails:
             assert (outcome == floor.NO_DATA) == (after in domain.NO_DATA_STATUSES)
             assert (outcome == floor.GAIN) == (before != "ok" == after)
-
-
-@pytest.mark.rocke(needs=["source"])
-def test_the_example_in_the_docs():
-    (example,) = re.findall(r"(?s)```python\n(.*?)```", (SUITE / "docs/arch-domain.md").read_text("utf-8"))
-    exec(example, {})

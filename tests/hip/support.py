@@ -11,13 +11,6 @@ from rocke.toolchain import find_compiler, steps
 KERNELS = Path(__file__).with_name("kernels")
 
 
-def run_example(pytester, heading):
-    """Run the Python under a heading of the manual's page, as the test file that it is."""
-    page = Path(__file__).parents[2].joinpath("docs/your-own-kernels.md").read_text("utf-8")
-    pytester.makepyfile(page.partition(f"## {heading}\n")[2].partition("```python")[2].partition("```")[0])
-    pytester.runpytest_subprocess("--rocke-arch=gfx942,gfx1201").assert_outcomes(passed=2)
-
-
 def source(name):
     return (KERNELS / f"{name}.hip").read_text()
 

@@ -5,7 +5,7 @@ import pytest
 
 from rocke.runtime import KernelFault
 
-from .support import junk, normal, run_example, source
+from .support import junk, normal, source
 
 pytestmark = pytest.mark.rocke(needs=["emulator", "llvm22"], archs=["gfx942"])
 
@@ -67,7 +67,3 @@ def test_a_name_picks_among_the_instances_that_host_code_launches(device):
     x, out = (99 * normal(3, 200)).astype(np.int32), junk(3, dtype=np.int32)
     device.load_hip(source("program"), "row_max<int, 128>")(x, out, 200, grid=3, block=128)
     assert np.array_equal(out, x.max(axis=1))
-
-
-def test_the_manuals_example(pytester):
-    run_example(pytester, "HIP")

@@ -1,6 +1,5 @@
 import dataclasses
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -142,11 +141,3 @@ def test_a_cache_of_other_blocks_is_refused():
 def test_a_layout_that_no_kernel_serves_is_refused(field, value):
     with pytest.raises(ValueError, match=f"^{field} is {value!r}, but must be"):
         dataclasses.replace(layout(), **{field: value})
-
-
-@emulated
-def test_the_guides_example():
-    guide = (Path(__file__).parents[2] / "docs" / "matrix-kernels.md").read_text(encoding="utf-8")
-    names = {}
-    exec(re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1], names)
-    assert names["out"].any()

@@ -1,8 +1,6 @@
 """TileMma against NumPy, and its layouts against the catalog's lane maps."""
 
 import itertools
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -260,14 +258,6 @@ def test_the_gemm_has_a_case_for_every_dtype_of_every_target():
     for arch in gemm.GEMM.archs:
         offered = {row.a_dtype for row in CATALOG if row.supports(arch)}
         assert offered <= {normalize_dtype(config["dtype"]) for config in gemm.configs(arch)}
-
-
-@emulated
-def test_the_guides_example():
-    guide = (Path(__file__).parents[2] / "docs" / "tiling.md").read_text()
-    names = {}
-    exec(re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1], names)
-    assert names["c"].any()
 
 
 @pytest.mark.rocke(archs=["gfx1100"], flavors=["llvm22"])

@@ -9,7 +9,7 @@ import pytest
 from rocke import assert_close
 from rocke.runtime import KernelFault
 from rocke.runtime.launch import FP8
-from tests.hip.support import junk, line_of, normal, run_example
+from tests.hip.support import junk, line_of, normal
 
 pytestmark = pytest.mark.rocke(needs=["triton", "emulator"], archs=["gfx942", "gfx950", "gfx1100", "gfx1201"])
 
@@ -157,7 +157,3 @@ def test_scaled_fp4_and_fp8_conversions(device, kernels, dtype):
 def test_anything_else_is_refused(device):
     with pytest.raises(TypeError, match=r"takes a @triton\.jit function"):
         device.load_triton(softmax)
-
-
-def test_the_manuals_example(pytester):
-    run_example(pytester, "Triton")

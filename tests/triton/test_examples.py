@@ -1,0 +1,20 @@
+"""The Triton code that the manual and examples/ show."""
+
+import shutil
+
+import pytest
+
+from pytest_rocke import SUITE
+from tests.examples.pages import blocks, run_python
+
+pytestmark = pytest.mark.rocke(needs=["source", "triton", "emulator"])
+
+
+def test_the_recipe_in_the_manual(pytester):
+    codes = [block.code for block in blocks("your-own-kernels", "python") if "import triton" in block.code]
+    run_python(pytester, codes).assert_outcomes(passed=3)
+
+
+def test_the_example(pytester):
+    shutil.copytree(SUITE / "examples/triton_kernel", pytester.path, dirs_exist_ok=True)
+    pytester.runpytest_subprocess().assert_outcomes(passed=2)
