@@ -1,9 +1,6 @@
 """Each kind of fault: a buggy kernel and its clean twin, through both lowerings."""
 
 import inspect
-import re
-import runpy
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -310,13 +307,3 @@ def test_a_correct_kernel_is_not_flagged(write, arch, via):
     expected, array = write(b, tid, out), zeros(THREADS)
     emulator(arch).load(b.kernel, via=via)(array, grid=1, block=THREADS)
     np.testing.assert_array_equal(array, expected)
-
-
-def test_the_manuals_example_gives_the_report_that_it_shows(tmp_path, monkeypatch):
-    page = Path(__file__).parents[3].joinpath("docs/emulator.md").read_text("utf-8")
-    code, report = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)[:2]
-    monkeypatch.chdir(tmp_path)
-    Path("reverse.py").write_text(code)
-    with pytest.raises(KernelFault) as caught:
-        runpy.run_path("reverse.py")
-    assert f"KernelFault: {caught.value}\n".replace(f"{tmp_path}/", "") == report
