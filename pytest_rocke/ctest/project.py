@@ -4,6 +4,7 @@ import ast
 import fnmatch
 import glob
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NoReturn
@@ -19,6 +20,8 @@ from pytest_rocke.usage import names
 
 INSTALLED = ("rocke", "pytest_rocke")  # a copy in the tree would shadow the installation that it is there to test
 LEAVING_OUT = ("--ignore", "--deselect")
+_INCLUDING = (".hip", ".cu", ".cpp", ".cc", ".h", ".hpp", ".cuh", ".inc")
+_INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"\n]+)"', re.MULTILINE)
 
 
 class TreeError(Exception):
@@ -38,7 +41,7 @@ class Project:
         self.import_folders: list[Path] = [*config.getini("pythonpath"), self.root]
 
     def needs(self, lanes: Iterable[Lane]) -> Iterator[Path]:
-        """Files and folders, some of which may not exist. What their Python code imports is not among them yet."""
+        """Files and folders, some of which may not exist. What they themselves use is not among them yet."""
         yield from filter(None, (self.configuration, self.lanes_file, self.goldens, self.root / "conftest.py"))
         if self.root != SUITE:
             yield self.root / "__init__.py"
@@ -49,6 +52,15 @@ class Project:
             for word in (*self.options, *lane.options, *filter(None, lane.env.values())):
                 if not word.startswith(LEAVING_OUT):
                     yield from self._named_by(word)
+
+    def used_by(self, file: Path) -> Iterator[Path]:
+        """What a module imports or names, such as a kernel's file, and what such a file includes."""
+        if file.suffix in _INCLUDING:
+            yield from (file.parent / name for name in _INCLUDE.findall(file.read_text("utf-8-sig", "replace")))
+        elif file.suffix == ".py":
+            nodes = _parsed(file)
+            yield from self.modules(_imports(nodes))
+            yield from _named_beside(file, nodes)
 
     def _tests(self, pattern: str, lane: Lane) -> Iterator[Path]:
         """The whole top folder, for the conftest.py files, helpers and data around the tests."""
@@ -80,12 +92,25 @@ class Project:
                     yield from (folder / parts[0], folder / f"{parts[0]}.py")
 
 
-def imports(path: Path) -> Iterator[str]:
-    """The absolute imports of a module, those inside functions and in `pytest_plugins` too."""
+def _parsed(module: Path) -> list[ast.AST]:
     try:
-        nodes = list(ast.walk(ast.parse(path.read_bytes())))
+        return list(ast.walk(ast.parse(module.read_bytes())))
     except (SyntaxError, ValueError):  # a test's data; a module like that fails by itself
-        return
+        return []
+
+
+def _named_beside(module: Path, nodes: list[ast.AST]) -> Iterator[Path]:
+    """A file that any string names. A plain word may name a folder by chance, so that counts only after a `/`."""
+    for node in nodes:
+        match node:
+            case ast.Constant(value=str(name)) if os.path.isfile(module.parent / name):  # noqa: PTH113
+                yield module.parent / name
+            case ast.BinOp(op=ast.Div(), right=ast.Constant(value=str(name))) if name.isidentifier():
+                yield from [module.parent / name] * (name not in INSTALLED)
+
+
+def _imports(nodes: list[ast.AST]) -> Iterator[str]:
+    """The absolute imports of a module, those inside functions and in `pytest_plugins` too."""
     for node in nodes:
         match node:
             case ast.Import():

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pytest_rocke.ctest import entries
-from pytest_rocke.ctest.project import Project, TreeError, imports
+from pytest_rocke.ctest.project import Project, TreeError
 from pytest_rocke.ctest.relocation import ENTRIES, PROJECT, problems
 from pytest_rocke.lanes import Lane
 from pytest_rocke.receipts.identity import revision
@@ -52,7 +52,7 @@ def is_tree(folder: Path) -> bool:
 
 
 def _carry(project: Project, wanted: list[Path], destination: Path) -> None:
-    """Copy these, and whatever else of the project their Python code imports."""
+    """Copy these, and whatever else of the project they use."""
     destination.mkdir()
     seen: set[Path] = set()
     while wanted:
@@ -70,7 +70,7 @@ def _carry(project: Project, wanted: list[Path], destination: Path) -> None:
             shutil.copy(path, destination / name, follow_symlinks=False)
             if path.is_symlink():
                 wanted.append(path.parent / path.readlink())
-            elif path.suffix == ".py":
-                wanted += project.modules(imports(path))
+            else:
+                wanted += project.used_by(path)
         elif path.is_dir() and not is_tree(path) and not any((path / sign).exists() for sign in GENERATED):
             wanted += (inner for inner in path.iterdir() if not inner.name.startswith((".", "__pycache__")))

@@ -32,6 +32,14 @@ def test_files_and_plugins_that_options_name_are_carried(project):
     assert project.carried() == {*FILES, "last.json", "extra.py"}
 
 
+def test_the_kernel_files_that_a_module_names_are_carried_with_their_headers(project):
+    used = {"a.hip": '#include "inc/a.h"', "inc/a.h": ' # include "b.h"', "inc/b.h": "", "more/c.ll": ""}
+    project.write({**used, "inc/unused.h": "", "docs/a.md": ""})
+    project.append("conftest.py", "def files(here): return here.with_name('a.hip'), here.parent / 'more', 'docs'\n")
+    project.ctest()
+    assert project.carried() == {*FILES, *used}
+
+
 def test_a_lane_with_no_paths_takes_the_project_but_not_an_earlier_tree(project):
     project.write({"my lanes.yaml": "lanes: {all: }", "test_top.py": "", "build/junk": "", ".git/config": ""})
     project.tree = project.root / "checks/out"
