@@ -27,7 +27,7 @@ def value_of(item: pytest.Item, axis: str) -> Any:
     values = item.callspec.params if hasattr(item, "callspec") else {}
     if axis == "arch" and axis not in values:
         return getattr(value_of(item, "case"), "arch", None)
-    if axis == "case" and ("case" not in our_axes(item) or values["case"] == NOTHING):
+    if axis == "case" and ("case" not in our_axes(item) or values.get("case") == NOTHING):
         return None
     return values.get(axis)
 

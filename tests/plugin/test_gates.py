@@ -93,6 +93,13 @@ def test_the_gates_fail_closed(project, definitions, message):
     project.gates("--bless", status=1).stdout.fnmatch_lines([message])
 
 
+def test_a_module_that_cannot_be_imported_is_one_message(project):
+    project.families("import nowhere")
+    result = project.gates(status=4)
+    result.stderr.fnmatch_lines(["*cannot import the module 'my_kernels'*"])
+    assert "error" not in result.stdout.str().lower()
+
+
 def test_identity_fails_when_it_has_nothing_to_compare(project):
     project.families("pass")
     project.gates("--rocke-backend=both", only="test_identity", status=1)
