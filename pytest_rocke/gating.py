@@ -57,6 +57,12 @@ def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> 
     return GateModule.from_parent(parent, path=module_path, nodeid=_id_of(module_path))
 
 
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter, exitstatus: int, config: pytest.Config) -> None:
+    found_nothing = exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and "deselected" not in terminalreporter.stats
+    if found_nothing and config.getini("rocke_families") and not config.option.rocke_gates:
+        terminalreporter.line("to run the gates for your families, add --rocke-gates")
+
+
 def _id_of(path: Path) -> str:
     return path.relative_to(SUITE).as_posix()
 

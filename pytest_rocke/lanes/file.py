@@ -76,7 +76,8 @@ def read_lanes(path: Path) -> LanesFile:
             raise LanesError(f"{path}:1: the file is empty; it needs `lanes:`")
         top = _record(root, _TOP)
     except OSError as error:
-        raise LanesError(f"cannot read the lanes file {path}: {error.strerror}") from None
+        problem = f"cannot read the lanes file {path}: {error.strerror}"
+        raise LanesError(f"{problem}; the ini key rocke_lanes names it") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         context = f", {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""

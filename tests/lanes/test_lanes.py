@@ -106,7 +106,7 @@ def test_a_skip_for_what_the_lane_requires_fails(project):
         ("waive: {gpus: x}\nlanes:\n  a:", "*lanes.yaml:1: unknown requirement 'gpus' (did you mean gpu?)*"),
         ("lanes:\n  a:\n    paths: [test_it.py, gone]", "*lanes.yaml:3: there is no gone in *"),
         ("lanes:\n  a:\n    options: --rocke-shard=1/2", "*lanes.yaml:3: a lane cannot set --rocke-shard=1/2*"),
-        (None, "*cannot read the lanes file *lanes.yaml: No such file*"),
+        (None, "*cannot read the lanes file *lanes.yaml: No such file*rocke_lanes*"),
     ],
 )
 def test_wrong_use_names_its_place(project, text, message):

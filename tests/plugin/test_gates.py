@@ -100,6 +100,11 @@ def test_a_module_that_cannot_be_imported_is_one_message(project):
     assert "error" not in result.stdout.str().lower()
 
 
+def test_a_run_that_forgot_the_gates_is_told(project):
+    project.families()
+    project.run("--bless", status=5).stdout.fnmatch_lines(["*add --rocke-gates"])
+
+
 def test_identity_fails_when_it_has_nothing_to_compare(project):
     project.families("pass")
     project.gates("--rocke-backend=both", only="test_identity", status=1)
