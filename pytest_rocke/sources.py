@@ -19,6 +19,7 @@ BUILDS = {KERNEL: "a KernelDef", "hip": "HIP source", "llvm": "LLVM text"}
 _LLVM_KERNEL = re.compile(r"^[ \t]*define\b[^@]*\bamdgpu_kernel\b", re.MULTILINE)
 _PRINTED_BY = re.compile(r'!"[^"\n]*clang version (\d+)')
 _LAYOUT = re.compile(r'^target datalayout = "([^"]*)"', re.MULTILINE)
+_NEW_TRIPLE = re.compile(r'^target triple = "amdgpu', re.MULTILINE)  # as Triton prints it; LLVM 22 knows only amdgcn
 _LOCATION = re.compile(r",? !dbg !\d+")
 _LOCATION_LINE = re.compile(r"^(?:; ModuleID|source_filename| *#dbg_|!\d+ = (?:distinct )?!DI).*\n", re.MULTILINE)
 
@@ -67,6 +68,8 @@ def flavors_of(family: Family) -> list[str]:
         return flavors
     if printer := _PRINTED_BY.search(sample.text):
         return flavors[flavors.index(flavor_of_major(int(printer[1])) or flavors[-1]) :]
+    if _NEW_TRIPLE.search(sample.text):
+        return flavors[flavors.index("llvm23") :]
     pointers = {entry for layout in _LAYOUT.findall(sample.text) for entry in layout.split("-") if entry[:1] == "p"}
     oldest = next((name for name in flavors if pointers <= {*FLAVORS[name].datalayout.split("-")}), flavors[0])
     return flavors[flavors.index(oldest) :]

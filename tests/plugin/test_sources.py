@@ -94,6 +94,7 @@ def test_a_golden_of_llvm_text_holds_no_locations(project, given):
         (str, "text", "22 23 24"),
         (lambda text: text.replace("clang version", "built by"), "text", "22 23 24"),
         (lambda text: re.sub("clang version|target datalayout.*", "", text), "text", "20 22 23 24"),
+        (lambda text: text.replace("clang version", "").replace('"amdgcn-', '"amdgpu9.42-'), "text", "23 24"),
         (lambda text: text, "Source('llvm', text, flavor='llvm23')", "23"),
     ],
 )
