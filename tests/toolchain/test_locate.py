@@ -69,6 +69,16 @@ def test_a_wrong_explicit_path_is_an_error_and_not_a_fallback(tmp_path, monkeypa
         find_compiler("llvm22")
 
 
+@pytest.mark.parametrize("variable", ["ROCM_PATH", "ROCM_HOME"])
+def test_a_rocm_root_must_be_there_but_need_hold_no_compiler(tmp_path, monkeypatch, variable):
+    stand_in(tmp_path / "path")
+    monkeypatch.setenv(variable, str(tmp_path / "rocm"))
+    with pytest.raises(ToolchainError, match=f"{variable} names {tmp_path}/rocm, which is not a folder"):
+        find_compiler("llvm22")
+    (tmp_path / "rocm").mkdir()
+    assert find_compiler("llvm22").compiler.origin == "PATH"
+
+
 def test_an_explicit_compiler_borrows_no_linker(tmp_path, monkeypatch):
     stand_in(tmp_path / "path")
     monkeypatch.setenv("ROCKE_LLVM_BIN", str(stand_in(tmp_path / "bin", linker=None)))

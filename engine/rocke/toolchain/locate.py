@@ -39,6 +39,8 @@ def _search_order() -> tuple[Place, ...]:
     explicit = _explicit("ROCKE_LLVM_BIN")
     return (
         *([explicit] if explicit else []),
+        # An install of ROCm need not hold a compiler, but one that is named and is not there is a wrong path.
+        *(Place(variable, root, explicit=True) for variable, root in rocm.named_roots() if not root.is_dir()),
         *(Place(origin, folder) for origin, folder in rocm.tool_folders()),
         *_installed(),
         *(Place("PATH", Path(folder).absolute()) for folder in os.get_exec_path() if folder),

@@ -12,11 +12,15 @@ SYSTEM_ROOT = Path("/")
 _ROOT_VARIABLES = ("ROCM_PATH", "ROCM_HOME")
 
 
-def roots() -> Iterator[tuple[str, Path]]:
-    """Each ROCm install with how it was found, the user's choice first."""
+def named_roots() -> Iterator[tuple[str, Path]]:
     for variable in _ROOT_VARIABLES:
         if value := os.environ.get(variable):
             yield variable, Path(value).expanduser().absolute()
+
+
+def roots() -> Iterator[tuple[str, Path]]:
+    """Each ROCm install with how it was found, the user's choice first."""
+    yield from named_roots()
     if wheel := importlib.util.find_spec("_rocm_sdk_core"):
         yield from (("ROCm wheel", Path(folder)) for folder in wheel.submodule_search_locations or ())
     # The unversioned link is the administrator's choice; after it, the newest.
