@@ -159,3 +159,11 @@ for key in keys:
         done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
     assert done.stdout == "None\n" * 3
     assert done.stderr.count("cannot be written (Permission denied)") == 1
+
+
+def test_flags_from_the_environment_reach_no_verdict(monkeypatch):
+    """They are not in the key, and the warm library would not see them."""
+    toolchain = real("llvm22").plain
+    monkeypatch.setenv("ROCKE_CACHE_MB", "0")
+    monkeypatch.setenv("CCC_OVERRIDE_OPTIONS", "+--no-such-flag")
+    assert toolchain.verdict(kernel(), "gfx942").status == "accepted"

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from rocke.toolchain import ToolchainError
+from rocke.toolchain import Cell, ToolchainError, sweep
 
 from .support import eventually, is_running, kernel, runs
 
@@ -18,6 +18,8 @@ MISBEHAVIOUR = {
     "exit 3": ("machine", "crashed (exit status 3)"),
     "yes": ("machine", "stopped after printing 1 MiB"),
     "echo 'error: cannot write: No space left on device'; exit 1": ("machine", "out of memory or disk"),
+    "echo 'error: cannot open kernel.o: Too many open files'; exit 1": ("machine", "Too many open files"),
+    "echo 'LLVM ERROR: IO failure on output stream: Input/output error'; exit 1": ("machine", "IO failure"),
     "true": ("machine", "wrote nothing"),
     "echo x > \"$output\"; echo 'error: but the status is 0'": ("error", "but the status is 0"),
     "printf 'error: \\377\\n'; exit 1": ("error", "error: \ufffd"),
@@ -73,3 +75,9 @@ def test_a_bad_time_out_is_named(scripted, monkeypatch, value):
 def test_an_unknown_language_lists_the_known_ones(scripted):
     with pytest.raises(ValueError, match="llvm, hip"):
         scripted().verdict("", "gfx942", "cuda")
+
+
+def test_a_cell_is_not_judged_by_the_files_of_the_one_before(scripted):
+    toolchain = scripted(clang='[ "$output" = kernel.s ] && grep -q silent kernel.ll || echo x > "$output"')
+    verdicts = sweep(toolchain, [Cell("plain", "gfx942"), Cell("silent", "gfx942")], jobs=1)
+    assert [verdict.status for verdict in verdicts] == ["accepted", "rejected"]

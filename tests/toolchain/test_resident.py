@@ -2,12 +2,15 @@
 
 import os
 import signal
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 from rocke.toolchain import CompileError, servers, steps
 
-from .support import hip, kernel, lds, mfma
+from .support import eventually, hip, is_running, kernel, lds, mfma, real
 
 pytestmark = pytest.mark.rocke(needs=["cpp", "libllvm"])
 
@@ -57,3 +60,48 @@ def test_a_library_that_is_not_let_in_leaves_plain_runs(compiler, monkeypatch, t
     monkeypatch.setattr(servers, "_preload", lambda: str(tmp_path / "a path with spaces.so"))
     assert compiler.verdict(hip(), "gfx942", "hip").status == "accepted"
     servers.close()
+
+
+def test_a_library_that_was_replaced_is_loaded_again(tmp_path):
+    link, library = tmp_path / "nightly", real("llvm22").library
+    link.symlink_to(library.parent)
+    assert servers.library_version(link / library.name)
+    link.unlink()
+    link.mkdir()
+    (link / library.name).write_text("half of a new build")
+    assert servers.library_version(link / library.name) is None
+
+
+def test_the_servers_end_though_a_fork_holds_their_pipes():
+    real("llvm22")
+    script = f"""
+import multiprocessing, time
+from rocke.toolchain import find_compiler, servers
+assert find_compiler("llvm22").verdict({kernel()!r}, "gfx942").status == "accepted"
+ours = [server for pool in servers._pools.values() for server in pool.idle]
+context = multiprocessing.get_context("fork")
+tidy = context.Process(target=servers.close)
+tidy.start()
+tidy.join()
+assert all(server.alive for server in ours)
+context.Process(target=time.sleep, args=[20], daemon=True).start()
+servers.close()
+assert multiprocessing.active_children() and not any(server.alive for server in ours)
+"""
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"ROCKE_CACHE_MB": "0"}, check=True)
+
+
+def test_a_job_is_not_given_the_words_of_the_one_before(compiler):
+    alone = compiler.verdict(mfma(cbsz=99), "gfx942")
+    compiler.verdict(kernel(r'call void asm sideeffect ".print \22stray\22", ""()'), "gfx942")
+    assert compiler.verdict(mfma(cbsz=99), "gfx942") == alone
+
+
+def test_a_fork_of_the_library_that_was_killed_costs_one_verdict(compiler):
+    assert compiler.verdict(kernel(), "gfx942").status == "accepted"
+    server = servers._library_pool(compiler.library).idle[-1].child.pid
+    fork = int(Path(f"/proc/{server}/task/{server}/children").read_text())
+    os.kill(fork, signal.SIGKILL)
+    eventually(lambda: not is_running(fork))
+    assert "was killed (SIGKILL)" in compiler.verdict(kernel(), "gfx942").reason
+    assert compiler.verdict(kernel(), "gfx942").status == "accepted"

@@ -147,7 +147,7 @@ def _decode(message: c_char_p) -> str:
 def work(llvm: Llvm, job: str, folder: str, arch: str) -> int:
     try:
         if job == "datalayout":
-            os.write(1, llvm.datalayout(arch))
+            os.write(2, llvm.datalayout(arch))
             return 0
         with open(f"{folder}/kernel.ll", "rb") as source:
             products = llvm.build(source.read(), arch)
@@ -155,7 +155,7 @@ def work(llvm: Llvm, job: str, folder: str, arch: str) -> int:
             with open(f"{folder}/{name}", "wb") as file:
                 file.write(contents)
     except (Rejected, OSError) as error:
-        os.write(1, str(error).encode())
+        os.write(2, str(error).encode())
         return 1
     return 0
 
@@ -167,6 +167,8 @@ class Fork:
         self.pid = os.fork()
         if not self.pid:
             os.close(self.requests)
+            # LLVM holds back what assembly prints until it exits, which may be in another job. Errors go to 2.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
             for request in os.fdopen(requests, "rb"):
                 os.write(answers, bytes([work(llvm, *json.loads(request))]))
             os._exit(0)
@@ -175,7 +177,10 @@ class Fork:
 
     def ask(self, request: bytes) -> bytes:
         """The job's status, or nothing if the fork died."""
-        os.write(self.requests, request)
+        try:
+            os.write(self.requests, request)
+        except BrokenPipeError:
+            return b""
         return os.read(self.answers, 1)
 
     def end(self) -> int:
@@ -190,6 +195,8 @@ def serve(library: str) -> None:
     os.write(1, f"{llvm.version()}\0{0}\n".encode())
     fork = None
     for request in sys.stdin.buffer:
+        if request.startswith(b"\0"):
+            break
         arch = json.loads(request)[2]
         if arch not in llvm.machines:
             llvm.learn(arch)

@@ -59,6 +59,7 @@ def start(
 ) -> Child:
     # Symbolizing a stack trace doubles the cost of a failure, and we show only the message.
     environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1", "LC_ALL": "C", **variables}
+    environment.pop("CCC_OVERRIDE_OPTIONS", None)  # it edits clang's flags, and a remembered verdict would keep that
     return subprocess.Popen(
         command,
         cwd=folder,

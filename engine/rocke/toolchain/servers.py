@@ -1,6 +1,7 @@
 """Keep warm children and hand them jobs: a libLLVM (`llvm_server.py`), or a program held before its `main`.
 
-Both kinds greet, and answer each request, with their output, NUL, a status and a newline.
+Both kinds greet, and answer each request, with their output, NUL, a status and a newline. They end on a request that
+starts with NUL.
 """
 
 import atexit
@@ -19,7 +20,7 @@ from pathlib import Path
 
 from . import process
 from .process import Outcome
-from .tools import Tool
+from .tools import Tool, stamp
 
 INCLUDE_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH")
 
@@ -28,7 +29,7 @@ _LLVM_SERVER = Path(__file__).with_name("llvm_server.py")
 _START_TIMEOUT = 60
 # Or glibc hands the heap back after each job, and faulting it in again takes a sixth of a small kernel's time.
 _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
-_pools: dict[object, "Pool"] = {}
+_pools: dict[tuple[object, int], "Pool"] = {}  # by what they run, and the process that started them
 
 
 class Server:
@@ -41,12 +42,11 @@ class Server:
         return self.child.poll() is None
 
     def exchange(self, request: bytes, timeout: float) -> Outcome:
-        assert self.child.stdin and self.child.stdout
+        assert self.child.stdout
         output = b""
         deadline, in_time = time.monotonic() + timeout, True
         with process.waiting_for(self.child):
-            with contextlib.suppress(BrokenPipeError):
-                os.write(self.child.stdin.fileno(), request)
+            self._send(request)
             while len(output) < process.OUTPUT_LIMIT and (in_time := self._speaks_before(deadline)):
                 if not (more := os.read(self.child.stdout.fileno(), 1 << 16)):
                     break
@@ -55,6 +55,11 @@ class Server:
                     return Outcome(int(end[1]), output[: end.start()].decode(errors="replace"))
         process.kill(self.child)
         return process.outcome(self.child.wait(), output, None if in_time else timeout)
+
+    def _send(self, request: bytes) -> None:
+        assert self.child.stdin
+        with contextlib.suppress(BrokenPipeError):
+            os.write(self.child.stdin.fileno(), request)
 
     def _speaks_before(self, deadline: float) -> bool:
         """Cheaper than a timer's thread. Servers are only found on Linux, where a pipe can be polled."""
@@ -65,8 +70,8 @@ class Server:
         return left > 0 and bool(poll.poll(1000 * left))
 
     def close(self) -> None:
-        with self.child:  # the server ends when its input does
-            pass
+        with self.child:  # closing its input is not enough, since a fork of this process may hold that open too
+            self._send(b"\0\n")
 
 
 class Pool:
@@ -103,8 +108,9 @@ class Pool:
 @atexit.register
 def close() -> None:
     """End the idle servers. The next job starts a new one."""
-    for pool in list(_pools.values()):
-        pool.close()
+    for (_, owner), pool in list(_pools.items()):
+        if owner == os.getpid():
+            pool.close()
 
 
 def _pool(identity: object, command: Sequence[str | Path], **variables: str) -> Pool:
@@ -115,7 +121,7 @@ def _pool(identity: object, command: Sequence[str | Path], **variables: str) -> 
 
 
 def _library_pool(library: Path) -> Pool:
-    return _pool(library, [sys.executable, "-I", "-S", _LLVM_SERVER, library])
+    return _pool(stamp(library), [sys.executable, "-I", "-S", _LLVM_SERVER, library])
 
 
 def library_version(library: Path) -> str | None:

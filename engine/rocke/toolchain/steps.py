@@ -120,9 +120,9 @@ def _clang(clang: Tool, folder: Path, arch: str, *arguments: str, output: str) -
 
 
 def _produce(tool: Tool, folder: Path, arch: str, *arguments: str, output: str) -> bytes:
-    outcome = servers.run(tool, [*arguments, "-o", output], folder, settings.timeout())
-    check(outcome, str(tool), arch)
     result = folder / output
+    result.unlink(missing_ok=True)  # the cells of a sweep share a folder
+    check(servers.run(tool, [*arguments, "-o", output], folder, settings.timeout()), str(tool), arch)
     if not result.is_file() or not result.stat().st_size:
         raise CompileError(Verdict("rejected", f"{tool} reported success but wrote nothing", failure="machine"))
     return result.read_bytes()

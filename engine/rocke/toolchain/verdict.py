@@ -9,12 +9,13 @@ from .code_object import CodeObject
 from .process import Outcome
 from .settings import ToolchainError
 
-# "machine": the run was killed, or ran out of memory or disk, which says nothing about the text.
+# "machine": the run was killed, or lacked memory, disk or files, which says nothing about the text.
 Failure = Literal["error", "crash", "timeout", "machine"]
 
 _ERROR = re.compile(r"^(.*?: )?(fatal )?error: |^LLVM ERROR: ", re.MULTILINE)
 _UNKNOWN_TARGET = re.compile(r"^\S+: error: (invalid target ID|unsupported HIP gpu architecture)", re.MULTILINE)
 _EXHAUSTED = re.compile(r"no space left|quota exceeded|file too large|out of memory|cannot allocate|bad_alloc", re.I)
+_SYSTEM_FAULT = re.compile(r"Too many open files|Input/output error|Read-only file system|temporarily unavailable")
 # Ordinary refusals such as "Cannot select" print this too, so it does not mean a crash.
 _BANNER = re.compile(r"^(PLEASE submit a bug report|Stack dump)", re.MULTILINE)
 _CRASH_SIGNALS = ("SIGSEGV", "SIGABRT", "SIGILL", "SIGFPE", "SIGTRAP")
@@ -72,6 +73,8 @@ def _classify(outcome: Outcome, message: str) -> tuple[Failure, str]:
         return "machine", f"was killed ({signal_name}) on the text"
     if _EXHAUSTED.search(message):
         return "machine", "ran out of memory or disk on the text"
+    if _SYSTEM_FAULT.search(message):
+        return "machine", "met a fault of the system on the text"
     if _ERROR.search(message):
         return "error", "rejects the text"
     if signal_name:
