@@ -25,7 +25,11 @@ _MESSAGES = (
     (domain.STATUS_ARCH_ABSENT, r"(requires target feature .*|invalid data size for load-to-LDS intrinsic)"),
 )
 _OTHER_SIGNATURE = "invalid intrinsic signature"
-_FAILURES = {"crash": domain.STATUS_TOOLCHAIN_CRASH, "timeout": domain.STATUS_TOOLCHAIN_TIMEOUT}
+# A kill or a full disk is none of these. It is not the compiler's doing, so it must not reach a baseline.
+_EVENTS = (
+    (domain.STATUS_TOOLCHAIN_CRASH, r"(crashed \([\w ]+\)|was stopped after printing)"),
+    (domain.STATUS_TOOLCHAIN_TIMEOUT, r"(timed out)"),
+)
 
 
 def probe_timeout() -> float:
@@ -77,15 +81,11 @@ def classify(verdict: Verdict, *, borrowed: bool) -> tuple[str, str]:
     """The status and evidence of a probe that did not link. A `borrowed` one is written for another flavor."""
     if verdict.status == "cannot_judge":
         return domain.STATUS_TARGET_UNSUPPORTED, "unknown processor"
-    if verdict.failure in _FAILURES:
-        event = re.search(r"crashed \(\w+\)|timed out", verdict.reason)
-        return _FAILURES[verdict.failure], event[0] if event else verdict.reason
-    if verdict.failure == "error":
-        if borrowed and _OTHER_SIGNATURE in verdict.reason:
-            return domain.STATUS_NAME_ABSENT, _OTHER_SIGNATURE
-        for status, pattern in _MESSAGES:
-            if found := re.search(pattern, verdict.reason):
-                return status, " ".join(found.groups())
+    if borrowed and verdict.failure == "error" and _OTHER_SIGNATURE in verdict.reason:
+        return domain.STATUS_NAME_ABSENT, _OTHER_SIGNATURE
+    for status, pattern in _MESSAGES if verdict.failure == "error" else _EVENTS:
+        if found := re.search(pattern, verdict.reason):
+            return status, " ".join(found.groups())
     return domain.STATUS_PROBE_ERROR, verdict.reason.partition("\n")[0]
 
 

@@ -1,6 +1,7 @@
 """A baseline as a file: rocKE's JSON, with one line for each cell so that a diff shows just what changed."""
 
 import json
+from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
@@ -17,13 +18,21 @@ _SPREAD_LEVELS = {"keys": 2}  # of the other parts, one level is spread over lin
 def read(path: Path) -> Document:
     """Raises ValueError for a file that is no baseline at all; `faults` looks closer."""
     try:
-        document = json.loads(path.read_bytes())
+        document = json.loads(path.read_bytes(), object_pairs_hook=_unambiguous)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} is not JSON: {error}") from None
     schema = document.get("schema") if isinstance(document, dict) else None
     if schema != domain.SCHEMA:
         raise ValueError(f"the schema of {path} is {schema!r}, but must be {domain.SCHEMA!r}")
     return dict(document) | {part: document.get(part, {}) for part in ("canonical", "probe_operands")}
+
+
+def _unambiguous(pairs: list[tuple[str, Any]]) -> Document:
+    """A merge can leave both versions of a line, and the last would win in silence."""
+    if len(found := dict(pairs)) < len(pairs):
+        [(name, _)] = Counter(name for name, _ in pairs).most_common(1)
+        raise ValueError(f"{name!r} is given twice in one map")
+    return found
 
 
 def write(path: Path, document: Document) -> None:
@@ -94,6 +103,8 @@ def probe_errors(document: Document) -> Iterator[str]:
         for arch in document["toolchain"]["arches"]:
             if cells[arch]["status"] == domain.STATUS_PROBE_ERROR:
                 yield f"{key} on {arch} is a probe_error: {cells[arch]['evidence']}"
+            elif cells[arch]["status"] == domain.STATUS_OK and not document["processors"][arch]["accepted"]:
+                yield f"{key} on {arch} is ok, but the processor is not accepted"
 
 
 def _is_text(value: Any) -> bool:

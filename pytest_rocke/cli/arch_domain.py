@@ -137,20 +137,23 @@ class _Command:
 
     def carry_over(self, earlier: Document, today: Document) -> None:
         """Answers of another compiler or method are not mixed in: all is measured again."""
-        if any(records.faults(earlier)):
-            return
-        if earlier["toolchain"] == today["toolchain"]:
+        if fault := next(records.faults(earlier), None):
+            if self.arguments.only or self.arguments.arch:
+                raise UsageError(f"{self.path} is malformed ({fault}), so a part cannot be added; name a new file")
+        elif earlier["toolchain"] == today["toolchain"]:
             measure.reuse(today, earlier)
             kept = [key for key in earlier["keys"] if key in intrinsics() or not self.arguments.prune]
             for part in records.BY_KEY:
                 old = {key: earlier[part][key] for key in kept if key in earlier[part]}
                 today[part] = dict(sorted((old | today[part]).items()))
-        elif (earlier["keys"].keys() & intrinsics()) - set(self.keys) or set(earlier["toolchain"]["arches"]) - set(
-            self.arches
-        ):
+        elif self.leaves_out_cells_of(earlier):
             raise UsageError(
                 f"{self.path} holds cells that --only and --arch leave out, and would lose them; name a new file"
             )
+
+    def leaves_out_cells_of(self, earlier: Document) -> bool:
+        keys, arches = earlier["keys"].keys() & intrinsics(), set(earlier["toolchain"]["arches"])
+        return not (keys.issubset(self.keys) and arches.issubset(self.arches))
 
     def measure(self, today: Document) -> list[str]:
         """Returns what is malformed about the result."""

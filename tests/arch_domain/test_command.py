@@ -109,6 +109,37 @@ def test_a_faulty_probe_is_not_written(run, tmp_path, monkeypatch):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize(
+    ("script", "evidence"), [("exit 3", "crashed (exit status 3)"), ("yes", "was stopped after printing")]
+)
+def test_a_compiler_that_dies_or_floods_costs_one_cell(run, tmp_path, monkeypatch, script, evidence):
+    stand_in(tmp_path, clang=f'grep -q id.y kernel.ll && {script}; echo x > "$output"')
+    monkeypatch.setenv("ROCKE_COMPILER_LLVM22", str(tmp_path))
+    run("--only=workitem", "--arch=gfx942", "--out", tmp_path / "out").fnmatch_lines(["*2 ok, 1 toolchain_crash"])
+    assert json.loads((tmp_path / "out").read_text())["keys"]["workitem.y"]["gfx942"]["evidence"] == evidence
+
+
+def test_a_processor_that_got_no_answer_is_not_written_as_unknown(run, tmp_path, monkeypatch):
+    stand_in(tmp_path, clang='grep -q id.y kernel.ll || kill -KILL $$; echo x > "$output"')
+    monkeypatch.setenv("ROCKE_COMPILER_LLVM22", str(tmp_path))
+    output = run("--only=workitem.y", "--arch=gfx942", "--out", tmp_path / "out", status=1)
+    output.fnmatch_lines(["  workitem.y on gfx942 is ok, but the processor is not accepted"])
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_part_does_not_replace_a_baseline_that_has_a_malformed_record(path, run):
+    edit(path, "del mfma['gfx942']['verified_on']")
+    before = path.read_bytes()
+    run("--only=permlane64", "--out", path, status=2).fnmatch_lines(["*is malformed*has no verified_on*"])
+    assert path.read_bytes() == before
+
+
+def test_a_cell_that_a_merge_left_twice_is_malformed(path, run):
+    twice = '"gfx942": {"status": "ok", "verified_on": "llvm22"}, "gfx942": {"status": "toolchain_crash"'
+    path.write_text(path.read_text().replace('"gfx942": {"status": "toolchain_crash"', twice))
+    run("--check", *SCOPE, "--out", path, status=1).fnmatch_lines(["*'gfx942' is given twice*"])
+
+
 def test_what_cannot_be_checked_is_unvalidated(run, tmp_path, monkeypatch):
     run("--check", "--flavor=llvm24").fnmatch_lines(["UNVALIDATED: llvm24 has no baseline*"])
     run("--check", "--flavor=llvm24", "--unvalidated-exit-code=77", status=77)
