@@ -5,11 +5,11 @@ import time
 from dataclasses import dataclass, field
 
 from rocke import toolchain
-from rocke.core.backend import switched_on
 from rocke.core.ir_print import print_ir
 from rocke.core.llvm_profile import resolve_flavor
 from rocke.core.lower_llvm import lower_kernel_to_llvm
 from rocke.core.nodes import KernelDef
+from rocke.core.switches import switched_on
 from rocke.data.flavors import TRIPLE
 
 

@@ -16,13 +16,13 @@ from rocke.core.backend import (
     Engine,
     assert_same_outcome,
     get_engine,
-    switched_on,
 )
 from rocke.core.engines import HIP
 from rocke.core.ir_serialize import serialize
 from rocke.core.lower_llvm import lower_kernel_to_llvm
 from rocke.core.nodes import KernelDef
 from rocke.core.refusal import ERRORS, choose, is_refusal
+from rocke.core.switches import switched_on
 from rocke.core.verify import verify
 from rocke.tests.lanes import skip_unless_required
 

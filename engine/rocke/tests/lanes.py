@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from types import ModuleType
 from typing import NoReturn
 
-from rocke.core.backend import switched_on
 from rocke.core.refusal import choose
+from rocke.core.switches import switched_on
 from rocke.requirements import MissingRequirement
 
 RUNNER_HARDWARE, BUILD_VARIANT, TICKET, SOURCE_TREE = "runner-hardware", "build-variant", "ticket", "source-tree"
