@@ -45,3 +45,9 @@ def test_every_family_has_a_check_and_a_budget_with_no_spills(family):
     assert family.check
     assert family.budget["spills"] == family.budget["scratch_bytes"] == 0
     assert family.budget["vgprs"] <= 256
+
+
+@pytest.mark.parametrize(("family", "keyword"), [(instances.POOLING, "mode"), (instances.ROTARY, "pairs")])
+def test_a_misspelt_choice_does_not_build_another_function(family, keyword):
+    with pytest.raises(ValueError, match=f"unknown {keyword} 'avg'"):
+        family.build("gfx942", **family.cases[0].config | {keyword: "avg"})

@@ -132,6 +132,30 @@ def test_the_guard_goes_by_the_kernel_that_is_loaded():
         launch(load(layout()), wide, *problem(wide, GROUP, FOUR_GIB))
 
 
+def test_a_block_count_may_come_from_a_table_of_int32():
+    assert layout(blocks=np.int32(FOUR_GIB // BLOCK_BYTES)).is_64_bit
+
+
+@emulated
+@pytest.mark.parametrize(
+    ("field", "at", "value", "message"),
+    [
+        ("lengths", 1, 65, "sequence 1 has 65 tokens, but must have 1 to 64"),
+        ("lengths", 2, 0, "sequence 2 has 0 tokens"),
+        ("table", (1, 3), 16, "sequence 1 uses block 16, but the cache has 16 blocks"),
+        ("table", (0, 0), -1, "sequence 0 uses block -1"),
+    ],
+)
+def test_a_token_that_is_not_in_the_cache_is_refused(field, at, value, message):
+    run, given = load(layout()), problem(layout(), GROUP, 16 * BLOCK_BYTES)
+    given.table[0, 1:] = -1  # padding, which no token uses
+    launch(run, layout(), *given)
+    getattr(given, field)[at] = value
+    with pytest.raises(ValueError, match=message):
+        launch(run, layout(), *given)
+    assert run.launches == 1
+
+
 def test_a_cache_of_other_blocks_is_refused():
     with pytest.raises(ValueError, match=re.escape("blocks are (2, 16, 2, 64), but the kernel's are (2, 32, 2, 64)")):
         dataclasses.replace(layout(), page=32).check(cache_of(BLOCK_BYTES))

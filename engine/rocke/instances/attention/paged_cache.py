@@ -100,11 +100,12 @@ class PagedCache:
 
     @property
     def block_bytes(self) -> int:
-        return math.prod(self.block_shape) * ELEMENT_BYTES
+        return math.prod(map(int, self.block_shape)) * ELEMENT_BYTES
 
     @property
     def is_64_bit(self) -> bool:
-        return LOADERS[self.loader].wide is not None and needs_64_bit_addressing((self.blocks or 0) * self.block_bytes)
+        expected_bytes = int(self.blocks or 0) * self.block_bytes  # a count from a table of int32 would overflow
+        return LOADERS[self.loader].wide is not None and needs_64_bit_addressing(expected_bytes)
 
     @property
     def reach(self) -> int | None:

@@ -118,7 +118,7 @@ def launch(
 ) -> NDArray[Any]:
     """Attention for `q`, which is (sequence, head, dimension). A row of `table` lists a sequence's blocks.
 
-    It raises ValueError, and launches nothing, if the kernel cannot address the whole cache.
+    It raises ValueError, and launches nothing, if the kernel cannot address the whole cache, or a token is not in it.
     """
     group = q.shape[1] // built_for.kv_heads
     if q.shape != (wanted := (len(lengths), group * built_for.kv_heads, built_for.head_dim)):
@@ -126,9 +126,19 @@ def launch(
     if run.signature.name != (name := kernel_name(built_for, group)):
         raise ValueError(f"the loaded kernel is {run.signature.name}, but these arguments are for {name}")
     built_for.check(cache)
+    _check_table(table, lengths, built_for.page, len(cache))
     out = unwritten(built_for.dtype, *q.shape)
     run(q, cache, table, lengths, out, table.shape[1], scale, grid=(built_for.kv_heads, len(q)), block=BLOCK)
     return out
+
+
+def _check_table(table: NDArray[np.int32], lengths: NDArray[np.int32], page: int, count: int) -> None:
+    """Past its row a sequence would read the next one's blocks, and a block outside the cache may read as zeros."""
+    for sequence, (row, length) in enumerate(zip(table, lengths.tolist(), strict=True)):
+        if not 1 <= length <= len(row) * page:
+            raise ValueError(f"sequence {sequence} has {length} tokens, but must have 1 to {len(row) * page}")
+        if outside := [block for block in row[: blocks(length, page)].tolist() if not 0 <= block < count]:
+            raise ValueError(f"sequence {sequence} uses block {outside[0]}, but the cache has {count} blocks")
 
 
 class Problem(NamedTuple):

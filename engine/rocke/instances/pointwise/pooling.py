@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from rocke import Family, IRBuilder, KernelDef, Value, dtype_to_ir_type
 from rocke.core.builder.control import Scope
+from rocke.core.refusal import choose
 from rocke.data.targets import DEFAULT_TARGETS
 from rocke.instances.common import NO_SPILLS, Run, blocks, destination, linear, random, size, source, unwritten
 from rocke.instances.parts.access import Span, full_vector
@@ -34,6 +35,7 @@ def window(b: IRBuilder, axis: Axis[Value], output: Value) -> tuple[Value, Value
 
 
 def build(arch: str, dtype: str, mode: str) -> KernelDef:
+    choose("mode", mode, ("max", "average"))
     b = kernel(f"{mode}_pool", BLOCK)
     t, lanes = dtype_to_ir_type(dtype), full_vector(dtype)
     combine, identity = (b.fmax, -math.inf) if mode == "max" else (b.fadd, 0.0)

@@ -7,6 +7,7 @@ A workgroup takes a token. A thread loads two vectors, which in either layout ho
 import numpy as np
 
 from rocke import F32, I32, Family, KernelDef, dtype_to_ir_type
+from rocke.core.refusal import choose
 from rocke.data.targets import DEFAULT_TARGETS
 from rocke.instances.common import NO_SPILLS, Run, in_place, linear, random, size, source
 from rocke.instances.parts.access import Span, full_vector, load
@@ -17,6 +18,7 @@ BLOCK = 128
 
 
 def build(arch: str, dtype: str, pairs: str) -> KernelDef:
+    choose("pairs", pairs, ("halves", "adjacent"))
     b = kernel(f"rotary_{pairs}", BLOCK)
     t, lanes = dtype_to_ir_type(dtype), full_vector(dtype)
     x, positions = in_place(b, "x", t), source(b, "positions", I32)
