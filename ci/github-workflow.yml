@@ -80,7 +80,7 @@ jobs:
         run: pytest -n auto --rocke-lane="$LANE" --rocke-shard="$SHARD" --rocke-receipt="receipts/$LANE-$JOB.json"
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
-        with: {name: "receipt-${{ strategy.job-index }}", path: receipts}
+        with: {name: "receipt-${{ strategy.job-index }}", path: receipts, overwrite: true} # by a job that is re-run
 
   audit:
     needs: shard

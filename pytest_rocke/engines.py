@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Protocol
 
 import pytest
@@ -30,9 +31,13 @@ class Engine(Protocol):
     def lower_hip(self, kernel: KernelDef, *, arch: str) -> str: ...
 
 
-def backend() -> str:
+def backend(environment: Mapping[str, str] = os.environ) -> str:
     """What the option or the variable names; empty if neither does."""
-    return os.environ.get(VARIABLE, "").strip().lower()
+    return environment.get(VARIABLE, "").strip().lower()
+
+
+def names_one_engine(environment: Mapping[str, str]) -> bool:
+    return backend(environment) not in ("", "both")
 
 
 def known(config: pytest.Config) -> list[str]:
@@ -41,7 +46,7 @@ def known(config: pytest.Config) -> list[str]:
 
 def selected(config: pytest.Config) -> list[str]:
     check_known([backend() or "both"], BACKENDS, "backend", VARIABLE)
-    return known(config) if backend() in ("", "both") else [backend()]
+    return [backend()] if names_one_engine(os.environ) else known(config)
 
 
 def get(config: pytest.Config, name: str) -> Engine:

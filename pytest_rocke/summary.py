@@ -39,6 +39,8 @@ def left_out(config: pytest.Config) -> Counter[str]:
 def narrowed_by(config: pytest.Config) -> list[str]:
     """Why some tests of the files that ran were not selected. The controller knows once the workers are done."""
     causes = [flag for option, flag in NARROWING.items() if config.getoption(option, None)]
+    overridden = {setting.partition("=")[0] for setting in config.option.override_ini or ()}
+    causes += (f"-o {key}" for key in ("python_classes", "python_functions") if key in overridden)
     causes += ["a test's id"] * any("::" in argument for argument in config.args)
     return causes or ["a hook that deselects"] * config.stash.get(_DESELECTED, False)
 

@@ -31,6 +31,9 @@ def run(arguments: argparse.Namespace) -> int:
     groups = {"new failures": new, "fixed": fixed, "common failures": _names(after) - new}
     show(lines((Problem(f"{title}: {len(names)}", sorted(names)) for title, names in groups.items()), None))
     show(lines(listed("failed before, and did not run or was excused now", gone - fixed), None))
+    unseen = {name for run in head for name in run.selected() - {test.id for test in run.tests()}}
+    if unseen := unseen & {test.id for run in base for test in run.tests()}:
+        print(f"not compared, as they are in shards that HEAD lacks: {len(unseen)} tests")
     if not new and (gaps := [problem for run in head for problem in _gaps(run)]):
         raise UsageError("\n".join(["HEAD is incomplete, so it may hide new failures:", *lines(gaps)]))
     return FINDING if new else HOLDS

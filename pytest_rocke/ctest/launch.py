@@ -21,8 +21,11 @@ def receipt_options(lane: str, shard: str) -> list[str]:
         sys.exit(f"ROCKE_RECEIPT_DIR={folder} must be an absolute path, because ctest starts each test inside the tree")
     part = os.environ.get("GTEST_SHARD_INDEX", "").strip()
     receipt = Path(folder, f"{lane}-{shard.replace('/', '-of-')}{f'-part-{part}' if part.isdecimal() else ''}.json")
-    if receipt.is_file():  # an earlier run's must not stand for one that cannot even start
-        receipt.unlink()
+    try:  # if pytest cannot even start, the audit must find neither an earlier run nor a lane that was not asked for
+        receipt.parent.mkdir(parents=True, exist_ok=True)
+        receipt.write_bytes(b"")
+    except OSError as error:
+        sys.exit(f"cannot write the receipt {receipt}: {error.strerror}")
     return [f"--rocke-receipt={receipt}"]
 
 

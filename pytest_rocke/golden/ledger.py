@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from pytest_rocke import commands
+from pytest_rocke.engines import names_one_engine
 from pytest_rocke.golden.bless import Blessing, Outcome
 from pytest_rocke.golden.claims import module_name
 from pytest_rocke.golden.orphans import Usage, orphans
@@ -89,9 +90,10 @@ class Ledger:
         if not stopped and not narrowed_by(self.config):
             root = self.config.rootpath
             self.usage.modules = {"/".join(module_name(root, Path(os.path.normpath(root / file)))) for file in files}
-            self.usage.skipped_a_module = skipped_a_module
-            finished = {self.claims[test] for test in self.passed - self.failed - self.partly_skipped}
-            self.usage.unfinished = set(self.claims.values()) - finished
+            self.usage.may_lack_names = skipped_a_module or names_one_engine(os.environ)
+            finished = self.passed - self.failed - self.partly_skipped
+            unfinished = self.claims.keys() - finished
+            self.usage.settle({self.claims[test] for test in finished}, {self.claims[test] for test in unfinished})
             self.orphans = [golden for orphan in orphans(self.store, self.usage) for golden in orphan.goldens()]
 
     def _bless(self, blessing: Blessing) -> None:

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,8 @@ from pytest_rocke.golden.format import Document, Key, Unreadable, parse
 from pytest_rocke.golden.names import Name
 from pytest_rocke.golden.store import Store
 from pytest_rocke.golden.uses import Claim, Slot
+
+_CASE_ID = re.compile(r"-gfx\d")
 
 
 @dataclass
@@ -27,7 +30,12 @@ class Usage:
     unfinished: set[Claim] = field(default_factory=set)  # these tests may have more goldens than they reached
     whole_functions: set[str] = field(default_factory=set)  # keep their goldens at any parameters
     modules: set[str] = field(default_factory=set)  # that ran, each as it stands in a name
-    skipped_a_module: bool = False
+    may_lack_names: bool = False  # a test that did not run or end may have given a golden a name of its own
+
+    def settle(self, finished: set[Claim], unfinished: set[Claim]) -> None:
+        """One engine's test stands for another's, unless it names a golden itself, which no engine's gate does."""
+        self.unfinished = unfinished - finished
+        self.may_lack_names |= any(claim.name[1] != "gates" or claim not in finished for claim in unfinished)
 
 
 class Orphan(NamedTuple):
@@ -81,7 +89,7 @@ class _Ownership:
         if folder == names.FAMILIES:
             return is_used or (rest.rpartition(".")[2] in self.kinds and self.has_every_family)
         if folder == names.NAMED:
-            all_reached = not usage.skipped_a_module and all(claim.family for claim in usage.unfinished)
+            all_reached = not usage.may_lack_names and not (_CASE_ID.search(rest) and self.left_out_the_gates)
             return usage.whole_suite and all_reached and not self.is_shared and self.ran_every_module
         if folder == names.TESTS:
             module = rest.partition("[")[0].rpartition("/")[0]
@@ -89,6 +97,13 @@ class _Ownership:
             is_gone = would_have_run and not self.is_shared and not source_of(usage.root, f"{module}.py")
             return module in usage.modules or is_gone
         return False
+
+    @functools.cached_property
+    def left_out_the_gates(self) -> bool:
+        """They name the golden of a HIP or LLVM source after its case."""
+        settings = (self.usage.root / name for name in (self.usage.configuration, "conftest.py"))
+        has_families = any(path.is_file() and _says(path, "rocke_families") for path in settings)
+        return has_families and "gates/kernels/test_golden" not in self.usage.modules
 
     @functools.cached_property
     def has_every_family(self) -> bool:

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from pytest_rocke.engines import names_one_engine
 from pytest_rocke.golden import names
 from pytest_rocke.golden.format import Document, Key
 from pytest_rocke.golden.orphans import Orphan, Usage, orphans, source_of
@@ -59,7 +60,7 @@ def _delete(store: Store, orphan: Orphan) -> None:
 def _usage(run: Run, root: Path) -> Usage:
     receipt = run.receipts[0]
     usage = Usage(root, receipt.configuration, whole_suite=all(each.whole_suite for each in run.receipts))
-    usage.skipped_a_module = any(each.collectors for each in run.receipts)
+    usage.may_lack_names = any(each.collectors or names_one_engine(each.overrides) for each in run.receipts)
     claimed = [_claim(claim) for claim in receipt.goldens.left_out_claims]
     finished = set()
     for test in run.tests():
@@ -73,7 +74,7 @@ def _usage(run: Run, root: Path) -> Usage:
             claimed.append(_claim(test.claim))
         elif not is_whole:  # it may not have come to its request.getfixturevalue("golden")
             usage.whole_functions.add(_function(test))
-    usage.unfinished = set(claimed) - finished
+    usage.settle(finished, set(claimed))
     return usage
 
 

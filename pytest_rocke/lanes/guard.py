@@ -43,6 +43,7 @@ class Guard:
         self.lane = lane
         self.hidden = f"the lane {lane.name} runs without it"
         self.lines: list[str] = []
+        self.has_exited = False
 
     @pytest.hookimpl(tryfirst=True)  # before any other feature imports rocke
     def pytest_configure(self, config: pytest.Config) -> None:
@@ -125,6 +126,10 @@ class Guard:
             return "as they need the source tree"
         return None
 
+    def pytest_keyboard_interrupt(self) -> None:
+        """Also called for `pytest.exit`, which may name the code 0."""
+        self.has_exited = True
+
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         passes = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
         if not passes or not is_controller(self.config) or self.config.option.collectonly:
@@ -133,6 +138,8 @@ class Guard:
         is_empty = session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED
         results = results_of(self.config)
         outcomes = {result.outcome for result in (results.collectors.values() if is_empty else results.tests())}
+        if self.has_exited:
+            self.lines.append(f"the lane {self.lane.name} does not pass: it was ended before its last test")
         if self.lines:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
         elif outcomes == {"skipped"}:

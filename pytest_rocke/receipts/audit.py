@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from pytest_rocke.lanes import Lane, LanesFile, read_lanes
-from pytest_rocke.receipts.format import Receipt, Result
+from pytest_rocke.receipts.format import Receipt, ReceiptError, Result
 from pytest_rocke.receipts.project import Project, find_project
 from pytest_rocke.receipts.runs import Problem, Run, changed_sources, listed, mixed_revisions
 from pytest_rocke.summary import listing
@@ -12,7 +12,7 @@ from rocke.data.targets import TARGETS
 
 
 class Audit:
-    """Raises LanesError and ReceiptError."""
+    """Raises LanesError; and ReceiptError if the receipts show no problem, but their project cannot be asked."""
 
     def __init__(self, runs: list[Run]) -> None:
         self.runs = runs
@@ -21,18 +21,25 @@ class Audit:
         self.notes = list(map(_headline, runs))
         self.problems = [*(problem for run in runs for problem in run.problems()), *mixed_revisions(runs)]
         if with_lanes := [receipt for receipt in self.receipts if receipt.lanes_file]:
-            project = find_project(with_lanes)
-            file = read_lanes(project.root / project.receipt.lanes_file)
-            self._check_selection(project, file)
-            self._check_skips({str(name): reason for name, reason in file.waive.items()})
+            try:
+                self._check_project(find_project(with_lanes))
+            except ReceiptError as error:
+                if not self.problems:
+                    raise
+                self.notes.append(f"selections and skips were not checked: {error}")
         elif runs:
             self.notes.append("there is no lanes file, so tests that this run did not select were not looked for")
             self._check_skips({})
 
+    def _check_project(self, project: Project) -> None:
+        file = read_lanes(project.root / project.receipt.lanes_file)
+        self._check_selection(project, file)
+        self._check_skips({str(name): reason for name, reason in file.waive.items()})
+
     def _check_selection(self, project: Project, file: LanesFile) -> None:
         """Hold the receipts to all the tests below the root, whatever testpaths says."""
         adds_gates = any("--rocke-gates" in lane.options for lane in file.lanes.values())
-        everything = project.collect(".", "-m", "", "-k", "", *["--rocke-gates"] * adds_gates)
+        everything = project.collect(".", "-p", "pytest_rocke.receipts.survey", *["--rocke-gates"] * adds_gates)
         present = [lane for lane in file.lanes.values() if _is_present(project, lane)]
         file.check_requirements(present, everything.requirements)
         self._check_age(project, everything)

@@ -156,6 +156,11 @@ def read_timings(path: Path) -> list[Timing]:
     return timings.tests
 
 
+def is_start_of_receipt(data: bytes) -> bool:
+    start = f'{{"{MAGIC}"'.encode()
+    return start.startswith(b"".join(data[:200].split())[: len(start)])
+
+
 def _read(path: Path, kind: type) -> Any:
     try:
         data = path.read_bytes()
@@ -163,8 +168,7 @@ def _read(path: Path, kind: type) -> Any:
     except OSError as error:
         raise ReceiptError(f"cannot read the receipt {path}: {error.strerror}") from None
     except (ValueError, RecursionError):
-        start = f'{{"{MAGIC}"'.encode()
-        if start.startswith(b"".join(data[:200].split())[: len(start)]):
+        if is_start_of_receipt(data):
             raise Unfinished(f"the receipt {path} is cut off or damaged, so it proves nothing") from None
         raise ReceiptError(f"{path} is not a receipt: it is not JSON") from None
     if not isinstance(document, dict) or MAGIC not in document:

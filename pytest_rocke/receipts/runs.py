@@ -72,7 +72,9 @@ class Run:
         absent = list(self._absent_shards())
         yield from absent
         twice = Counter(map(_shard, self.receipts))
-        yield from (Problem(f"{shard} is given {count} times") for shard, count in twice.items() if count > 1)
+        for shard, count in twice.items():
+            if count > 1:
+                yield Problem(f"{shard} is given {count} times", ["if it was run again, give only the last receipt"])
         ran = Counter(test.id for test in self.tests() if test.outcome != "not run")
         expected = {test.id for test in self.tests()} if absent else self.selected()
         yield from listed("lost, selected but never run", expected - ran.keys())

@@ -19,7 +19,15 @@ from pytest_rocke.golden.store import folder_of, store_of
 from pytest_rocke.header import SETTINGS
 from pytest_rocke.lanes.selection import APPLIED, SELECTION, Applied, Collected, lanes_path, name_of
 from pytest_rocke.receipts import identity
-from pytest_rocke.receipts.format import GoldenChange, GoldenClaim, Goldens, Receipt, Result, render
+from pytest_rocke.receipts.format import (
+    GoldenChange,
+    GoldenClaim,
+    Goldens,
+    Receipt,
+    Result,
+    is_start_of_receipt,
+    render,
+)
 from pytest_rocke.receipts.results import label_of, results_of
 from pytest_rocke.records import attach, is_controller, record
 from pytest_rocke.summary import is_whole_suite, left_out
@@ -31,7 +39,8 @@ def invalidate(config: pytest.Config) -> None:
     path = _path(config, options.rocke_receipt)
     if any(path.is_relative_to(_path(config, earlier)) for earlier in options.rocke_durations or ()):
         raise pytest.UsageError(f"--rocke-receipt={path} would change the durations that the other shards must read")
-    if path.is_file():
+    # A remote worker must leave no file on its machine; but a test's own pytest inherits the variable too.
+    if path.is_file() or "PYTEST_XDIST_WORKER" not in os.environ:
         _write(path, None)
 
 
@@ -47,6 +56,8 @@ def _path(config: pytest.Config, text: str) -> Path:
 
 def _write(path: Path, receipt: Receipt | None) -> None:
     try:
+        if path.suffix != ".json" and path.is_file() and not is_start_of_receipt(path.read_bytes()):
+            raise pytest.UsageError(f"--rocke-receipt would write over {path}, which is not a receipt")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(render(receipt))
     except OSError as error:

@@ -117,4 +117,4 @@ def test_an_entry_that_cannot_run_fails_and_says_why(installation, project, pyte
         found, output = ctest(project.tree, pytester.path / "scratch", "-R", "gpu", status=8, **environment)
         assert found == {"rocke_gpu": "Failed"}
         assert why in output
-        assert not stale.exists() or "earlier" not in stale.read_text()
+        assert "earlier" not in stale.read_text()

@@ -128,3 +128,55 @@ def test_bad_input_is_wrong_use(project):
     project.receipt("a", "--rocke-lane=a")
     assert "there is no receipt in the folder ci" in project.rocke("audit", "ci", status=2)
     assert "lanes.yaml:3: unknown requirement 'lvm22'" in project.rocke("audit", "receipts", status=2)
+
+
+@pytest.mark.parametrize("addopts", ["--deselect=test_it.py::test_b", "--rocke-lane=a", ""])
+def test_neither_addopts_nor_a_hook_hides_a_test_from_the_audit(project, addopts):
+    project.pytester.makeini(f"[pytest]\naddopts = {addopts}")
+    project.lanes("lanes: {a: {options: -k test_a}}")
+    project.test("def test_a(): pass\ndef test_b(): pass")
+    if not addopts:
+        hook = "config.hook.pytest_deselected(items=items[1:]); del items[1:]"
+        project.write("conftest.py", f"def pytest_collection_modifyitems(config, items): {hook}")
+    project.receipt("a", "--rocke-lane=a")
+    findings(project, "selected by no lane (1)", "  test_it.py::test_b")
+
+
+def test_every_kind_of_test_has_the_same_name_in_a_lane_and_in_the_audit(project):
+    project.pytester.makeini("[pytest]\naddopts = --doctest-modules")
+    project.lanes("lanes: {a: {options: -n1 --dist=loadgroup}}")
+    project.write("test_manual.txt", ">>> 1\n1\n")
+    source = r'''
+        import pytest
+        def documented():
+            """
+            >>> 1
+            1
+            """
+        @pytest.mark.xdist_group("group")
+        @pytest.mark.parametrize("text", ["a::b", "a@b", "[", "a/b", "\xe9", "a\nb", ""])
+        def test_odd(text): pass
+        @pytest.mark.xfail
+        def test_known(): assert False
+    '''
+    project.write("odd folder.d/test_odd.py", source)
+    project.receipt("a", "--rocke-lane=a")
+    assert project.rocke("audit", "receipts").splitlines() == ["the lane a: 9 passed, 1 xfailed", "the audit holds"]
+
+
+def test_with_no_project_at_hand_the_audit_can_fail_but_not_hold(project, monkeypatch, tmp_path):
+    project.lanes("lanes: {a: }")
+    project.test(FOUR)
+    shards(project, 1, 2, more=["--rocke-lane=a"])
+    shutil.rmtree("ci")
+    assert "run this in the project's root" in project.rocke("audit", "receipts", status=2)
+    assert "shard 2/2" in project.rocke("audit", "receipts/1.json", status=1)
+
+
+def test_a_lane_that_could_not_start_is_not_one_that_did_not_run(project, monkeypatch):
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)
+    project.lanes("lanes: {a: , b: {options: --no-such-option}}")
+    project.test(FOUR)
+    project.receipt("a", "--rocke-lane=a")
+    project.run("--rocke-lane=b", "--rocke-receipt=receipts/b.json", status=4)
+    findings(project, "*b.json is unfinished*")

@@ -53,3 +53,11 @@ def test_an_incomplete_head_is_no_pass(project):
     assert "HEAD is incomplete" in project.rocke("compare", "base.json", "head.json", status=2)
     project.write("head.json", '{"rocke_receipt": 1, "exi')
     assert "cut off" in project.rocke("compare", "base.json", "head.json", status=2)
+
+
+def test_a_shard_that_head_lacks_is_named(project):
+    project.test("def test_a(): pass\ndef test_b(): pass")
+    project.receipt("base")
+    project.receipt("head", "--rocke-shard=1/2")
+    output = project.rocke("compare", "receipts/base.json", "receipts/head.json")
+    assert "not compared, as they are in shards that HEAD lacks: 1 tests" in output

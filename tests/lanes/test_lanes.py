@@ -189,3 +189,10 @@ def test_an_installed_lane_leaves_out_what_needs_the_source_and_checks_its_impor
 def test_an_installed_lane_refuses_an_editable_install(project):
     project.lanes("lanes: {a: {installed: true}}")
     project.run("--rocke-lane=a", status=1).stderr.fnmatch_lines(["*from the checkout *, not from an installation"])
+
+
+@pytest.mark.parametrize("workers", [[], ["-n1"]], ids=["alone", "xdist"])
+def test_a_lane_that_a_test_ends_with_code_0_does_not_pass(project, workers):
+    project.lanes("lanes: {a: }")
+    project.test("def test_a(): pass\ndef test_b(): pytest.exit('enough', 0)\ndef test_c(): assert False")
+    assert project.pytester.runpytest("--rocke-lane=a", *workers).ret not in (0, 77)

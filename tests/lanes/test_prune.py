@@ -51,6 +51,7 @@ def test_a_narrowed_failed_cut_off_or_outdated_run_prunes_nothing(project, one_o
         (["--rocke-lane=some"], "narrowed by -m"),
         (["--rocke-flavor=llvm22"], "narrowed by --rocke-flavor"),
         (["test_it.py::test_many"], "narrowed by a test's id"),
+        (["-o", "python_functions=test_m"], "narrowed by -o python_functions"),
         (["--collect-only"], "never run"),
         (["--setup-only"], "never run"),
     ]:
@@ -142,3 +143,34 @@ def test_a_family_that_is_gone_is_pruned_unless_another_configuration_may_have_i
     assert prune(project) == []
     (project.path / "other.ini").unlink()
     assert prune(project) == ["families/b.hip.golden", "families/b.ll.golden"]
+
+
+def test_named_goldens_of_an_engine_or_a_case_that_did_not_run_stay(project, one_orphan, monkeypatch):
+    project.families()
+    project.engine("other", "text")
+    source = """
+        @pytest.mark.rocke(engines="python,other")
+        def test_engines(golden, engine):
+            if os.environ.get("SKIP") == engine.name: pytest.skip()
+            golden.check("x", name=engine.name)
+        def test_cases(golden, case):
+            if os.environ.get("SKIP") == case.arch: pytest.skip()
+            golden.check("x", name=case.arch)
+    """
+    project.test(source, "test_named")
+    project.run("--bless", "test_named.py")
+    project.receipt("run", "--rocke-backend=python")
+    assert prune(project) == [one_orphan]
+    for skipped in ("other", "gfx942"):
+        monkeypatch.setenv("SKIP", skipped)
+        project.receipt("run")
+        assert prune(project) == []
+
+
+def test_the_goldens_of_a_family_of_sources_stay_after_a_run_without_the_gates(project):
+    project.families("a = Family('a', lambda arch: '__global__ void a() {}', archs=['gfx942'])")
+    project.test(NAMED.format("kept") + NAMED.format("gone"))
+    project.run("--rocke-gates", "-m", "golden", "--bless")
+    project.test(NAMED.format("kept"))
+    project.receipt("run")
+    assert prune(project) == ["by-name/gone.golden"]

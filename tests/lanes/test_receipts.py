@@ -159,3 +159,11 @@ def test_what_is_no_receipt_is_refused_by_name(tmp_path, text, message):
     (tmp_path / "run.json").write_text(text)
     with pytest.raises(ReceiptError, match=f"run.json.*{message}"):
         read_receipt(tmp_path / "run.json")
+
+
+def test_a_receipt_is_not_written_over_another_kind_of_file(project):
+    project.test("def test_it(): pass")
+    project.run("--rocke-receipt", "test_it.py", status=4).stderr.fnmatch_lines(["*test_it.py*is not a receipt*"])
+    assert "def test_it" in (project.path / "test_it.py").read_text()
+    for _ in range(2):
+        project.run("--rocke-receipt=no-suffix")

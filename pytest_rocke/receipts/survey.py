@@ -1,0 +1,28 @@
+"""The plugin under which the audit asks for every test there is, whatever addopts and hooks would deselect."""
+
+from collections.abc import Generator, Sequence
+
+import pytest
+
+_DESELECTED = pytest.StashKey[list[pytest.Item]]()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None]:
+    early_config.known_args_namespace.rocke_lane = None
+    return (yield)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config: pytest.Config) -> None:
+    config.option.rocke_lane = None
+
+
+def pytest_deselected(items: Sequence[pytest.Item]) -> None:
+    for item in items:
+        item.config.stash.setdefault(_DESELECTED, []).append(item)
+
+
+@pytest.hookimpl(trylast=True)  # but before tests are left out by declaration
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    items += config.stash.get(_DESELECTED, [])
