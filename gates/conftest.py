@@ -8,10 +8,10 @@ import pytest
 from pytest_rocke.axes import arch, case, engine, flavor, value_of
 from pytest_rocke.compilers import toolchain
 from pytest_rocke.devices import device
+from pytest_rocke.families import in_module
 from pytest_rocke.folding import fail
 from pytest_rocke.golden.plugin import golden
 from pytest_rocke.lowering import Finding
-from rocke.family import Family
 
 __all__ = ["arch", "case", "device", "engine", "flavor", "golden", "toolchain"]
 
@@ -25,8 +25,8 @@ def rocke_gate_environment(monkeypatch):
 @pytest.hookimpl(tryfirst=True)  # before -m selects
 def pytest_collection_modifyitems(items):
     """Of a bundled family, only the first config of each target is checked on every change."""
-    bundled = vars(sys.modules["rocke.instances"]).values() if "rocke.instances" in sys.modules else ()
-    cases = [case for family in bundled if isinstance(family, Family) for case in family.cases]
+    bundled = in_module(sys.modules["rocke.instances"]) if "rocke.instances" in sys.modules else ()
+    cases = [case for family in bundled for case in family.cases]
     firsts = {(case.family, case.arch): case for case in reversed(cases)}
     others = {*cases} - {*firsts.values()}
     for item in items:

@@ -6,7 +6,7 @@ import pytest
 
 from pytest_rocke.compilers import compiler
 from pytest_rocke.requirements import Probe
-from pytest_rocke.usage import check_known
+from pytest_rocke.usage import check_known, for_this_run
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -27,8 +27,7 @@ def pytest_configure(config: pytest.Config) -> None:
     from rocke.data.flavors import FLAVORS
     from rocke.toolchain import ToolchainError, find_compiler, settings
 
-    environment = pytest.MonkeyPatch()
-    config.add_cleanup(environment.undo)
+    environment = for_this_run(config)
     try:
         option = "--rocke-compiler-timeout"
         if config.option.rocke_compiler_timeout is not None:

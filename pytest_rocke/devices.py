@@ -11,7 +11,7 @@ import pytest
 from pytest_rocke.overrides import uses_ours
 from pytest_rocke.requirements import Probe, stop_on_unusable_extension
 from pytest_rocke.summary import count
-from pytest_rocke.usage import check_known
+from pytest_rocke.usage import check_known, for_this_run
 
 if TYPE_CHECKING:
     from rocke.runtime import Device
@@ -33,9 +33,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if chosen := config.option.rocke_device:
-        environment = pytest.MonkeyPatch()
-        environment.setenv(VARIABLE, chosen)
-        config.add_cleanup(environment.undo)
+        for_this_run(config).setenv(VARIABLE, chosen)
     check_known([_kind()], KINDS, "device", VARIABLE)
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 import pytest
 
 from pytest_rocke.requirements import missing, require
-from pytest_rocke.usage import check_known
+from pytest_rocke.usage import check_known, for_this_run
 
 if TYPE_CHECKING:
     from rocke.core.ir import KernelDef
@@ -94,6 +94,4 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def _export(config: pytest.Config, chosen: str | None) -> None:
     if chosen:
-        environment = pytest.MonkeyPatch()
-        environment.setenv(VARIABLE, chosen)
-        config.add_cleanup(environment.undo)
+        for_this_run(config).setenv(VARIABLE, chosen)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import sys
 from collections.abc import Iterable, Iterator
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -52,8 +53,6 @@ def _checked(families: Iterable[Family]) -> list[Family]:
 
 
 def pytest_rocke_families(config: pytest.Config) -> Iterator[Family]:
-    from rocke.family import Family
-
     for name in names(config.getini("rocke_families")):
         # A module beside the configuration is found under `pytest` as it is under `python -m pytest`.
         if str(config.rootpath) not in sys.path:
@@ -64,7 +63,13 @@ def pytest_rocke_families(config: pytest.Config) -> Iterator[Family]:
             module = importlib.import_module(name)
         except Exception as error:
             raise _wrong(f"rocke_families: cannot import the module {name!r}", error) from None
-        yield from (value for value in vars(module).values() if isinstance(value, Family))
+        yield from in_module(module)
+
+
+def in_module(module: ModuleType) -> list[Family]:
+    from rocke.family import Family
+
+    return [value for value in vars(module).values() if isinstance(value, Family)]
 
 
 def _wrong(what: str, error: Exception) -> pytest.UsageError:

@@ -8,7 +8,7 @@ import pytest
 from pytest_rocke import gpus
 from pytest_rocke.compilers import compiler
 from pytest_rocke.overrides import uses_ours
-from pytest_rocke.records import is_controller
+from pytest_rocke.records import hand_over, handed_over, is_controller
 
 # The variables that steer rocke.
 SETTINGS = (
@@ -28,7 +28,7 @@ def pytest_report_header(config: pytest.Config) -> list[str]:
 
 def pytest_collection_finish(session: pytest.Session) -> None:
     if not is_controller(session.config):
-        vars(session.config)["workeroutput"]["rocke_uses_machine"] = _uses_machine(session.items)
+        hand_over(session.config, "uses machine", _uses_machine(session.items))
 
 
 def pytest_report_collectionfinish(config: pytest.Config, items: Sequence[pytest.Item]) -> list[str]:
@@ -38,7 +38,7 @@ def pytest_report_collectionfinish(config: pytest.Config, items: Sequence[pytest
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_testnodedown(node: Any) -> None:
-    if getattr(node, "workeroutput", {}).get("rocke_uses_machine"):
+    if handed_over(node, "uses machine"):
         node.config.stash[_USED] = True
 
 

@@ -32,6 +32,17 @@ def is_controller(config: pytest.Config) -> bool:
     return not hasattr(config, "workerinput")
 
 
+def hand_over(config: pytest.Config, kind: str, value: object) -> None:
+    """Give the controller what this worker found about the run as a whole. It arrives when the worker ends."""
+    if not is_controller(config):
+        vars(config)["workeroutput"][f"rocke {kind}"] = value
+
+
+def handed_over(node: Any, kind: str) -> Any:
+    """For `pytest_testnodedown`. None if the worker crashed."""
+    return getattr(node, "workeroutput", {}).get(f"rocke {kind}")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield

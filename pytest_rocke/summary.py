@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-from pytest_rocke.records import is_controller, record, recorded
+from pytest_rocke.records import hand_over, handed_over, is_controller, record, recorded
 
 # The options, by their `dest`, under which a run does not stand for its whole suite.
 # A shard deselects the tests of the others, which tells as much.
@@ -56,6 +56,11 @@ def listing(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{number} {what}" for what, number in sorted(counts.items()))
 
 
+def first_few(lines: Sequence[str], most: int | None, hint: str = "") -> list[str]:
+    rest = 0 if most is None else len(lines) - most
+    return [*lines[:most], f"... and {rest} more{hint}"] if rest > 0 else list(lines)
+
+
 def pytest_configure(config: pytest.Config) -> None:
     if is_controller(config):
         config.pluginmanager.register(Summary(config), "rocke-summary")
@@ -64,7 +69,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_sessionfinish(session: pytest.Session) -> None:
     if not is_controller(session.config):
         config = session.config
-        vars(config)["workeroutput"]["rocke_collection"] = dict(left_out(config)), bool(narrowed_by(config))
+        hand_over(config, "collection", (dict(left_out(config)), bool(narrowed_by(config))))
 
 
 def pytest_deselected(items: Sequence[pytest.Item]) -> None:
@@ -94,7 +99,7 @@ class Summary:
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
         # Every worker collects the same tests, so any that did not crash can tell.
-        if collection := getattr(node, "workeroutput", {}).get("rocke_collection"):
+        if collection := handed_over(node, "collection"):
             self.config.stash[_LEFT_OUT], self.config.stash[_DESELECTED] = Counter(collection[0]), collection[1]
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:

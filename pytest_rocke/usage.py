@@ -1,6 +1,7 @@
-"""Read lists of names from options and markers, and refuse the ones that are misspelt."""
+"""Read options, ini keys and markers, and refuse the names in them that are misspelt."""
 
 from collections.abc import Collection, Iterable
+from pathlib import Path
 
 import pytest
 
@@ -13,13 +14,29 @@ def names(value: str | Iterable[str]) -> list[str]:
     return list(dict.fromkeys(name for part in parts for name in str(part).replace(",", " ").split()))
 
 
+def ini_path(config: pytest.Config, key: str) -> Path:
+    base = config.inipath.parent if config.inipath else config.rootpath
+    return base / Path(config.getini(key)).expanduser()
+
+
+def for_this_run(config: pytest.Config) -> pytest.MonkeyPatch:
+    """Its changes are undone when the run ends, since pytest may be one call in a longer process."""
+    patch = pytest.MonkeyPatch()
+    config.add_cleanup(patch.undo)
+    return patch
+
+
+def unknown(what: str, name: str, known: Collection[str]) -> str:
+    import difflib
+
+    guess = "".join(f" (did you mean {near}?)" for near in difflib.get_close_matches(name.lower(), known, 1, 0.4))
+    return f"unknown {what} {str(name)!r}{guess}; known: {', '.join(known)}"
+
+
 def check_known(given: Iterable[str], known: Collection[str], what: str, where: str) -> None:
     for name in given:
         if name not in known:
-            import difflib
-
-            guess = "".join(f" (did you mean {near}?)" for near in difflib.get_close_matches(name, known, n=1))
-            raise pytest.UsageError(f"{where}: unknown {what} {name!r}{guess}; known: {', '.join(known)}")
+            raise pytest.UsageError(f"{where}: {unknown(what, name, known)}")
 
 
 def marked(node: pytest.Item, keyword: str) -> list[list[str]]:

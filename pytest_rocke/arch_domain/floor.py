@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from pytest_rocke.summary import first_few
 from rocke.core.arch import domain
 from rocke.data.flavors import FLAVORS
 from rocke.toolchain import Toolchain
@@ -104,8 +105,7 @@ def no_baseline(flavor: str) -> str:
 
 
 def summary(what: str, lines: Sequence[str], shown: int = SHOWN) -> str:
-    more = [f"(+{len(lines) - shown} more)"] * (len(lines) > shown)
-    return "\n  ".join([f"{what}: {len(lines)}", *lines[:shown], *more])
+    return "\n  ".join([f"{what}: {len(lines)}", *first_few(lines, shown)])
 
 
 def _differs(field: str, before: object, after: object) -> str:

@@ -48,4 +48,4 @@ def _families() -> list[Family]:
         return reader.found
     from rocke import instances
 
-    return [value for value in vars(instances).values() if isinstance(value, Family)]
+    return families.in_module(instances)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pytest_rocke.lanes import LanesError
 from pytest_rocke.receipts import ReceiptError
 from pytest_rocke.receipts.runs import Problem
+from pytest_rocke.summary import first_few
 
 from . import UsageError
 
@@ -25,9 +26,7 @@ def bad_input_as_usage_error() -> Iterator[None]:
 def lines(problems: Iterable[Problem], most: int | None = MOST_NAMES) -> Iterator[str]:
     for title, names in problems:
         yield title
-        yield from (f"  {name}" for name in names[:most])
-        if most is not None and len(names) > most:
-            yield f"  ... and {len(names) - most} more"
+        yield from (f"  {name}" for name in first_few(names, most))
 
 
 def show(text: Iterable[str]) -> None:

@@ -15,7 +15,7 @@ from pytest_rocke.golden.orphans import Usage, orphans
 from pytest_rocke.golden.store import store_of
 from pytest_rocke.golden.uses import Claim, Slot, Use
 from pytest_rocke.records import attach
-from pytest_rocke.summary import is_whole_suite, listing, narrowed_by
+from pytest_rocke.summary import first_few, is_whole_suite, listing, narrowed_by
 
 MOST_CHANGES = 8
 MOST_NAMES = 10
@@ -140,6 +140,4 @@ class Ledger:
             yield f"... and {len(ranked) - len(shown)} more distinct changes; -v shows them"
 
     def _some(self, lines: list[str]) -> list[str]:
-        if len(lines) <= MOST_NAMES or self.config.get_verbosity() > 0:
-            return lines
-        return [*lines[:MOST_NAMES], f"... and {len(lines) - MOST_NAMES} more; -v shows them"]
+        return first_few(lines, None if self.config.get_verbosity() > 0 else MOST_NAMES, "; -v shows them")

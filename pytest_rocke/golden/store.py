@@ -12,6 +12,7 @@ import pytest
 from pytest_rocke.golden import names
 from pytest_rocke.golden.format import DIGEST_LENGTH, Document, Key, Pin, Unreadable, parse, render
 from pytest_rocke.golden.names import Name
+from pytest_rocke.usage import ini_path
 
 LOCK_TIMEOUT = 600
 SHARED = ".shared"
@@ -141,8 +142,7 @@ def store_of(config: pytest.Config) -> Store:
 
 
 def folder_of(config: pytest.Config) -> Path:
-    base = config.inipath.parent if config.inipath else config.rootpath
-    return base / Path(config.getini("rocke_goldens")).expanduser()
+    return ini_path(config, "rocke_goldens")
 
 
 _STORE = pytest.StashKey[Store]()

@@ -19,6 +19,7 @@ from pytest_rocke.overrides import override_ini
 from pytest_rocke.records import is_controller
 from pytest_rocke.requirements import is_demand
 from pytest_rocke.summary import NARROWING
+from pytest_rocke.usage import for_this_run
 
 READ_AT_START = re.compile(r"LANG|LC_\w+|PYTHON\w+|LD_\w+")  # by the interpreter or the loader
 # pytest has acted on the first two before it knows the lane; the others tell one run of a lane from another.
@@ -79,8 +80,7 @@ class Setup:
         self.must_restart = any(
             READ_AT_START.fullmatch(name) and os.environ.get(name) != value for name, value in changes.items()
         )
-        environment = pytest.MonkeyPatch()
-        config.add_cleanup(environment.undo)
+        environment = for_this_run(config)
         for name, value in changes.items():
             if value is None:
                 environment.delenv(name, raising=False)

@@ -3,7 +3,6 @@
 It is read as YAML nodes and not as values: nodes know their line, keep a repeated key, and leave `no` and `010` text.
 """
 
-import difflib
 import re
 import shlex
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -14,7 +13,7 @@ from typing import Any, NoReturn
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from pytest_rocke.usage import names
+from pytest_rocke.usage import names, unknown
 
 VERSION = 1
 MOST_BYTES = 256_000
@@ -55,14 +54,14 @@ class LanesFile:
 
     def lane(self, name: str) -> Lane:
         if name not in self.lanes:
-            raise LanesError(f"{self.path}: {_unknown('lane', name, self.lanes)}")
+            raise LanesError(f"{self.path}: {unknown('lane', name, self.lanes)}")
         return self.lanes[name]
 
     def check_requirements(self, lanes: Iterable[Lane], known: Collection[str]) -> None:
         """Refuse an unknown name in these lanes or among the waivers."""
         for word in (*(word for lane in lanes for word in (*lane.requires, *lane.without)), *self.waive):
             if word not in known:
-                raise LanesError(f"{word.place}: {_unknown('requirement', word, known)}")
+                raise LanesError(f"{word.place}: {unknown('requirement', word, known)}")
 
 
 def read_lanes(path: Path) -> LanesFile:
@@ -90,11 +89,6 @@ def read_lanes(path: Path) -> LanesFile:
     if not top.get("lanes"):
         _refuse(root, "there is no lane; the file needs `lanes:` with at least one")
     return LanesFile(path, top["lanes"], top.get("waive", {}))
-
-
-def _unknown(what: str, word: str, known: Collection[str]) -> str:
-    nearest = "".join(f" (did you mean {near}?)" for near in difflib.get_close_matches(word.lower(), known, 1, 0.4))
-    return f"unknown {what} {str(word)!r}{nearest}; known: {', '.join(known)}"
 
 
 def _place(node: Node) -> str:
@@ -212,7 +206,7 @@ def _record(node: Node, readers: Mapping[str, Callable[[Node, str], Any]], what:
         _version(version, "version")  # first, because a later version has keys that this one does not know
     for key in entries:
         if key not in readers:
-            raise LanesError(f"{key.place}: {_unknown('key', key, readers)}")
+            raise LanesError(f"{key.place}: {unknown('key', key, readers)}")
     return {str(key): readers[key](value, key) for key, value in entries.items() if _kind(value) != "null"}
 
 

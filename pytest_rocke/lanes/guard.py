@@ -15,7 +15,7 @@ from pytest_rocke.lanes import ALL_SKIPPED
 from pytest_rocke.lanes.file import Lane, LanesError, LanesFile
 from pytest_rocke.lanes.selection import NEEDING_SOURCE, name_of
 from pytest_rocke.receipts.results import results_of
-from pytest_rocke.records import is_controller
+from pytest_rocke.records import hand_over, handed_over, is_controller
 from pytest_rocke.usage import marked
 
 if TYPE_CHECKING:
@@ -103,13 +103,12 @@ class Guard:
 
     def _stop(self, why: str) -> None:
         message = f"the lane {self.lane.name} {why}"
-        if not is_controller(self.config):
-            vars(self.config)["workeroutput"]["rocke_stop"] = message
+        hand_over(self.config, "stop", message)
         pytest.exit(message, pytest.ExitCode.TESTS_FAILED)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any, error: object) -> None:
-        if message := getattr(node, "workeroutput", {}).get("rocke_stop"):
+        if message := handed_over(node, "stop"):
             pytest.exit(message, pytest.ExitCode.TESTS_FAILED)
         if error:
             self.lines.append(f"the lane {self.lane.name} does not pass: the worker {node.gateway.id} crashed")

@@ -12,8 +12,9 @@ from pytest_rocke.lanes import shards
 from pytest_rocke.lanes.shards import Shard
 from pytest_rocke.overrides import uses_ours
 from pytest_rocke.receipts import format
-from pytest_rocke.records import is_controller
+from pytest_rocke.records import hand_over, handed_over, is_controller
 from pytest_rocke.summary import narrowed_by
+from pytest_rocke.usage import for_this_run, ini_path
 
 
 class Applied(NamedTuple):
@@ -40,8 +41,7 @@ _MODULES = pytest.StashKey[dict[str, str]]()  # by the path as text, which hashe
 
 
 def lanes_path(config: pytest.Config) -> Path:
-    base = config.inipath.parent if config.inipath else config.rootpath
-    return base / Path(config.getini("rocke_lanes")).expanduser()
+    return ini_path(config, "rocke_lanes")
 
 
 def name_of(node: pytest.Item | pytest.Collector) -> str:
@@ -88,10 +88,8 @@ class Selection:
             shard, part, self.durations = vars(config)["workerinput"]["rocke_shard"]
             self.shard, self.part = Shard(*shard), Shard(*part)
         if APPLIED in config.stash:  # or a gtest binary that a test starts would run only a part of its own tests
-            environment = pytest.MonkeyPatch()
-            config.add_cleanup(environment.undo)
             for name in os.environ.keys() & {shards.GTEST_INDEX, shards.GTEST_TOTAL}:
-                environment.delenv(name)
+                for_this_run(config).delenv(name)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -120,12 +118,11 @@ class Selection:
                 items=[item for item, name in zip(items, names, strict=True) if name not in here]
             )
             items[:] = [item for item, name in zip(items, names, strict=True) if name in here]
-        if not is_controller(config):
-            vars(config)["workeroutput"]["rocke_collected"] = tuple(self.collected)
+        hand_over(config, "collected", tuple(self.collected))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        if collected := getattr(node, "workeroutput", {}).get("rocke_collected"):
+        if collected := handed_over(node, "collected"):
             self.collected = Collected(*collected)
 
     @pytest.hookimpl(tryfirst=True)

@@ -29,7 +29,7 @@ from pytest_rocke.receipts.format import (
     render,
 )
 from pytest_rocke.receipts.results import label_of, results_of
-from pytest_rocke.records import attach, is_controller, record
+from pytest_rocke.records import attach, hand_over, handed_over, is_controller, record
 from pytest_rocke.summary import is_whole_suite, left_out
 
 
@@ -119,7 +119,7 @@ class Witness:
 
     def pytest_sessionfinish(self) -> None:
         if not is_controller(self.config):
-            vars(self.config)["workeroutput"]["rocke_account"] = self.account()
+            hand_over(self.config, "account", self.account())
 
 
 class Writer:
@@ -141,7 +141,7 @@ class Writer:
     def pytest_testnodedown(self, node: Any, error: object) -> None:
         if error:
             self.crashes.append(f"the worker {node.gateway.id} crashed: {error}")
-        if account := getattr(node, "workeroutput", {}).get("rocke_account"):
+        if account := handed_over(node, "account"):
             self.account = account | {"compilers": self.account.get("compilers", {}) | account["compilers"]}
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)  # ends last, when the exit code is settled

@@ -100,7 +100,7 @@ def test_a_compiler_that_drops_a_processor_is_summed_up(run, tmp_path, monkeypat
     stand_in(tmp_path, "22.9.0", clang="echo \"clang: error: invalid target ID 'gfx942'\"; exit 1")
     monkeypatch.setenv("ROCKE_COMPILER_LLVM22", str(tmp_path))
     output = run("--check", "--arch=gfx942", "--only=workitem,workgroup,wave.reduce", status=1)
-    output.fnmatch_lines(["FAILED, findings: 19", "  the processor gfx942 is no longer accepted", "  (+9 more)"])
+    output.fnmatch_lines(["FAILED, findings: 19", "  the processor gfx942 is no longer accepted", "  ... and 9 more"])
 
 
 def test_a_faulty_probe_is_not_written(run, tmp_path, monkeypatch):
