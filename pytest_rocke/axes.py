@@ -126,8 +126,9 @@ _OUR_AXES = pytest.StashKey[dict[str, list[str]]]()
 
 def our_axes(item: pytest.Item) -> list[str]:
     """The axes of a test that we gave values to, as against the project's own of the same names."""
-    functions = item.config.stash.setdefault(_OUR_AXES, {})
-    return functions.get(_function_id(item), []) if functions else []
+    if AXES.keys().isdisjoint(getattr(item, "fixturenames", ())):
+        return []
+    return item.config.stash.get(_OUR_AXES, {}).get(_function_id(item), [])
 
 
 def _function_id(item: Any) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_rocke.axes import value_of
-from pytest_rocke.overrides import uses_ours
+from pytest_rocke.overrides import users_of, uses_ours
 from pytest_rocke.records import record
 from pytest_rocke.requirements import Probe
 from pytest_rocke.summary import count
@@ -50,7 +50,7 @@ def pytest_rocke_requirements(config: pytest.Config) -> dict[str, Probe]:
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     """A wrong path to a compiler is one message, not an error in every test."""
-    if flavors := {str(value_of(item, "flavor")) for item in items if uses_ours(item, "toolchain")}:
+    if flavors := {str(value_of(item, "flavor")) for item in users_of(items, "toolchain")}:
         from rocke.data.flavors import FLAVORS
         from rocke.toolchain import ToolchainError
 

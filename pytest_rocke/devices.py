@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from pytest_rocke.overrides import uses_ours
+from pytest_rocke.overrides import users_of
 from pytest_rocke.requirements import Probe, stop_on_unusable_extension
 from pytest_rocke.summary import count
 from pytest_rocke.usage import check_known, for_this_run
@@ -48,7 +48,7 @@ def pytest_rocke_requirements() -> dict[str, Probe]:
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    if _kind() != "gpu" and any(uses_ours(item, "device") for item in items):
+    if _kind() != "gpu" and users_of(items, "device"):
         stop_on_unusable_extension(config)
 
 

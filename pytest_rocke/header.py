@@ -7,7 +7,7 @@ import pytest
 
 from pytest_rocke import gpus
 from pytest_rocke.compilers import compiler
-from pytest_rocke.overrides import uses_ours
+from pytest_rocke.overrides import users_of
 from pytest_rocke.records import hand_over, handed_over, is_controller
 
 # The variables that steer rocke.
@@ -53,9 +53,8 @@ def pytest_rocke_summary(config: pytest.Config) -> list[str]:
 
 
 def _uses_machine(items: Sequence[pytest.Item]) -> bool:
-    return any(
-        uses_ours(item, name) for item in items for name in _FIXTURES.intersection(getattr(item, "fixturenames", ()))
-    )
+    named = {name for item in items for name in getattr(item, "fixturenames", ())}
+    return any(users_of(items, name) for name in named & _FIXTURES)
 
 
 def _late_lines(config: pytest.Config) -> list[str]:

@@ -1,6 +1,6 @@
 """All that we use of pytest's private API, mostly to tell our fixtures from a project's own of the same name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pytest
@@ -14,7 +14,14 @@ def ours_to_parametrize(metafunc: pytest.Metafunc, name: str) -> bool:
 
 
 def uses_ours(item: pytest.Item, name: str) -> bool:
+    if name not in getattr(item, "fixturenames", ()):  # first, since isinstance is slow on pytest's abstract classes
+        return False
     return isinstance(item, pytest.Function) and _reaches_ours(item._fixtureinfo.name2fixturedefs.get(name, ()), name)
+
+
+def users_of(items: Iterable[pytest.Item], name: str) -> list[pytest.Item]:
+    """The tests that use a fixture of ours, at the cost of no call for the others."""
+    return [item for item in items if name in getattr(item, "fixturenames", ()) and uses_ours(item, name)]
 
 
 def provide(item: pytest.Item, name: str, value: object) -> None:

@@ -109,7 +109,10 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     """Names are checked only now, when every conftest.py has had its chance to register some."""
-    needed = {name: item.nodeid for item in items for needs in marked(item, "needs") for name in needs}
+    # To walk up from every test would take a twentieth of the collection; one of each parent's sees its markers.
+    asked = [item for item in items for marker in item.own_markers if marker.name == "rocke"]
+    asked += {id(item.parent): item for item in items}.values()
+    needed = {name: item.nodeid for item in asked for needs in marked(item, "needs") for name in needs}
     if needed or required(config):
         known = probes(config)
         for name, nodeid in needed.items():

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from pytest_rocke.overrides import provide, uses_ours
+from pytest_rocke.overrides import provide, users_of
 from pytest_rocke.records import is_controller
 from pytest_rocke.usage import check_known
 
@@ -56,10 +56,9 @@ def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     marker = pytest.mark.golden
-    for item in items:
-        if uses_ours(item, "golden"):
-            item.stash[_SETTINGS] = _settings(item)
-            item.add_marker(marker)
+    for item in users_of(items, "golden"):
+        item.stash[_SETTINGS] = _settings(item)
+        item.add_marker(marker)
 
 
 def _settings(item: pytest.Item) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """Name the selected tests, keep this shard's, and tell the controller, which collects nothing under xdist."""
 
+import itertools
+import operator
 import os
 from collections.abc import Generator
 from pathlib import Path
@@ -10,7 +12,7 @@ import pytest
 from pytest_rocke.golden.claims import claim_of, module_name
 from pytest_rocke.lanes import shards
 from pytest_rocke.lanes.shards import Shard
-from pytest_rocke.overrides import uses_ours
+from pytest_rocke.overrides import users_of
 from pytest_rocke.receipts import format
 from pytest_rocke.records import hand_over, handed_over, is_controller
 from pytest_rocke.summary import narrowed_by
@@ -55,6 +57,16 @@ def name_of(node: pytest.Item | pytest.Collector) -> str:
     return module + separator + rest
 
 
+def _names_of(items: list[pytest.Item]) -> list[str]:
+    """The same as `name_of` for each, which is asked only once for a row of tests in one file."""
+    names: list[str] = []
+    for _, row in itertools.groupby(items, operator.attrgetter("path")):
+        first, *others = row
+        names.append(name_of(first))
+        names += [item.nodeid for item in others] if names[-1] == first.nodeid else map(name_of, others)
+    return names
+
+
 def register(config: pytest.Config) -> None:
     if config.option.rocke_lane is not None and APPLIED not in config.stash:
         raise pytest.UsageError("--rocke-lane needs the plugin before any conftest.py: add -p pytest_rocke")
@@ -67,9 +79,9 @@ def _durations(config: pytest.Config) -> dict[str, int]:
     longest: dict[str, int] = {}
     try:
         for path in format.files(config.invocation_params.dir / path for path in config.option.rocke_durations or ()):
-            for test in format.read_timings(path):
-                if test.duration:
-                    longest[test.id] = max(longest.get(test.id, 0), round(test.duration * 1e6))
+            for name, seconds in format.read_durations(path).items():
+                if (microseconds := round(seconds * 1e6)) > longest.get(name, 0):
+                    longest[name] = microseconds
     except format.ReceiptError as error:
         raise pytest.UsageError(f"--rocke-durations: {error}") from None
     return longest
@@ -99,7 +111,7 @@ class Selection:
     def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> Generator[None]:
         found = items[:]
         yield
-        names = [name_of(item) for item in items]
+        names = _names_of(items)
         here = set(names)
         for shard in (self.shard, self.part):
             here = shards.take(here, shard, self.durations) if shard.total > 1 else here
@@ -111,7 +123,7 @@ class Selection:
             needing_source=config.stash.get(NEEDING_SOURCE, []),
             narrowed_by=narrowing,
             files={module: path for path, module in config.stash.get(_MODULES, {}).items()},
-            left_out_claims=[tuple(claim_of(item)) for item in left_out if uses_ours(item, "golden")],
+            left_out_claims=[tuple(claim_of(item)) for item in users_of(left_out, "golden")],
         )
         if self.collected.elsewhere:
             config.hook.pytest_deselected(

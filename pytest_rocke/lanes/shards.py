@@ -48,12 +48,13 @@ def take(names: Collection[str], shard: Shard, microseconds: Mapping[str, int]) 
     A test of unknown duration counts as an average one. Ties fall by a checksum: in the order of their names, the four
     flavors of each test would go to the same four shards.
     """
-    known = [microseconds[name] for name in names if name in microseconds]
-    average = sum(known) // len(known) if known else 1
-    weights = {name: max(1, microseconds.get(name, average)) for name in names}
     # Three stable sorts, because a tuple for each test would set off a full garbage collection of pytest's heap.
     order = sorted(names)
-    order.sort(key=lambda name: zlib.crc32(name.encode(errors="backslashreplace")))
+    order.sort(key=lambda name: zlib.crc32(name.encode("utf-8", "backslashreplace")))
+    if not (known := [microseconds[name] for name in order if name in microseconds]):
+        return set(order[shard.number - 1 :: shard.total])  # what equal weights would give
+    average = sum(known) // len(known)
+    weights = {name: microseconds.get(name, average) or 1 for name in order}
     order.sort(key=weights.__getitem__, reverse=True)
     loads = [(0, number) for number in range(1, min(shard.total, len(order)) + 1)]
     taken = set()

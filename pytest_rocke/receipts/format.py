@@ -1,12 +1,13 @@
 """A receipt is these dataclasses as JSON, less the fields that have their default. Every version must stay readable."""
 
+import contextlib
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from pytest_rocke.receipts.typed_json import WrongShape, decoder, plain
+from pytest_rocke.receipts.typed_json import MOST_SECONDS, WrongShape, decoder, plain
 
 VERSION = 1
 MAGIC = "rocke_receipt"
@@ -125,17 +126,6 @@ class Receipt:
     needing_source: list[str] = field(default_factory=list)  # left out of an installed lane
 
 
-@dataclass(slots=True)
-class Timing:
-    id: str
-    duration: float = 0.0  # if the test did not run
-
-
-@dataclass(slots=True)
-class _Timings:
-    tests: list[Timing] = field(default_factory=list)
-
-
 def render(receipt: Receipt | None) -> bytes:
     """None stands for a run that has begun."""
     body = plain(receipt) if receipt else {"unfinished": True}
@@ -144,16 +134,22 @@ def render(receipt: Receipt | None) -> bytes:
 
 def read_receipt(path: Path) -> Receipt:
     """Raises ReceiptError."""
-    receipt: Receipt = _read(path, Receipt)
+    try:
+        receipt: Receipt = decoder(Receipt)(_read(path))
+    except (WrongShape, RecursionError) as error:
+        raise ReceiptError(f"the receipt {path} is damaged: {error}") from None
     if not all(1 <= number <= total < 1_000_000 for number, total in (receipt.shard, receipt.part)):
         raise ReceiptError(f"the receipt {path} is damaged: there is no such shard")
     return receipt
 
 
-def read_timings(path: Path) -> list[Timing]:
-    """Every shard reads these of every receipt, so the rest is not decoded."""
-    timings: _Timings = _read(path, _Timings)
-    return timings.tests
+def read_durations(path: Path) -> dict[str, float]:
+    """Of the tests that ran. Every shard reads every receipt, so one is decoded only to say what is wrong with it."""
+    with contextlib.suppress(TypeError, KeyError):
+        durations = {test["id"]: test["duration"] for test in _read(path).get("tests", ()) if "duration" in test}
+        if all(0 <= seconds < MOST_SECONDS for seconds in durations.values()):
+            return durations
+    return {test.id: test.duration for test in read_receipt(path).tests}
 
 
 def is_start_of_receipt(data: bytes) -> bool:
@@ -161,7 +157,7 @@ def is_start_of_receipt(data: bytes) -> bool:
     return start.startswith(b"".join(data[:200].split())[: len(start)])
 
 
-def _read(path: Path, kind: type) -> Any:
+def _read(path: Path) -> dict[str, Any]:
     try:
         data = path.read_bytes()
         document = json.loads(data)
@@ -179,10 +175,7 @@ def _read(path: Path, kind: type) -> Any:
         )
     if document.get("unfinished"):
         raise Unfinished(f"the receipt {path} is unfinished: its run crashed, was killed or could not start")
-    try:
-        return decoder(kind)(document)
-    except (WrongShape, RecursionError) as error:
-        raise ReceiptError(f"the receipt {path} is damaged: {error}") from None
+    return document
 
 
 def files(paths: Iterable[Path]) -> Iterator[Path]:

@@ -9,6 +9,8 @@ from typing import Any
 
 Decoder = Callable[[Any], Any]
 
+MOST_SECONDS = 1e12  # every float in a receipt is a duration
+
 
 class WrongShape(Exception):
     """The message says which field holds what."""
@@ -45,7 +47,7 @@ def decoder(kind: Any) -> Decoder:
         return lambda value: _checked(value, value in arguments)
     if origin is None:
         if kind is float:
-            return lambda value: _checked(value, type(value) in (int, float) and 0 <= value < 1e12)
+            return lambda value: _checked(value, type(value) in (int, float) and 0 <= value < MOST_SECONDS)
         return functools.partial(_record if dataclasses.is_dataclass(kind) else _of, kind)
     inner = decoder(arguments[-1 if origin is dict else 0])
     containers: dict[Any, Decoder] = {
