@@ -17,7 +17,6 @@ from rocke.data.targets import TARGETS
 from .uses import every_use
 
 Place = tuple[str, str]  # a target and a flavor
-PLACES: tuple[Place, ...] = tuple(itertools.product(TARGETS, FLAVORS))
 
 _CALL = re.compile(r"(?:(?P<result>%\S+) = )?call (?P<type>[^@]+) @(?P<name>llvm\.[\w.]+)\((?P<arguments>.*)\)")
 _VALUE = re.compile(r"%[\w.]+")

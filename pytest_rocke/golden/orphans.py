@@ -65,8 +65,20 @@ def orphans(store: Store, usage: Usage) -> Iterator[Orphan]:
             continue
         name = document.name
         is_kept = not isinstance(name, str) or name in kept or name.partition("[")[0] in functions
-        if not is_kept and (unused := document.pins.keys() - used.get(name, set())) and owner.owns(name, name in used):
+        if is_kept or (name not in used and any(twin in used or twin in kept for twin in _on_default_targets(name))):
+            continue
+        if (unused := document.pins.keys() - used.get(name, set())) and owner.owns(name, name in used):
             yield Orphan(path, document, unused)
+
+
+def _on_default_targets(name: str) -> list[str]:
+    """A test runs on the other targets only under --rocke-arch, so its goldens for them live as long as these."""
+    if "gfx" not in name:
+        return []
+    from rocke.data.targets import DEFAULT_TARGETS, TARGETS
+
+    others = [target for target in TARGETS if target in name and target not in DEFAULT_TARGETS]
+    return [name.replace(other, default) for other in others for default in DEFAULT_TARGETS]
 
 
 def source_of(root: Path, name: str) -> Path | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pytest_rocke.lanes import Lane, LanesFile, read_lanes
 from pytest_rocke.receipts.format import Receipt, ReceiptError, Result
 from pytest_rocke.receipts.project import Project, find_project
-from pytest_rocke.receipts.runs import Problem, Run, changed_sources, listed, mixed_revisions
+from pytest_rocke.receipts.runs import Problem, Run, changed_sources, listed, mixed_revisions, parents
 from pytest_rocke.summary import listing
 from rocke.data.targets import TARGETS
 
@@ -71,7 +71,7 @@ class Audit:
     def _check_skips(self, waive: Mapping[str, str]) -> None:
         ran = {result.id for result in self.results if result.outcome != "skipped"}
         # A module that skipped on import in one lane is judged by its tests, if another lane could import it.
-        ran |= _parents(name for run in self.runs for name in run.selected())
+        ran |= parents(name for run in self.runs for name in run.selected())
         wants: dict[str, set[str]] = {}
         for result in self.results:
             if result.id not in ran:
@@ -95,20 +95,11 @@ def _is_present(project: Project, lane: Lane) -> bool:
     return "source" not in lane.requires or all((project.root / path).exists() for path in lane.paths)
 
 
-def _parents(names: Iterable[str]) -> set[str]:
-    """The classes, modules and folders around tests."""
-    found = set()
-    for parent in {name.partition("[")[0] for name in names}:
-        while parent := parent.rpartition("::" if "::" in parent else "/")[0]:
-            found.add(parent)
-    return found
-
-
 def _reached(receipts: Iterable[Receipt]) -> set[str]:
     names: set[str] = set()
     for receipt in receipts:
         names.update(receipt.elsewhere, (each.id for each in receipt.tests + receipt.collectors))
-    return names | _parents(names)
+    return names | parents(names)
 
 
 def _covering(missing: set[str]) -> set[str]:

@@ -105,6 +105,15 @@ def _selection(receipt: Receipt) -> set[str]:
     return {*receipt.elsewhere, *(test.id for test in receipt.tests)}
 
 
+def parents(names: Iterable[str]) -> set[str]:
+    """The classes, modules and folders around tests."""
+    found = set()
+    for parent in {name.partition("[")[0] for name in names}:
+        while parent := parent.rpartition("::" if "::" in parent else "/")[0]:
+            found.add(parent)
+    return found
+
+
 def changed_sources(receipts: Iterable[Receipt]) -> list[str]:
     """The test files of which the receipts saw more than one content."""
     versions = Counter(name for name, _ in {pair for receipt in receipts for pair in receipt.sources.items()})

@@ -1,9 +1,10 @@
 """Fold the results of all lanes and shards into one for each test."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from pytest_rocke.receipts import Receipt, Result
+from pytest_rocke.receipts.runs import parents
 
 # The first of these that any lane has stands: a failure outweighs a pass, and a pass makes up for a skip.
 OUTCOMES = ("crashed", "failed", "not run", "passed", "xfailed", "skipped")
@@ -26,7 +27,7 @@ def _results(receipt: Receipt) -> Iterator[Result]:
         yield from (replace(each, gate=test.gate, family=test.family, target=test.target) for each in test.subtests)
 
 
-def merged(receipts: Iterable[Receipt]) -> list[Test]:
+def merged(receipts: Sequence[Receipt]) -> list[Test]:
     tests: dict[str, Test] = {}
     for receipt in receipts:
         renamed = {"gpu": POSING} if receipt.overrides.get("HSA_OVERRIDE_GFX_VERSION") else {}
@@ -36,4 +37,6 @@ def merged(receipts: Iterable[Receipt]) -> list[Test]:
                 test.result = result
             test.runs.append((receipt.lane, result))
             test.devices.update(renamed.get(kind, kind) for kind in result.executed)
-    return [tests[name] for name in sorted(tests)]
+    # A module that skipped on import in one lane is shown by its tests, if another lane could import it.
+    imported = parents(test.id for receipt in receipts for test in receipt.tests)
+    return [tests[name] for name in sorted(tests) if name not in imported or tests[name].result.outcome != "skipped"]

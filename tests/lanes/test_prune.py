@@ -174,3 +174,12 @@ def test_the_goldens_of_a_family_of_sources_stay_after_a_run_without_the_gates(p
     project.test(NAMED.format("kept"))
     project.receipt("run")
     assert prune(project) == ["by-name/gone.golden"]
+
+
+def test_the_goldens_for_a_target_that_only_an_option_selects_go_with_their_test(project):
+    source = "def test_{}(golden, arch): golden.check(arch)\n"
+    project.test(source.format("kept") + source.format("gone"))
+    project.run("--bless", "--rocke-arch=gfx908")
+    project.test(source.format("kept"))
+    project.receipt("run", "--bless")
+    assert prune(project) == ["by-test/test_it/test_gone[gfx908].golden"]

@@ -61,6 +61,12 @@ def test_lanes_make_up_for_skips_but_not_for_failures(report):
     assert page.texts("skips", ".//tr")[1:] == ["llvm22 1 1"]
 
 
+def test_a_module_that_another_lane_imported_has_not_skipped_everywhere(report):
+    modules = [Result(name, "skipped", missing="cpp") for name in ("a.py", "b.py")]
+    full = Receipt(0, "full", tests=[Result("a.py::test_it", "passed")])
+    assert report.write(Receipt(0, "bare", collectors=modules), full).read().texts("tally") == ["1 passed, 1 skipped"]
+
+
 def test_hardware_is_never_confused_with_emulation_or_with_a_gpu_that_poses_as_another(report):
     def run(target, kind, **more):
         return Receipt(0, kind + target, tests=[gate("numerics", "a", target, executed=[kind])], **more)
