@@ -82,7 +82,7 @@ def test_bad_input_is_refused_before_the_runtime_sees_it(machine, hip_calls):
             device.load_llvm(LLVM)(1, x, x, y, grid=1, block=1)
         with pytest.raises(ValueError, match="takes 12 bytes"):
             device.load_hip(HIP, "other")(x, 1.0, grid=1, block=1)
-        with pytest.raises(ValueError, match="must pick one kernel.*other"):
+        with pytest.raises(ValueError, match="several kernels fit.*other"):
             device.load_hip(HIP)
         with pytest.raises(RuntimeError, match="kernel.ll:1:1: error"):
             device.load_llvm("nonsense")

@@ -58,6 +58,33 @@ def test_a_barrier_dropped_from_a_real_kernel_is_a_race():
         load(text, "gemm")(normal(32, 32), normal(32, 32), junk(32, 32), 32, 32, 32, grid=1, block=(16, 16))
 
 
+def test_a_race_within_one_line_has_advice_of_its_own():
+    text = kernel("for (int s = 1; s < 128; s *= 2) if (t >= s) x[t] += x[t - s];")
+    with pytest.raises(KernelFault, match="Both are on one line"):
+        load(text)(normal(128), grid=1, block=128)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "int64"])
+def test_a_forgotten_dtype_is_refused(dtype):
+    run, x = load(kernel("x[t] = 1;")), np.zeros(64, dtype)
+    with pytest.raises(TypeError, match=f"uses parameter 'x' as float32, but the array is {dtype}"):
+        run(x, grid=1, block=64)
+    run(x.view(np.float32), grid=1, block=128)
+    assert (x.view(np.float32) == 1).all()
+    load(kernel("((double*)x)[t] = x[2 * t];"))(x, grid=1, block=64)
+    assert (x.view(np.float64) == 1).all()
+
+
+def test_the_wrong_thing_to_load_is_named(tmp_path):
+    device = open_device("gfx942", kind="emulator")
+    with pytest.raises(ValueError, match=r"give Path\('my kernels/k.hip'\)"):
+        device.load_hip("my kernels/k.hip")
+    with pytest.raises(TypeError, match=r"takes a KernelDef.*got str.*load_hip"):
+        device.load(kernel(""))
+    (tmp_path / "k.ll").write_text("define amdgpu_kernel void @k() {\n  ret void\n}", "utf-8-sig", newline="\r\n")
+    assert device.load_llvm(tmp_path / "k.ll").signature.name == "k"
+
+
 def test_a_file_finds_its_own_headers_and_faults_name_them(tmp_path):
     folder = tmp_path / "größe (1)"
     folder.mkdir()

@@ -157,3 +157,14 @@ def test_scaled_fp4_and_fp8_conversions(device, kernels, dtype):
 def test_anything_else_is_refused(device):
     with pytest.raises(TypeError, match=r"takes a @triton\.jit function"):
         device.load_triton(softmax)
+
+
+@pytest.mark.parametrize("arch", ["gfx942"])
+def test_a_wrong_launch_is_named(device, kernels):
+    add, x = device.load_triton(kernels.add), junk(8)
+    with pytest.raises(TypeError, match=r"as in kernel\[\(3,\)\]"):
+        add[3](x, x, x, 8, BLOCK=8)
+    with pytest.raises(TypeError, match="grid in brackets"):
+        add(x, x, x, 8, BLOCK=8, grid=1)
+    with pytest.raises(TypeError, match=r"cannot launch add\(x, .*missing .* 'BLOCK'"):
+        add[(1,)](x, x, x, 8)

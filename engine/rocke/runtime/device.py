@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -19,6 +20,8 @@ from .signature import Signature
 
 if TYPE_CHECKING:
     from .triton import TritonKernel
+
+_FILE_NAME = re.compile(r"[^\n{#]*\.(hip|cu|cpp|ll)")
 
 
 class Source(NamedTuple):
@@ -64,6 +67,11 @@ class Device(ABC):
 
     def load(self, kernel: KernelDef, via: str = "llvm", flavor: str | None = None) -> "Run":
         """Lower a `KernelDef`, with source locations, and load the text."""
+        if not isinstance(kernel, KernelDef):
+            raise TypeError(
+                f"load takes a KernelDef, such as a builder's .kernel, but got {type(kernel).__name__}; "
+                "for other kernels there are load_hip, load_llvm and load_triton"
+            )
         if via not in ("llvm", "hip"):
             raise ValueError(f"via is 'llvm' or 'hip', but got {via!r}")
         if flavor is not None and flavor not in FLAVORS:
@@ -81,9 +89,9 @@ class Device(ABC):
         executable = self.load_source(source).executable
         return Run(self, executable, executable.signature.declared_by(kernel))
 
-    def load_llvm(self, text: str, name: str | None = None) -> "Run":
-        """Load anyone's AMDGPU LLVM IR; `name` picks among several kernels."""
-        return self.load_source(Source("llvm", text, name))
+    def load_llvm(self, text: str | Path, name: str | None = None) -> "Run":
+        """Load anyone's AMDGPU LLVM IR, or its file; `name` picks among several kernels."""
+        return self.load_source(Source("llvm", text.read_text("utf-8-sig") if isinstance(text, Path) else text, name))
 
     def load_hip(self, source: str | Path, name: str | None = None) -> "Run":
         """Load anyone's HIP source, or its file; `name` picks among several kernels, or is like `sum<float, 256>`."""
@@ -97,7 +105,9 @@ class Device(ABC):
 
     def load_source(self, source: Source) -> "Run":
         if not isinstance(source.text, str):
-            raise TypeError(f"load_{source.lang} takes the text as a str, but got {type(source.text).__name__}")
+            raise TypeError(f"load_{source.lang} takes a str or a Path, but got {type(source.text).__name__}")
+        if _FILE_NAME.fullmatch(source.text):
+            raise ValueError(f"a str is the kernel's text itself; for a file, give Path({source.text!r})")
         with self.noting_faults():
             executable = self.prepare(source)
         return Run(self, executable, executable.signature)

@@ -1,6 +1,7 @@
 """Between the names in C++ source and the symbols in LLVM text."""
 
 import re
+from collections.abc import Collection
 
 _CHOSEN = "rocke_chosen_kernel"
 
@@ -33,3 +34,23 @@ def plain_name(symbol: str) -> str:
         if symbol[2] != "N":
             break
     return name
+
+
+def pick(symbols: Collection[str], name: str | None) -> str:
+    """The one kernel that answers to `name`, as its symbol or as its name in the source. None fits any."""
+    matches = [name] if name and name in symbols else [each for each in symbols if name in (None, plain_name(each))]
+    if len(matches) == 1:
+        return matches[0]
+    if not symbols:
+        raise ValueError(
+            "the text defines no kernel: no amdgpu_kernel in LLVM, no __global__ function in HIP"
+            "; for a template, give its arguments, as in name='sum<float, 256>'"
+        )
+    problem = "several kernels fit" if matches else f"there is no kernel {name!r}"
+    plain = [plain_name(each) for each in symbols]
+    if len(set(plain)) == len(plain):
+        raise ValueError(f"{problem}; name= takes one of: {', '.join(plain)}")
+    raise ValueError(
+        f"{problem}; name= takes one of: {', '.join(symbols)}; "
+        "load_hip also takes a template's arguments, as in 'sum<float, 256>'"
+    )

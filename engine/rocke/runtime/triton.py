@@ -8,7 +8,7 @@ import functools
 import importlib
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,7 +54,12 @@ class TritonKernel:
         self.runs: dict[Any, Run] = {}
 
     def __getitem__(self, grid: Any) -> Callable[..., Any]:
+        if not callable(grid) and not isinstance(grid, tuple | list):
+            raise TypeError(f"Triton's grid is a tuple or a function, as in kernel[({grid},)](...)")
         return functools.partial(self._launch, grid)
+
+    def __call__(self, *arguments: Any, **options: Any) -> NoReturn:
+        raise TypeError("a Triton kernel is launched with its grid in brackets, as in kernel[(4,)](...)")
 
     def compile(self, *arguments: Any, **options: Any) -> Any:
         """Triton's `CompiledKernel` for these arguments. Its LLVM text is `.asm["llir"]`."""
@@ -68,7 +73,11 @@ class TritonKernel:
                 options = decorator.configs[0].all_kwargs() | options
             for name, rule in getattr(decorator, "values", {}).items():
                 options[name] = rule(dict(zip(function.arg_names, arguments, strict=False)) | options)
-        bound, *specialised = self.bind(*arguments, **options)
+        try:
+            bound, *specialised = self.bind(*arguments, **options)
+        except TypeError as error:
+            problem = str(error).removeprefix("dynamic_func() ")  # Triton's name for every kernel's binder
+            raise TypeError(f"cannot launch {function.__name__}({', '.join(function.arg_names)}): {problem}") from None
         if (key := repr(specialised)) not in self.compiled:
             parsed, *described = function._pack_args(self.backend, options, bound, *specialised)
             source = self.compiler.ASTSource(function, *described)

@@ -159,7 +159,7 @@ def test_a_name_picks_among_kernels():
     emulator().load_hip(source, name="two")(x, grid=1, block=1)
     assert x[0] == 2
     for name in (None, "three"):
-        with pytest.raises(ValueError, match="pass one of one, two as name="):
+        with pytest.raises(ValueError, match="name= takes one of: one, two"):
             emulator().load_hip(source, name=name)
     with pytest.raises(CompileError, match=r"kernel\.hip:\d+.*undeclared identifier 'y'"):
         hip("__global__ void k(int* x) { *x = y; }")

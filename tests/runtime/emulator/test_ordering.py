@@ -202,6 +202,7 @@ STEPS = {
         ("store signal wait load", None),
         ("signal store wait load", "race"),
         ("store wait load", "barrier_divergence"),
+        ("store signal signal wait load", "barrier_divergence"),
     ],
 )
 def test_a_split_barrier_orders_what_precedes_its_signal(steps, kind):

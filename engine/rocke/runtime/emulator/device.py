@@ -91,6 +91,8 @@ class Emulated:
         symbols = [self._set_symbol(name, array) for name, array in launch.symbols.items()]
         arrays = [_array_of(object, launch) for object in objects]
         report = Report(self.kernel._replace(objects=objects), self.source, device, launch, arrays)
+        if self.source.lang == "hip":  # in optimised text, an access need not have the source's type
+            report.check_dtypes()
         written = []
         for number, (object, array) in enumerate(zip(objects, arrays, strict=True)):
             if array is not None and object.store and not array.flags.writeable:

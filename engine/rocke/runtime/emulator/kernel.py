@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rocke.data.targets import MAX_THREADS_PER_BLOCK, TARGETS, Target
 
-from ..names import plain_name
+from ..names import pick, plain_name
 from ..signature import Parameter, Signature
 from .assemble import Assembled, assemble
 from .bits import from_words, word_count
@@ -15,7 +15,7 @@ from .forwarding import forward
 from .llvm import syntax, types
 from .llvm.locations import Site
 from .llvm.operands import FLOAT_NAMES
-from .llvm.syntax import Function, Instruction, Module
+from .llvm.syntax import Instruction, Module
 from .memory import size_of
 from .objects import Object
 from .pointers import space_of
@@ -33,7 +33,7 @@ class Kernel(NamedTuple):
 
 
 def translate_kernel(module: Module, name: str | None, target: Target) -> Kernel:
-    function = _pick(module, name)
+    function = module.functions[pick([symbol for symbol, each in module.functions.items() if each.is_kernel], name)]
     attributes = module.attributes_of(function)
     _check_target(module, attributes.get("target-cpu", ""), target)
     context = Context(module, target, Site(Instruction("define", function.line)))
@@ -65,27 +65,6 @@ def translate_kernel(module: Module, name: str | None, target: Target) -> Kernel
     static_lds = sum(object.size for object in context.objects if object.kind == "lds")
     signature = Signature(plain_name(function.name), tuple(parameters), most_threads, None, static_lds)
     return Kernel(module, signature, context.objects, context.stores_anywhere, assemble(code, tuple(rows)))
-
-
-def _pick(module: Module, name: str | None) -> Function:
-    kernels = [function for function in module.functions.values() if function.is_kernel]
-    matches = [each for each in kernels if each.name == name] or [
-        each for each in kernels if name in (None, plain_name(each.name))
-    ]
-    if len(matches) == 1:
-        return matches[0]
-    if not kernels:
-        raise ValueError(
-            "the text defines no kernel: no amdgpu_kernel in LLVM, no __global__ function in HIP"
-            "; for a template, give its arguments, as in name='sum<float, 256>'"
-        )
-    plain = [plain_name(each.name) for each in kernels]
-    names = ", ".join(plain if len(set(plain)) == len(plain) else (each.name for each in kernels))
-    problem = "several kernels fit" if matches else f"there is no kernel {name!r}"
-    hint = (
-        "" if len(set(plain)) == len(plain) else "; load_hip also takes a template's arguments, as in 'sum<float, 256>'"
-    )
-    raise ValueError(f"{problem}; pass one of {names} as name={hint}")
 
 
 def _check_target(module: Module, compiled_for: str, target: Target) -> None:

@@ -127,6 +127,7 @@ def _ordering(context: Context) -> dict[str, int]:
 
 def _operand(context: Context, pointer: Value, type: Type) -> tuple[Address, bool]:
     """The address, and whether the access is atomic. A volatile one to global memory counts as relaxed."""
+    context.objects[pointer.base].accessed_as.add(type)
     found = address(context, pointer, size_of(type), context.instruction.align or type.align)
     is_volatile = "volatile" in context.instruction.flags and found.may_be_global and type.bits in (8, 16, 32, 64)
     if context.instruction.orderings or is_volatile:

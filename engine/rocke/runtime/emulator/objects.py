@@ -1,11 +1,12 @@
 """The separate pieces of memory that a kernel can point into."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from numpy.typing import NDArray
 
 from .llvm.locations import Site
+from .llvm.types import Type
 
 # An address is an object's number, shifted, plus a signed offset. The executor's kObjectShift is the first of these.
 FLAT_SHIFT = 40
@@ -36,3 +37,4 @@ class Object:
     parameter: int = 0
     data: NDArray[Any] | None = None  # a global's bytes, which last from launch to launch, or a member's array
     store: Site | None = None  # one that is sure to aim at this object
+    accessed_as: set[Type] = field(default_factory=set)  # by the loads, stores and atomics that are sure to aim at it

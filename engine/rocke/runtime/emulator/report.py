@@ -5,6 +5,7 @@ import operator
 import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ..device import Source
@@ -12,6 +13,7 @@ from ..errors import KernelFault, Unsupported
 from ..launch import Launch
 from .code import Statement
 from .kernel import Kernel
+from .llvm import types
 from .llvm.locations import TEXT, Location, Site, locate
 
 if TYPE_CHECKING:
@@ -21,11 +23,11 @@ HIP_FILE = "kernel.hip"  # what the toolchain calls the source
 _LIBRARY_HEADER = re.compile(r"include.c\+\+|lib.clang.\d+.include")
 _ARITHMETIC = {"add": ("+", operator.add), "sub": ("-", operator.sub), "mul": ("*", operator.mul)}
 _ACTIONS = {"barrier.signal": "barrier", "barrier.wait": "barrier", "locate": "buffer access", "trap": "trap"}
+_NARROW = {types.HALF: "float16", types.BFLOAT: "bfloat16", types.FLOAT: "float32", types.I32: "int32"}
 _UNSUPPORTED = {
     "partial_wave": "a matrix instruction, transposing read or lane swap in a wave with inactive lanes",
     "unequal_halves": "a WMMA whose inputs differ between the two halves of the wave, which RDNA3 requires to be equal",
     "unordered_index": "a sparse matrix instruction with a pair of index fields that does not increase",
-    "second_signal": "a wave that signals a barrier twice before it completes",
     "too_many_events": "a launch with more than 2**26 distinct accesses to memory that it also writes",
 }
 
@@ -79,6 +81,18 @@ class Report:
         problem = f"cannot launch {self.launch.signature.name}: {self._name(number)} {why}, but the kernel stores to it"
         return ValueError("\n".join([problem, *self._show(site, "store")]))
 
+    def check_dtypes(self) -> None:
+        """Any other mismatch may be meant, but NumPy's default dtypes come from a forgotten `dtype=`."""
+        for number, (object, array) in enumerate(zip(self.kernel.objects, self.arrays, strict=True)):
+            if object.kind != "parameter" or self.launch.signature.parameters[object.parameter].dtype:
+                continue  # a declared pointee has been checked already
+            wanted = next((name for type, name in _NARROW.items() if object.accessed_as == {type}), None)
+            if wanted and array is not None and array.dtype in (np.float64, np.int64):
+                raise TypeError(
+                    f"cannot launch {self.launch.signature.name}: the kernel uses {self._name(number)} as {wanted}, "
+                    f"but the array is {array.dtype}; convert it with .astype, or keep its bits with .view"
+                )
+
     def check_alignment(self, number: int, skew: int) -> None:
         claimed = self.launch.signature.parameters[self.kernel.objects[number].parameter].attrs.get("align")
         if claimed and skew % claimed:
@@ -117,7 +131,7 @@ class Report:
         )
         advice = "Its size is the launch's dynamic_lds=." if object.kind == "dynamic lds" else ""
         if statement.fields[3]:
-            advice = "The access passed the descriptor's range check, so num_records reaches beyond the array."
+            advice = "Its buffer descriptor did not stop it: num_records reaches beyond the array, as Triton's does."
         return Diagnosis("out_of_bounds", f"{access} at {self._where(finding)}, which has {size:,} bytes", advice)
 
     def _misaligned(self, finding: Any, statement: Statement) -> Diagnosis:
@@ -129,10 +143,15 @@ class Report:
         return Diagnosis("misaligned", problem, "The array is a view that starts off that alignment." * is_view)
 
     def _race(self, finding: Any, statement: Statement) -> Diagnosis:
-        if finding.place.group == finding.other.group:
-            advice = "Put a barrier between the two."
-        else:
+        if finding.place.group != finding.other.group:
             advice = "Only release and acquire at agent scope order two workgroups; relaxed atomics alone do not."
+        elif self._frames(statement.site) == self._frames(self._statement(finding.other).site):
+            advice = (
+                "Both are on one line. Put a barrier between the trips of its loop, or between its load and its store. "
+                "To update one place from many threads, use an atomic."
+            )
+        else:
+            advice = "Put a barrier between the two."
         return Diagnosis("race", f"two waves touch {self._where(finding)}, and nothing orders them", advice)
 
     def _early(self, finding: Any, statement: Statement) -> Diagnosis:
@@ -170,6 +189,10 @@ class Report:
     def _different_barriers(self, finding: Any, statement: Statement) -> Diagnosis:
         advice = "All waves of a workgroup that have not returned must reach the same call."
         return Diagnosis("barrier_divergence", "two waves meet at different barriers", advice)
+
+    def _second_signal(self, finding: Any, statement: Statement) -> Diagnosis:
+        advice = "A wave must wait for the barrier between two of its signals."
+        return Diagnosis("barrier_divergence", "a wave signals a barrier again before it has completed", advice)
 
     def _endless_barrier(self, finding: Any, statement: Statement) -> Diagnosis:
         return Diagnosis("barrier_divergence", "every wave waits at a barrier that some have not signalled")

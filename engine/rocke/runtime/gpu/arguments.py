@@ -3,9 +3,6 @@
 import re
 from typing import Any
 
-from rocke.toolchain import CodeObject
-
-from ..names import plain_name
 from ..signature import Kind, Parameter, Signature
 
 _TOKEN = re.compile(r'"[^"]*"|\w+|\S')
@@ -17,16 +14,6 @@ _KINDS: dict[str, tuple[Kind, str | None]] = {
     "double": ("float", "f64"),
     **{f"i{bits}": ("integer", None) for bits in (1, 8, 16, 32, 64)},
 }
-
-
-def pick(code: CodeObject, name: str | None) -> dict[str, Any]:
-    """A C++ kernel answers to its mangled name and to its plain one."""
-    exact = [record for record in code.metadata if name in (None, record[".name"])]
-    found = exact or [record for record in code.metadata if plain_name(record[".name"]) == name]
-    if len(found) != 1:
-        wanted = f"no single kernel is called {name!r}" if name else "name= must pick one kernel"
-        raise ValueError(f"{wanted}; the text has: {', '.join(code.kernels) or 'none'}")
-    return found[0]
 
 
 def signature_of(record: dict[str, Any], text: str) -> Signature:

@@ -14,9 +14,9 @@ from rocke.toolchain import CodeObject, CompileError, comgr, find_compiler
 
 from ..device import Device, Source
 from ..launch import Launch, check_symbol
-from ..names import mentioning, symbol_of
+from ..names import mentioning, pick, symbol_of
 from ..records import Record
-from .arguments import offsets_of, pick, signature_of
+from .arguments import offsets_of, signature_of
 from .discovery import Gpu, survey
 from .hip import Runtime
 from .memory import Array, mirrored
@@ -62,7 +62,8 @@ class GpuDevice(Device):
         if not verdict.code:
             raise CompileError(verdict)
         text = toolchain.as_llvm(source.text, self.arch, source.lang)
-        return GpuKernel(self, verdict.code, pick(verdict.code, symbol_of(text, source.name)), text)
+        records = {record[".name"]: record for record in verdict.code.metadata}
+        return GpuKernel(self, verdict.code, records[pick(records, symbol_of(text, source.name))], text)
 
 
 class OverriddenGpuDevice(GpuDevice):
