@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from rocke import assert_close
+from rocke import Family, assert_close
+from rocke.runtime import open_device
 
 triton = pytest.importorskip("triton")
 tl = triton.language
@@ -24,3 +25,20 @@ def test_softmax(device):
     out = np.zeros_like(x)
     device.load_triton(softmax)[(5,)](x, out, 300, BLOCK=512)
     assert_close(out, np.exp(x) / np.exp(x).sum(axis=1, keepdims=True))
+
+
+def compiled(arch):
+    x = np.zeros((5, 300), np.float32)  # Triton specialises on the arguments, so these are like those of `check`
+    return open_device(arch).load_triton(softmax).compile(x, x, 300, BLOCK=512)
+
+
+def check(run, arch):
+    x, about = np.random.default_rng(0).normal(size=(5, 300)).astype(np.float32), compiled(arch).metadata
+    out = np.zeros_like(x)
+    run(x, out, 300, None, None, grid=5, block=about.num_warps * about.warp_size, dynamic_lds=about.shared)
+    assert_close(out, np.exp(x) / np.exp(x).sum(axis=1, keepdims=True))
+
+
+SOFTMAX = Family(
+    "softmax", lambda arch: compiled(arch).asm["llir"], archs=["gfx942"], check=check, budget={"vgprs": 32}
+)

@@ -18,3 +18,11 @@ def test_the_recipe_in_the_manual(pytester):
 def test_the_example(pytester):
     shutil.copytree(SUITE / "examples/triton_kernel", pytester.path, dirs_exist_ok=True)
     pytester.runpytest_subprocess().assert_outcomes(passed=2)
+
+
+@pytest.mark.rocke(needs=["llvm23"])
+def test_the_example_s_family_passes_its_gates(pytester):
+    shutil.copytree(SUITE / "examples/triton_kernel", pytester.path, dirs_exist_ok=True)
+    result = pytester.runpytest_subprocess("--rocke-gates", "--bless", "--rocke-arch=gfx942")
+    assert result.ret == 0
+    result.stdout.fnmatch_lines(["compiled and linked: 1 LLVM", "within budget: 1 *", "blessed: 1 new"])
