@@ -32,7 +32,7 @@ target_include_directories(rocke_options INTERFACE "${PROJECT_SOURCE_DIR}")
 target_compile_options(rocke_options INTERFACE "$<IF:$<CXX_COMPILER_ID:MSVC>,/W4,-Wall;-Wextra;-Wpedantic>")
 
 file(GLOB_RECURSE TABLES CONFIGURE_DEPENDS ../rocke/data/*.py)
-file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS *.cpp *.hpp *.h *.py CMakeLists.txt)
+file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS *.c *.cpp *.hpp *.h *.py CMakeLists.txt)
 
 # -S, or an editable install of another checkout would supply the tables.
 function(generate KIND OUTPUT)

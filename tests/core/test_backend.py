@@ -69,7 +69,9 @@ def test_a_missing_extension_is_an_error_where_it_was_promised(b, no_extension, 
 
 
 @pytest.mark.rocke(needs=["cpp", "source"])
-@pytest.mark.parametrize(("folder", "file"), [("TABLES", "flavors.py"), ("SOURCES", "engine/llvm.cpp")])
+@pytest.mark.parametrize(
+    ("folder", "file"), [("TABLES", "flavors.py"), ("SOURCES", "engine/llvm.cpp"), ("SOURCES", "preload/preload.c")]
+)
 def test_a_stale_extension_is_refused(b, monkeypatch, tmp_path, folder, file):
     monkeypatch.setattr(fingerprint, folder, shutil.copytree(getattr(fingerprint, folder), tmp_path / "copy"))
     monkeypatch.setattr(extension, "load", extension.load.__wrapped__)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 TABLES = Path(__file__).resolve().parent
 SOURCES = TABLES.parents[1] / "cpp"
+_SOURCE_SUFFIXES = {".c", ".cpp", ".h", ".hpp", ".py", ".txt"}
 
 
 def of_tables() -> str:
@@ -13,7 +14,7 @@ def of_tables() -> str:
 
 def of_sources() -> str | None:
     """None in an installed wheel, which holds no C++ sources."""
-    return _digest(SOURCES, {".cpp", ".hpp", ".h", ".py", ".txt"}) if (SOURCES / "generate.py").is_file() else None
+    return _digest(SOURCES, _SOURCE_SUFFIXES) if (SOURCES / "generate.py").is_file() else None
 
 
 def _digest(folder: Path, suffixes: set[str]) -> str:
