@@ -5,7 +5,7 @@ import functools
 import pytest
 
 from benchmarks.mutation import kernel_bugs, table_bugs
-from benchmarks.mutation.equivalent import EQUIVALENT
+from benchmarks.mutation.mutant import EQUIVALENT
 from pytest_rocke import SUITE
 
 pytestmark = pytest.mark.rocke(needs=["source"])

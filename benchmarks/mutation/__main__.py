@@ -1,6 +1,6 @@
 """Plant bugs one at a time in a copy of the checkout, bless the goldens, and report which gate catches each.
 
-Example: python -m benchmarks.mutation --seed 1 --count 220
+Example: python -m benchmarks.mutation --seed 1 --count 200
 """
 
 import argparse
@@ -19,8 +19,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from . import kernel_bugs, table_bugs
-from .equivalent import EQUIVALENT
-from .mutant import Mutant
+from .mutant import EQUIVALENT, Mutant
 from .scratch import RECORD, ROOT, Scratch
 
 Result = dict[str, str]
@@ -79,7 +78,7 @@ def report(results: list[Result]) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser("python -m benchmarks.mutation", description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--count", type=int, default=220, help="mutants that build; half in kernels, half in tables")
+    parser.add_argument("--count", type=int, default=200, help="mutants that build; half in kernels, half in tables")
     parser.add_argument("--only", default="", metavar="REGEX", help="only mutants whose kind, file or code matches")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--log", type=Path, default=os.devnull, help="write each result here, as a line of JSON")

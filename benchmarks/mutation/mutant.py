@@ -1,9 +1,13 @@
 """One change to one source file."""
 
 import ast
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
+
+_ARGUED = tomllib.loads(Path(__file__).with_name("equivalent.toml").read_text())
+EQUIVALENT = {each["name"]: each["reason"] for each in _ARGUED["mutant"]}
 
 
 class Mutant(NamedTuple):
@@ -16,7 +20,7 @@ class Mutant(NamedTuple):
 
     @property
     def name(self) -> str:
-        """Has no line number, so that an argument in equivalent.py outlasts edits elsewhere."""
+        """Has no line number, so that an argument in equivalent.toml outlasts edits elsewhere."""
         return f"{self.path.removeprefix('engine/rocke/')}: {self.before} => {self.after}"
 
 
