@@ -305,3 +305,13 @@ def test_bits_survive_a_trip_through_any_shape(type):
     words = np.random.default_rng(0).integers(0, 2**32, (64, 4), np.uint32) * np.uint32([1, 1, 1, 0])
     body = f"%x = bitcast <3 x i32> %a to {type}\n%y = freeze {type} %x\n%r = bitcast {type} %y to <3 x i32>"
     np.testing.assert_array_equal(per_lane(body, "<3 x i32>", (np.uint32, 4), ("<3 x i32>", words)), words)
+
+
+@pytest.mark.parametrize(("index", "spoilt"), [("%tid", [False, False, True]), ("2", [True] * 3)])
+def test_inserting_past_the_end_spoils_the_whole_vector(index, spoilt):
+    out = np.zeros((3, 2), np.float32)
+    body = f"""%v = insertelement <2 x float> zeroinitializer, float 1.0, i32 {index}
+               %at = getelementptr <2 x float>, ptr addrspace(1) %out, i32 %tid
+               store <2 x float> %v, ptr addrspace(1) %at"""
+    llvm(body)(out, grid=1, block=3)
+    assert np.isnan(out).all(axis=1).tolist() == spoilt

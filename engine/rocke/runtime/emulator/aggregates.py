@@ -57,13 +57,16 @@ def _extract(context: Context, vector: Value, index: Value) -> Rows:
 
 @instruction("insertelement")
 def _insert(context: Context, vector: Value, element: Value, index: Value) -> Rows:
-    elements = vector.elements
+    """An index past the end spoils the whole vector."""
+    elements, integers = vector.elements, Integers(context, index.type)
     if (known := _known_index(context, index)) is None:
-        elements = [
-            context.code.choose(_is_at(context, index, at), element.rows, old) for at, old in enumerate(elements)
-        ]
-    elif known < len(elements):
-        elements[known] = element.rows
+        inside = integers.apply("ule", index.rows, integers.number(len(elements) - 1))
+        choose = context.code.choose
+        rows = (row for at, old in enumerate(elements) for row in choose(_is_at(context, index, at), element.rows, old))
+        return choose(inside, tuple(rows), undefined(context, vector.type))
+    if known >= len(elements):
+        return undefined(context, vector.type)
+    elements[known] = element.rows
     return tuple(row for element in elements for row in element)
 
 
