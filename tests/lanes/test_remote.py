@@ -18,9 +18,11 @@ def test_it(golden, name, flavor):
 
 
 @pytest.fixture
-def remotely(project, tmp_path):
+def remotely(project, tmp_path, monkeypatch):
     """Each run gets a new copy of the project, as a checkout on another machine would be."""
     folder, environment = tmp_path / "remote", dict(os.environ)
+    # execnet never closes its socket. In this process, the warning about that would fail some later test.
+    monkeypatch.setattr(project.pytester, "runpytest", project.pytester.runpytest_subprocess)
 
     def run(name, *arguments, status=0):
         shutil.rmtree(folder, ignore_errors=True)
