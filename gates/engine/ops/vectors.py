@@ -78,4 +78,5 @@ SAMPLES = [
     method("vec_cast_f32_to", "f32x2", as_type("bf16"), BF16),
     method("vec_trunc_f32_to_f16", "f32x4", as_type("f16")),
     method("vec_trunc_f32_to_bf16", "f32x8", as_type("bf16")),
+    *(method("register_p_from_qk_c", "f32x16", lambda v, t=t: as_type(t.name)(v[:, :8]), t) for t in (F16, BF16)),
 ]
