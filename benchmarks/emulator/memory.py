@@ -3,7 +3,8 @@
 python benchmarks/emulator/memory.py
 """
 
-import resource
+import re
+from pathlib import Path
 
 import numpy as np
 
@@ -20,4 +21,6 @@ b.global_store(x, index, b.fadd(b.global_load_f32(x, index), b.const_f32(1.0)), 
 array = np.zeros(ELEMENTS, np.float32)
 open_device("gfx942", kind="emulator").load(b.kernel)(array, grid=GROUPS, block=256)
 assert (array.reshape(GROUPS, -1)[:, :256] == 1).all()
-print(f"peak resident memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
+# getrusage would count the memory of the process that started this one.
+kilobytes = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+print(f"peak resident memory: {kilobytes / 1024:.0f} MB")

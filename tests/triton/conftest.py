@@ -10,6 +10,7 @@ def kernels():
 
 
 @pytest.fixture(autouse=True)
-def fusion_as_by_default(monkeypatch):
-    """Triton 3.9 warns unless it is told."""
-    monkeypatch.setenv("TRITON_DEFAULT_FP_FUSION", "1")
+def triton_settings(monkeypatch, made_once):
+    monkeypatch.setenv("TRITON_DEFAULT_FP_FUSION", "1")  # Triton 3.9 warns unless it is told
+    # The user's cache may hold these kernels with the paths of another checkout.
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(made_once("triton-cache", lambda folder: None)))
