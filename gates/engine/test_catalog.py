@@ -9,7 +9,7 @@ from pytest_rocke.catalog import compilers as catalog_compilers
 from pytest_rocke.catalog import numerics, reference
 from pytest_rocke.catalog.probes import batches, probe
 from pytest_rocke.lowering import Finding, assert_same
-from pytest_rocke.summary import count
+from pytest_rocke.summary import count, first_few
 from rocke.data.flavors import FLAVORS
 from rocke.data.matrix import MatrixRow
 from rocke.data.targets import DEFAULT_TARGETS, TARGETS
@@ -26,8 +26,7 @@ pytestmark = pytest.mark.rocke(archs=EACH_ISA)
 
 def assert_none(findings, headline):
     if findings := list(findings):
-        more = [f"(+{len(findings) - SHOWN} more)"] if len(findings) > SHOWN else []
-        raise Finding("\n".join([headline, *findings[:SHOWN], *more]), headline)
+        raise Finding("\n".join([headline, *first_few(findings, SHOWN)]), headline)
 
 
 def test_lane_maps_are_those_of_the_reference(request, arch):

@@ -344,6 +344,7 @@ SAMPLES = [
         for fence in (None, "compiler")
     ),
     waited_barrier("sync_half_block", lambda b: (b.sync_half_block(b.const_i32(0)), b.sync_half_block(b.const_i32(7)))),
+    waited_barrier("sync_half_block(7)", lambda b: b.sync_half_block(b.const_i32(7))),
     *(
         atomic(
             f"global_atomic_add {order}", elem, 0, lambda b, *at, order=order: b.global_atomic_add(*at, ordering=order)
