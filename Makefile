@@ -10,7 +10,7 @@ GATES := --rocke-backend=both -m "not exhaustive"
 # With RECEIPTS=DIR a run is a lane of ci/lanes.yaml, which fails where it would skip, and leaves its receipt in DIR.
 as-lane = $(if $(RECEIPTS),--rocke-lane=$1 "--rocke-receipt=$(RECEIPTS)/$1.json",$2)
 # With INSTALLED=ENVIRONMENT the gates run from the wheel that is installed there.
-run-gates = $(if $(INSTALLED),$(INSTALLED)/bin/rocke selftest,$(BIN)/pytest) -n auto \
+run-gates = $(if $(INSTALLED),$(INSTALLED)/bin/rocke selftest,$(BIN)/pytest) -n auto --dist worksteal \
 	$(call as-lane,$(if $(INSTALLED),installed,standard),$(GATES))
 
 gates: setup compilers
@@ -19,6 +19,7 @@ gates: setup compilers
 test: setup compilers lint
 	$(BIN)/pytest -n auto $(call as-lane,tests,tests)
 	$(run-gates)
+	$(BIN)/pytest -n auto $(call as-lane,digests,gates/kernels/test_golden.py -m exhaustive)
 
 lint: setup
 	$(BIN)/ruff check .

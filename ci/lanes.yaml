@@ -26,6 +26,15 @@ lanes:
     timeout: 3600
     labels: [full, nightly]
 
+  # The cheap part of that lane, so that no change lands with stale goldens.
+  digests:
+    paths: [gates/kernels/test_golden.py]
+    select: exhaustive
+    options: [--rocke-backend=both]
+    requires: [cpp]
+    timeout: 900
+    labels: [standard, pr]
+
   # Engines, goldens and numerics: all that needs no compiler.
   quick:
     paths:
