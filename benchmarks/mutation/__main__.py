@@ -1,6 +1,6 @@
 """Plant bugs one at a time in a copy of the checkout, bless the goldens, and report which gate catches each.
 
-Example: python -m benchmarks.mutation --seed 1 --count 200
+Example: python -m benchmarks.mutation --seed 1 --log results.jsonl
 """
 
 import argparse
@@ -78,7 +78,8 @@ def report(results: list[Result]) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser("python -m benchmarks.mutation", description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--count", type=int, default=200, help="mutants that build; half in kernels, half in tables")
+    parser.add_argument("--kernels", type=int, default=110, metavar="N", help="mutants of the kernels that must build")
+    parser.add_argument("--tables", type=int, default=90, metavar="N", help="mutants of the tables that must build")
     parser.add_argument("--only", default="", metavar="REGEX", help="only mutants whose kind, file or code matches")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--log", type=Path, default=os.devnull, help="write each result here, as a line of JSON")
@@ -93,9 +94,10 @@ def main() -> int:
         for other in scratches[1:]:
             shutil.copy(scratches[0].folder / RECORD, other.folder)
         root = scratches[0].folder
-        for mutants in [list(kernel_bugs.mutants(root, wide_lines)), list(table_bugs.mutants(root))]:
+        in_kernels, in_tables = list(kernel_bugs.mutants(root, wide_lines)), list(table_bugs.mutants(root))
+        for mutants, count in ((in_kernels, options.kernels), (in_tables, options.tables)):
             wanted = (each for each in mutants if re.search(options.only, f"{each.kind} {each.name}"))
-            for result in run(sample(wanted, options.seed), options.count // 2, scratches, earlier):
+            for result in run(sample(wanted, options.seed), count, scratches, earlier):
                 print(f"{result.get('gate') or result['outcome'].upper():16} {result['mutant']}", flush=True)
                 print(json.dumps(result), file=log)
                 results.append(result)
