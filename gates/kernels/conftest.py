@@ -103,6 +103,8 @@ def pytest_rocke_leave_out(item):
         return f"not executed as {case.family.name} has no check"
     if "toolchain" in item.fixturenames and (flavor := value_of(item, "flavor")) not in sources.flavors_of(case.family):
         return f"as their text is not for {flavor}"
+    if "toolchain" in item.fixturenames and case.refusal(value_of(item, "flavor")):
+        return "as their family declares a refusal"  # a clang that lacks an intrinsic lacks its HIP builtin too
     if "rival_engines" in item.fixturenames and len(engines.selected(item.config)) < 2:
         return "as one engine has none to be compared with"
     needed = {"llvm_texts": [value_of(item, "flavor")], "hip_texts": [HIP], "one_engine": [*FLAVORS, HIP]}
