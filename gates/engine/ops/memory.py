@@ -211,6 +211,10 @@ def addresses(b, pointer, tid):
     return [b.sub(address, base) for address in (*map(b.global_ptr_to_i64, moved), b.global_addr_of(pointer, tid))]
 
 
+def far_address(b, pointer):
+    return b.sub(b.global_ptr_to_i64(b.global_ptr_add(pointer, b.const_i32(-(2**31)))), b.global_ptr_to_i64(pointer))
+
+
 STREAMING = {"temporal_hint": TemporalHint.STREAMING}
 WIDTHS = [("f16", 2), ("bf16", 8), ("i16", 4), ("f32", 4), ("i32", 8), ("f64", 2), ("i8", 16), ("fp8e4m3", 4)]
 ODD_WIDTHS = [("f32", 3), ("f16", 6), ("i8", 12)]
@@ -286,6 +290,7 @@ SAMPLES = [
         addresses,
         lambda array, tid: [tid.astype(np.int64), np.int64(-(2**33)), 4 * tid.astype(np.int64)],
     ),
+    Sample("an i32 byte offset is unsigned", "*f32", far_address, lambda array: np.int64(2**31)),
     *(buffer_load("buffer_load_vN", elem, n, ir_type(elem), n) for elem, n in BUFFER_WIDTHS),
     *(buffer_load("buffer_load", t.name, 0, t) for t in (F16, BF16, F32, I32)),
     *(buffer_load(name, "f16", 0) for name in ("buffer_load_f16", "buffer_load_f16_d16")),
