@@ -38,17 +38,17 @@ def sample(mutants: Iterable[Mutant], seed: int) -> Iterator[Mutant]:
 
 def run(mutants: Iterator[Mutant], count: int, scratches: list[Scratch], earlier: list[Result]) -> Iterator[Result]:
     """Draws until `count` have built."""
-    settled = {(each["mutant"], each["line"]): each for each in earlier if each["outcome"] != "survived"}
+    known = {(each["mutant"], each["line"]): each for each in earlier}
     idle: queue.Queue[Scratch] = queue.Queue()
     for scratch in scratches:
         idle.put(scratch)
 
     def judge(mutant: Mutant) -> Result | None:
-        if result := settled.get((mutant.name, str(mutant.lines[0]))):
-            return result
-        scratch = idle.get()
-        result = scratch.judge(mutant)
-        idle.put(scratch)
+        result = known.get((mutant.name, str(mutant.lines[0])))
+        if not result or (result["outcome"] == "survived" and mutant.name not in EQUIVALENT):
+            scratch = idle.get()
+            result = scratch.judge(mutant)
+            idle.put(scratch)
         if result and result["outcome"] == "survived" and mutant.name in EQUIVALENT:
             result = {"outcome": "equivalent", "detail": EQUIVALENT[mutant.name]}
         return result and {"kind": mutant.kind, "mutant": mutant.name, "line": str(mutant.lines[0]), **result}
