@@ -1,0 +1,1 @@
+"""A package, or the `benchmarks` that one of the peers installs would hide this folder."""
