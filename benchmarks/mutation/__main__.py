@@ -19,7 +19,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from . import kernel_bugs, table_bugs
-from .mutant import EQUIVALENT, Mutant
+from .mutant import EQUIVALENT, Mutant, in_turns
 from .scratch import RECORD, ROOT, Scratch
 
 Result = dict[str, str]
@@ -33,7 +33,7 @@ def sample(mutants: Iterable[Mutant], seed: int) -> Iterator[Mutant]:
         kinds.setdefault(mutant.kind, []).append(mutant)
     for kind, found in kinds.items():
         random.Random(f"{seed} {kind}").shuffle(found)
-    return (mutant for turn in itertools.zip_longest(*kinds.values()) for mutant in turn if mutant)
+    return in_turns(kinds.values())
 
 
 def run(mutants: Iterator[Mutant], count: int, scratches: list[Scratch], earlier: list[Result]) -> Iterator[Result]:

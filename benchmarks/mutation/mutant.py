@@ -1,13 +1,21 @@
 """One change to one source file."""
 
 import ast
+import itertools
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 _ARGUED = tomllib.loads(Path(__file__).with_name("equivalent.toml").read_text())
 EQUIVALENT = {each["name"]: each["reason"] for each in _ARGUED["mutant"]}
+
+Item = TypeVar("Item")
+
+
+def in_turns(groups: Iterable[Iterable[Item]]) -> Iterator[Item]:
+    """The first of each group, then the second of each, and so on."""
+    return (item for turn in itertools.zip_longest(*groups) for item in turn if item)
 
 
 class Mutant(NamedTuple):

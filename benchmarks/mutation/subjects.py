@@ -19,6 +19,7 @@ from rocke.data.targets import DEFAULT_TARGETS
 from rocke.family import Case
 
 from .kernel_bugs import KERNELS
+from .mutant import in_turns
 
 # The targets with the most ops come first.
 ARCHS = list(dict.fromkeys(["gfx1250", "gfx950", *DEFAULT_TARGETS, *harness.ARCHS]))
@@ -38,11 +39,7 @@ def cases() -> dict[str, Case]:
     """Neighbours differ as far as they can: in family, then in target, then in config."""
     families = [each for each in vars(instances).values() if isinstance(each, Family)]
     by_target = ([[case for case in each.cases if case.arch == arch] for arch in ARCHS] for each in families)
-    return {case.id: case for case in _in_turns(map(_in_turns, by_target))}
-
-
-def _in_turns(groups: Iterable[Iterable[Case]]) -> list[Case]:
-    return [case for turn in itertools.zip_longest(*groups) for case in turn if case]
+    return {case.id: case for case in in_turns(map(in_turns, by_target))}
 
 
 def _digest(kernels: Callable[[str], Iterable[KernelDef]], arch: str, flavors: Iterable[str]) -> str:

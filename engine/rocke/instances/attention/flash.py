@@ -15,10 +15,11 @@ from rocke.data.targets import DEFAULT_TARGETS, TARGETS
 from rocke.helpers import tiling as t
 from rocke.helpers.tiling.encoding import Digit
 from rocke.helpers.tiling.registers import join, lane_of, lanes_of
-from rocke.instances.attention.reference import LOG2_E, TOLERANCE, attend
+from rocke.instances.attention.reference import TOLERANCE, attend
 from rocke.instances.common import NO_SPILLS, Run, blocks, destination, linear, random, size, source, unwritten
 from rocke.instances.matmul.loaders import Matrix, Staged, run_length
 from rocke.instances.matmul.tiles import WAVES, copy_tile, deepest
+from rocke.instances.parts.activations import LOG2_E
 from rocke.instances.parts.teams import kernel
 
 QUERIES, KEYS = 16, 32  # of a wave, and of a trip of its loop

@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from rocke import F32, I32, Family, IRBuilder, KernelDef, Value, assert_close, dtype_to_ir_type
 from rocke.data.targets import DEFAULT_TARGETS
 from rocke.instances.attention.paged_cache import RUN, PagedCache
-from rocke.instances.attention.reference import LOG2_E, TOLERANCE, attend
+from rocke.instances.attention.reference import TOLERANCE, attend
 from rocke.instances.common import NO_SPILLS, blocks, destination, linear, random, size, source, split, unwritten
+from rocke.instances.parts.activations import LOG2_E
 from rocke.instances.parts.teams import kernel
 from rocke.runtime import Run
 

@@ -1,12 +1,10 @@
 """What the checks compare with."""
 
-import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-LOG2_E = math.log2(math.e)  # the hardware has exp2, so the kernels fold this into the scale
 TOLERANCE = {"f16": 1e-3, "bf16": 8e-3}  # for values in -1..1: the rounding of the weights, and of the result
 
 

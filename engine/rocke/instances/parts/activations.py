@@ -9,7 +9,7 @@ import numpy as np
 from rocke import IRBuilder, Value
 from rocke.instances.parts.data import Array
 
-LOG2_E = math.log2(math.e)
+LOG2_E = math.log2(math.e)  # the hardware has exp2, so kernels fold this into a scale
 GELU_SCALE, GELU_CUBIC = math.sqrt(2 / math.pi), 0.044715
 
 
