@@ -14,6 +14,7 @@ from rocke.data.flavors import FLAVORS
 from rocke.data.targets import TARGETS
 from rocke.requirements import MissingRequirement
 
+from . import listeners
 from .errors import KernelFault, Unsupported
 from .launch import Launch, check_launch
 from .signature import Signature
@@ -119,6 +120,8 @@ class Device(ABC):
             yield
         except (KernelFault, Unsupported) as fault:
             self.faults.append(fault)
+            for listener in listeners.current():
+                listener.raised(self, fault)
             raise
 
 
@@ -145,6 +148,8 @@ class Run:
         launch = check_launch(self.signature, self.device.target, arguments, grid, block, dynamic_lds, symbols)
         self.device.launches += 1
         self.launches += 1
+        for listener in listeners.current():
+            listener.launched(self.device)
         with self.device.noting_faults():
             self.executable.launch(launch)
 

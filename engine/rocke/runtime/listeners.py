@@ -1,0 +1,36 @@
+"""Tell a test runner what devices do, whoever opened them and in whichever thread they run."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from .errors import KernelFault, Unsupported
+
+if TYPE_CHECKING:
+    from .device import Device
+
+
+class Listener:
+    """Override the events of interest. Each is called in the thread that uses the device."""
+
+    def launched(self, device: "Device") -> None:
+        """A launch has passed its checks, and is about to run."""
+
+    def raised(self, device: "Device", error: KernelFault | Unsupported) -> None:
+        """A load or a launch is raising this, though its caller may yet swallow it."""
+
+
+_LISTENERS: list[Listener] = []
+
+
+def current() -> tuple[Listener, ...]:
+    return tuple(_LISTENERS)
+
+
+@contextlib.contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    _LISTENERS.append(listener)
+    try:
+        yield
+    finally:
+        _LISTENERS.remove(listener)
