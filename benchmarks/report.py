@@ -9,8 +9,8 @@ from pathlib import Path
 
 from pytest_rocke.cli import main
 from pytest_rocke.receipts import Receipt, Result, read_receipt
-from pytest_rocke.receipts.format import Verdict, render
 from pytest_rocke.report.sections import GATES
+from pytest_rocke.results.format import Verdict, render
 from rocke.data.targets import DEFAULT_TARGETS
 
 OFFLINE = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"

@@ -106,3 +106,10 @@ lanes:
     requires: [source, triton, tinygrad, emulator, llvm22]
     timeout: 900
     labels: [source, triton]
+
+  # The tests that drive pytest itself. A weekly job runs them on pytest's main branch.
+  pytest-main:
+    paths: [tests/plugin, tests/lanes]
+    requires: [source, cpp, emulator, llvm20, llvm22, llvm23]
+    timeout: 1800
+    labels: [source, weekly]

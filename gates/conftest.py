@@ -4,14 +4,15 @@ import sys
 
 import pytest
 
-# A project's own fixtures of these names win in its own tests, but must not reach the gates.
-from pytest_rocke.axes import arch, case, engine, flavor, value_of
-from pytest_rocke.compilers import toolchain
-from pytest_rocke.devices import device
-from pytest_rocke.families import in_module
-from pytest_rocke.folding import fail
+from pytest_rocke.checks.lowering import Finding
 from pytest_rocke.golden.plugin import golden
-from pytest_rocke.lowering import Finding
+
+# A project's own fixtures of these names win in its own tests, but must not reach the gates.
+from pytest_rocke.plugin.axes import arch, case, engine, flavor, value_of
+from pytest_rocke.plugin.compilers import toolchain
+from pytest_rocke.plugin.devices import device
+from pytest_rocke.plugin.failure_groups import fail
+from pytest_rocke.plugin.families import in_module
 
 __all__ = ["arch", "case", "device", "engine", "flavor", "golden", "toolchain"]
 

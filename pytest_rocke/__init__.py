@@ -5,28 +5,29 @@ inside the functions that need it.
 """
 
 import importlib
-import sys
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import ModuleType
 from typing import TYPE_CHECKING
+
+from pytest_rocke import former
 
 if TYPE_CHECKING:
     import pytest
 
 FEATURES = [
-    "pytest_rocke.records",
-    "pytest_rocke.summary",
-    "pytest_rocke.folding",
-    "pytest_rocke.requirements",
-    "pytest_rocke.engines",
-    "pytest_rocke.families",
-    "pytest_rocke.axes",
-    "pytest_rocke.compilers",
-    "pytest_rocke.compiler_options",
-    "pytest_rocke.gpus",
-    "pytest_rocke.header",
-    "pytest_rocke.devices",
-    "pytest_rocke.gating",
+    "pytest_rocke.plugin.records",
+    "pytest_rocke.plugin.summary",
+    "pytest_rocke.plugin.failure_groups",
+    "pytest_rocke.plugin.requirements",
+    "pytest_rocke.plugin.engines",
+    "pytest_rocke.plugin.families",
+    "pytest_rocke.plugin.axes",
+    "pytest_rocke.plugin.compilers",
+    "pytest_rocke.plugin.compiler_options",
+    "pytest_rocke.plugin.gpus",
+    "pytest_rocke.plugin.header",
+    "pytest_rocke.plugin.devices",
+    "pytest_rocke.plugin.gating",
     "pytest_rocke.golden.plugin",
     "pytest_rocke.lane_options",
 ]
@@ -36,27 +37,17 @@ _HERE = Path(__file__).parent
 SUITE = _HERE if (_HERE / "gates").is_dir() else _HERE.parent
 
 
+__path__.append(former.ENTRY)
+
+
 def pytest_addhooks(pluginmanager: "pytest.PytestPluginManager") -> None:
-    # pytest's import hook would rewrite these modules, which hold no assert, and so triple what they add to
-    # the start of every run.
-    finders = sys.meta_path[:]
-    rewriter: object = pluginmanager.rewrite_hook
-    sys.meta_path[:] = [finder for finder in finders if finder is not rewriter]
-    try:
-        hooks, *features = map(importlib.import_module, ["pytest_rocke.hooks", *FEATURES])
-    finally:
-        sys.meta_path[:] = finders
-    pluginmanager.add_hookspecs(hooks)
-    for feature in features:
-        _show_only_hooks_and_fixtures(feature)
-        pluginmanager.register(feature)
+    pluginmanager.add_hookspecs(importlib.import_module("pytest_rocke.hooks"))
+    for feature in FEATURES:
+        pluginmanager.register(importlib.import_module(feature))
 
 
-def _show_only_hooks_and_fixtures(feature: ModuleType) -> None:
-    """pluggy and then pytest inspect every name that dir() gives, which costs more than importing the module."""
-    shown = [
-        name
-        for name, value in vars(feature).items()
-        if name.startswith("pytest_") or (callable(value) and not isinstance(value, FunctionType | type))
-    ]
-    vars(feature)["__dir__"] = lambda: shown
+def __getattr__(name: str) -> ModuleType:
+    """After a plain `import pytest_rocke`, a conftest.py could always say `pytest_rocke.summary.count`."""
+    if name not in former.MOVED:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return importlib.import_module(f"{__name__}.{name}")

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from pytest_rocke.engines import Engine
+    from pytest_rocke.plugin.engines import Engine
     from rocke.family import Family
     from rocke.runtime.device import Device
     from rocke.toolchain import Toolchain

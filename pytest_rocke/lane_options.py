@@ -1,6 +1,8 @@
-"""The options for lanes, shards and receipts. What they do is imported only when one is given."""
+"""The options for lanes, shards and receipts. What they and JUnit XML need is imported only when asked for."""
 
 import pytest
+
+from pytest_rocke.plugin.records import is_controller
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -28,6 +30,10 @@ def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str], 
 
 def pytest_configure(config: pytest.Config) -> None:
     option = config.option
+    if is_controller(config) and config.getoption("xmlpath", None):
+        from pytest_rocke.receipts.junit import Properties
+
+        config.pluginmanager.register(Properties(), "rocke-junit")
     if any(value is not None for value in (option.rocke_lane, option.rocke_shard, option.rocke_receipt)):
         from pytest_rocke.lanes import selection
 

@@ -11,7 +11,7 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from gates.engine.ops import harness
-from pytest_rocke.catalog import probes
+from pytest_rocke.checks.catalog import probes
 from rocke import I64, Family, KernelDef, instances
 from rocke.core.backend import get_engine
 from rocke.core.engines import HIP

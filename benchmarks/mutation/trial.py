@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import pytest
 
-from pytest_rocke.axes import value_of
+from pytest_rocke.plugin.axes import value_of
 from rocke import Family
 from rocke.data.targets import TARGETS
 

@@ -1,8 +1,8 @@
 import pytest
 
-from pytest_rocke import engines
-from pytest_rocke.axes import selected_cases, value_of
-from pytest_rocke.lowering import lower
+from pytest_rocke.checks.lowering import lower
+from pytest_rocke.plugin import engines
+from pytest_rocke.plugin.axes import selected_cases, value_of
 from rocke.data.targets import compiler_knows
 
 

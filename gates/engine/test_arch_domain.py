@@ -5,11 +5,11 @@ import re
 
 import pytest
 
-from pytest_rocke import compilers
-from pytest_rocke.arch_domain import claims, floor, measure, records
-from pytest_rocke.arch_domain.probes import intrinsics
-from pytest_rocke.lowering import Finding
-from pytest_rocke.summary import count
+from pytest_rocke.checks.arch_domain import claims, floor, measure, records
+from pytest_rocke.checks.arch_domain.probes import intrinsics
+from pytest_rocke.checks.lowering import Finding
+from pytest_rocke.plugin import compilers
+from pytest_rocke.plugin.summary import count
 from rocke.core.arch import domain
 from rocke.data.ops import OPS
 from rocke.data.targets import TARGETS

@@ -4,12 +4,12 @@ import functools
 
 import pytest
 
-from pytest_rocke import compilers, engines
-from pytest_rocke.catalog import compilers as catalog_compilers
-from pytest_rocke.catalog import numerics, reference
-from pytest_rocke.catalog.probes import batches, probe
-from pytest_rocke.lowering import Finding, assert_same
-from pytest_rocke.summary import count, first_few
+from pytest_rocke.checks.catalog import compilers as catalog_compilers
+from pytest_rocke.checks.catalog import numerics, reference
+from pytest_rocke.checks.catalog.probes import batches, probe
+from pytest_rocke.checks.lowering import Finding, assert_same
+from pytest_rocke.plugin import compilers, engines
+from pytest_rocke.plugin.summary import count, first_few
 from rocke.data.flavors import FLAVORS
 from rocke.data.matrix import MatrixRow
 from rocke.data.targets import DEFAULT_TARGETS, TARGETS

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from pytest_rocke import compilers
-from pytest_rocke.lowering import Finding, assert_same
-from pytest_rocke.summary import count
+from pytest_rocke.checks.lowering import Finding, assert_same
+from pytest_rocke.plugin import compilers
+from pytest_rocke.plugin.summary import count
 from rocke.data.targets import DEFAULT_TARGETS
 from rocke.requirements import MissingRequirement
 from rocke.toolchain import Cell, sweep

@@ -2,8 +2,8 @@
 
 import pytest
 
-from pytest_rocke.lowering import Finding
-from pytest_rocke.summary import count
+from pytest_rocke.checks.lowering import Finding
+from pytest_rocke.plugin.summary import count
 from rocke.data.targets import TARGETS
 from rocke.requirements import MissingRequirement
 from rocke.toolchain import CompileError, datalayout

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from pytest_rocke.summary import count
+from pytest_rocke.plugin.summary import count
 from rocke import F32, IRBuilder, PtrType, assert_close
 from rocke.runtime import open_device
 from rocke.runtime.gpu import survey

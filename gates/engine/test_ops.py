@@ -5,8 +5,8 @@ import inspect
 
 import pytest
 
-from pytest_rocke.lowering import HIP, assert_same
-from pytest_rocke.summary import count
+from pytest_rocke.checks.lowering import HIP, assert_same
+from pytest_rocke.plugin.summary import count
 from rocke import IRBuilder, parse, serialize
 from rocke.core.backend import get_engine
 from rocke.core.builder.matrix import Matrix

@@ -3,10 +3,11 @@ import functools
 
 import pytest
 
-from pytest_rocke import engines, families, sources
-from pytest_rocke.axes import selected_families, value_of
-from pytest_rocke.lowering import HIP, SharedCase, lower
-from pytest_rocke.requirements import stop_on_unusable_extension
+from pytest_rocke.checks import sources
+from pytest_rocke.checks.lowering import HIP, SharedCase, lower
+from pytest_rocke.plugin import engines, families
+from pytest_rocke.plugin.axes import selected_families, value_of
+from pytest_rocke.plugin.requirements import stop_on_unusable_extension
 from rocke.data.flavors import FLAVORS
 
 WAITING_BARRIERS = {"tile.sync", "tile.sync_lds_only"}

@@ -2,9 +2,9 @@
 
 import pytest
 
-from pytest_rocke import engines
-from pytest_rocke.lowering import Finding, assert_within_budget, attempt
-from pytest_rocke.summary import count
+from pytest_rocke.checks.lowering import Finding, assert_within_budget, attempt
+from pytest_rocke.plugin import engines
+from pytest_rocke.plugin.summary import count
 from rocke.data.flavors import FLAVORS
 from rocke.toolchain.locate import pinned_compiler
 

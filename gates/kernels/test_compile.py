@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_rocke.lowering import Finding
+from pytest_rocke.checks.lowering import Finding
 
 
 @pytest.mark.rocke(builds=["kernel", "llvm"])

@@ -1,7 +1,7 @@
 """The other gates have something to check."""
 
-from pytest_rocke import axes, families
-from pytest_rocke.lowering import HIP, Finding
+from pytest_rocke.checks.lowering import HIP, Finding
+from pytest_rocke.plugin import axes, families
 from rocke.data.flavors import FLAVORS
 
 

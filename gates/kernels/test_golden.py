@@ -2,8 +2,8 @@
 
 import pytest
 
-from pytest_rocke.lowering import HIP, built, lower
-from pytest_rocke.sources import to_pin
+from pytest_rocke.checks.lowering import HIP, built, lower
+from pytest_rocke.checks.sources import to_pin
 
 
 def test_llvm_matches_its_golden(case, flavor, engine, golden):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from pytest_rocke.lowering import HIP, identical
-from pytest_rocke.summary import count
+from pytest_rocke.checks.lowering import HIP, identical
+from pytest_rocke.plugin.summary import count
 
 pytestmark = pytest.mark.rocke(needs=["cpp"], builds="kernel")
 

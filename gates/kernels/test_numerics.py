@@ -2,8 +2,8 @@
 
 import pytest
 
-from pytest_rocke.lowering import HIP, built
-from pytest_rocke.numerics import assert_computes, assert_source_computes
+from pytest_rocke.checks.lowering import HIP, built
+from pytest_rocke.checks.numerics import assert_computes, assert_source_computes
 
 
 @pytest.mark.rocke(builds="kernel")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from pytest_rocke.lowering import HIP, assert_same, attempt
-from pytest_rocke.summary import count
+from pytest_rocke.checks.lowering import HIP, assert_same, attempt
+from pytest_rocke.plugin.summary import count
 from rocke.core.ir_serialize import parse, serialize
 from rocke.data.flavors import FLAVORS
 from rocke.family import Case

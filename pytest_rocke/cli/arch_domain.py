@@ -12,10 +12,10 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from pytest_rocke.arch_domain import floor, measure, records
-from pytest_rocke.arch_domain.probes import intrinsics
-from pytest_rocke.arch_domain.records import Document
-from pytest_rocke.usage import names
+from pytest_rocke.checks.arch_domain import floor, measure, records
+from pytest_rocke.checks.arch_domain.probes import intrinsics
+from pytest_rocke.checks.arch_domain.records import Document
+from pytest_rocke.plugin.usage import names
 from rocke.core.arch import domain
 from rocke.core.llvm_profile import resolve_flavor
 from rocke.core.refusal import choose

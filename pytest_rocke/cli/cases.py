@@ -4,8 +4,8 @@ import argparse
 
 import pytest
 
-from pytest_rocke import families
-from pytest_rocke.usage import names
+from pytest_rocke.plugin import families
+from pytest_rocke.plugin.usage import names
 from rocke.data.targets import TARGETS
 from rocke.family import Case, Family
 

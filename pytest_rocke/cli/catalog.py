@@ -10,8 +10,8 @@ import concurrent.futures
 import os
 from pathlib import Path
 
-from pytest_rocke.catalog import compilers, reference
-from pytest_rocke.usage import names
+from pytest_rocke.checks.catalog import compilers, reference
+from pytest_rocke.plugin.usage import names
 from rocke.data.flavors import FLAVORS
 from rocke.data.targets import TARGETS, compiler_knows
 from rocke.helpers.tiling import traits

@@ -7,8 +7,8 @@ import argparse
 from collections.abc import Collection
 from pathlib import Path
 
-from pytest_rocke.receipts.format import FAILURES
 from pytest_rocke.receipts.runs import Problem, Run, listed, read_runs
+from pytest_rocke.results.format import FAILURES
 
 from . import FINDING, HOLDS, UsageError
 from .problems import RECEIPTS, bad_input_as_usage_error, lines, show

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pytest_rocke.ctest import project, relocation, tree
 from pytest_rocke.lanes import Lane, LanesError, LanesFile, read_lanes
-from pytest_rocke.usage import names
+from pytest_rocke.plugin.usage import names
 
 from . import FINDING, HOLDS, UsageError
 

@@ -13,7 +13,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from pytest_rocke.header import SETTINGS
+from pytest_rocke.plugin.header import SETTINGS
 from rocke.core import extension
 from rocke.core.backend import resolve_backend
 from rocke.core.llvm_profile import default_flavor

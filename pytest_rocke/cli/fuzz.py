@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.progress import Progress
 
-from pytest_rocke.usage import names
+from pytest_rocke.plugin.usage import names
 from rocke.core import extension
 from rocke.core.engines import HIP
 from rocke.data.flavors import FLAVORS
@@ -29,7 +29,7 @@ from rocke.toolchain import ToolchainError, find_compiler
 from . import FINDING, HOLDS, UsageError
 
 if TYPE_CHECKING:
-    from pytest_rocke.fuzz.search import Failure
+    from pytest_rocke.checks.fuzz.search import Failure
 
 EXAMPLE = "rocke fuzz --cases 5000 --seed 1 --kind mutants,bytes"
 
@@ -60,8 +60,8 @@ def run(arguments: argparse.Namespace) -> int:
 def _fuzz(arguments: argparse.Namespace) -> int:
     from hypothesis.configuration import set_hypothesis_home_dir
 
-    from pytest_rocke.fuzz.search import KINDS, Search
-    from pytest_rocke.fuzz.worker import Worker
+    from pytest_rocke.checks.fuzz.search import KINDS, Search
+    from pytest_rocke.checks.fuzz.worker import Worker
 
     kinds = {name: KINDS[name] for name in _chosen("kind", arguments.kind, list(KINDS)) or KINDS}
     archs = _chosen("target", arguments.arch, list(TARGETS)) or DEFAULT_TARGETS

@@ -6,8 +6,8 @@ The goldens of tests that skipped or are quarantined stay, as do those of other 
 import argparse
 from pathlib import Path
 
-from pytest_rocke.golden import prune
 from pytest_rocke.golden.store import Store
+from pytest_rocke.receipts import prune
 from pytest_rocke.receipts.project import find_project
 from pytest_rocke.receipts.runs import Problem, read_runs
 

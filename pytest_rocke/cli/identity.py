@@ -10,8 +10,8 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 
-from pytest_rocke import sources
-from pytest_rocke.lowering import HIP, Finding, assert_same, identical
+from pytest_rocke.checks import sources
+from pytest_rocke.checks.lowering import HIP, Finding, assert_same, identical
 from rocke.core import extension
 from rocke.core.backend import ENGINES, get_engine
 from rocke.core.ir_serialize import canonicalize, parse, serialize

@@ -4,8 +4,8 @@ import argparse
 import importlib.util
 from pathlib import Path
 
-from pytest_rocke.catalog import pictures
-from pytest_rocke.usage import names
+from pytest_rocke.checks.catalog import pictures
+from pytest_rocke.plugin.usage import names
 from rocke.core.arch import validate_arch
 from rocke.data.matrix.schema import Operand
 from rocke.helpers.tiling.traits import load_mma_traits

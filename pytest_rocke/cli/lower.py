@@ -5,12 +5,12 @@ import sys
 import warnings
 from pathlib import Path
 
-from pytest_rocke.lowering import HIP, Finding, assert_same
+from pytest_rocke.checks.lowering import HIP, Finding, assert_same
 from rocke.core import extension
 from rocke.core.backend import BACKEND_BOTH, BACKEND_PYTHON, BACKENDS, ENGINES, get_engine, resolve_backend, switched_on
-from rocke.core.engines import arch_domain_mode
 from rocke.core.llvm_profile import resolve_flavor
 from rocke.core.refusal import choose, is_refusal
+from rocke.core.switches import arch_domain_mode
 from rocke.data.flavors import FLAVORS
 from rocke.data.targets import TARGETS
 from rocke.toolchain import ToolchainError

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Iterable, Iterator
 
 from pytest_rocke.lanes import LanesError
+from pytest_rocke.plugin.summary import first_few
 from pytest_rocke.receipts import ReceiptError
 from pytest_rocke.receipts.runs import Problem
-from pytest_rocke.summary import first_few
 
 from . import UsageError
 

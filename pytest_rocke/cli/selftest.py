@@ -10,7 +10,7 @@ import itertools
 import pytest
 
 from pytest_rocke import SUITE
-from pytest_rocke.commands import ALREADY_IMPORTED
+from pytest_rocke.plugin.commands import ALREADY_IMPORTED
 
 from . import FINDING, HOLDS, WRONG_USE, UsageError
 

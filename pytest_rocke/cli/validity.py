@@ -11,8 +11,8 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from pytest_rocke import sources
-from pytest_rocke.lowering import lower
+from pytest_rocke.checks import sources
+from pytest_rocke.checks.lowering import lower
 from rocke.core.backend import get_engine
 from rocke.core.llvm_profile import resolve_flavor
 from rocke.data.flavors import FLAVORS

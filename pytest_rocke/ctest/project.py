@@ -12,11 +12,11 @@ from typing import NoReturn
 import pytest
 
 from pytest_rocke import SUITE
-from pytest_rocke.commands import ALREADY_IMPORTED
 from pytest_rocke.golden.store import folder_of
 from pytest_rocke.lanes import Lane
 from pytest_rocke.lanes.selection import lanes_path
-from pytest_rocke.usage import names
+from pytest_rocke.plugin.commands import ALREADY_IMPORTED
+from pytest_rocke.plugin.usage import names
 
 INSTALLED = ("rocke", "pytest_rocke")  # a copy in the tree would shadow the installation that it is there to test
 LEAVING_OUT = ("--ignore", "--deselect")

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from pytest_rocke.difference import Difference
+from pytest_rocke.checks.difference import Difference
 from pytest_rocke.golden import names
 from pytest_rocke.golden.compare import Mismatch, compare
 from pytest_rocke.golden.format import Damaged, Key, Pin, Unreadable

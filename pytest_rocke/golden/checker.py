@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from pytest_rocke import commands
-from pytest_rocke.folding import fail
 from pytest_rocke.golden import names
 from pytest_rocke.golden.claims import claim_of
 from pytest_rocke.golden.compare import Mismatch, compare
 from pytest_rocke.golden.format import Damaged, Unreadable
 from pytest_rocke.golden.store import header_name, store_of
 from pytest_rocke.golden.uses import Slot, State, Use
-from pytest_rocke.records import record
+from pytest_rocke.plugin import commands
+from pytest_rocke.plugin.failure_groups import fail
+from pytest_rocke.plugin.records import record
 
 if TYPE_CHECKING:
     from rocke.family import Case

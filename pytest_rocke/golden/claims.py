@@ -6,9 +6,9 @@ from typing import Any
 import pytest
 
 from pytest_rocke import SUITE
-from pytest_rocke.axes import our_axes, value_of
 from pytest_rocke.golden import names
 from pytest_rocke.golden.uses import Claim
+from pytest_rocke.plugin.axes import our_axes, value_of
 
 _PLACE = pytest.StashKey[tuple[str, ...]]()
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pytest_rocke.difference import Difference, changes_between
+from pytest_rocke.checks.difference import Difference, changes_between
 from pytest_rocke.golden.format import Pin
 from pytest_rocke.golden.store import pins, split
 

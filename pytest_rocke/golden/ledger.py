@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pytest
 
-from pytest_rocke import commands
-from pytest_rocke.engines import names_one_engine
 from pytest_rocke.golden.bless import Blessing, Outcome
 from pytest_rocke.golden.claims import module_name
 from pytest_rocke.golden.orphans import Usage, orphans
 from pytest_rocke.golden.store import store_of
 from pytest_rocke.golden.uses import Claim, Slot, Use
-from pytest_rocke.records import attach
-from pytest_rocke.summary import first_few, is_whole_suite, listing, narrowed_by
+from pytest_rocke.plugin import commands
+from pytest_rocke.plugin.engines import names_one_engine
+from pytest_rocke.plugin.records import attach
+from pytest_rocke.plugin.summary import first_few, is_whole_suite, listing, narrowed_by
 
 MOST_CHANGES = 8
 MOST_NAMES = 10

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from pytest_rocke.overrides import provide, users_of
-from pytest_rocke.records import is_controller
-from pytest_rocke.usage import check_known
+from pytest_rocke.plugin.compat import users_of
+from pytest_rocke.plugin.records import is_controller
+from pytest_rocke.plugin.usage import check_known
 
 if TYPE_CHECKING:
     from pytest_rocke.golden.checker import Golden
@@ -84,9 +84,7 @@ def _begin(item: pytest.Item) -> Golden:
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
     if _SETTINGS in item.stash:
-        item.stash[_GOLDEN] = checker = _begin(item)
-        if _LOCATIONS not in os.environ:
-            provide(item, "golden", checker)
+        item.stash[_GOLDEN] = _begin(item)
 
 
 @pytest.hookimpl(wrapper=True)

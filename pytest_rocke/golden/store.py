@@ -12,7 +12,7 @@ import pytest
 from pytest_rocke.golden import names
 from pytest_rocke.golden.format import DIGEST_LENGTH, Document, Key, Pin, Unreadable, parse, render
 from pytest_rocke.golden.names import Name
-from pytest_rocke.usage import ini_path
+from pytest_rocke.plugin.usage import ini_path
 
 LOCK_TIMEOUT = 600
 SHARED = ".shared"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from pytest_rocke.alignment import Hunk, hunks
+from pytest_rocke.checks.line_diff import Hunk, hunks
 
 # A text joins another if that adds less than this share of its lines, marks included. More would be hard to read.
 _MOST_ADDED = 0.5

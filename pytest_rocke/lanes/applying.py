@@ -1,7 +1,6 @@
 """Give a run its lane's environment, options and paths, before any conftest.py is imported."""
 
 import argparse
-import copy
 import glob
 import os
 import re
@@ -15,11 +14,11 @@ from pytest_rocke import SUITE
 from pytest_rocke.lanes.file import Lane, LanesError, LanesFile, read_lanes
 from pytest_rocke.lanes.guard import Guard
 from pytest_rocke.lanes.selection import APPLIED, Applied, lanes_path
-from pytest_rocke.overrides import override_ini
-from pytest_rocke.records import is_controller
-from pytest_rocke.requirements import is_demand
-from pytest_rocke.summary import NARROWING
-from pytest_rocke.usage import for_this_run
+from pytest_rocke.plugin.compat import insert_options, parsed
+from pytest_rocke.plugin.records import is_controller
+from pytest_rocke.plugin.requirements import is_demand
+from pytest_rocke.plugin.summary import NARROWING
+from pytest_rocke.plugin.usage import for_this_run
 
 READ_AT_START = re.compile(r"LANG|LC_\w+|PYTHON\w+|LD_\w+")  # by the interpreter or the loader
 # pytest has acted on the first two before it knows the lane; the others tell one run of a lane from another.
@@ -37,18 +36,14 @@ def apply(config: pytest.Config, args: list[str], parser: pytest.Parser) -> None
         if word.partition("=")[0] in NOT_FOR_A_LANE:
             raise pytest.UsageError(f"{word.place}: a lane cannot set {word}; give it on the command line")
 
-    usual = parser.parse_known_args(config.getini("addopts"), namespace=copy.copy(config.option))
+    usual = parsed(config, parser, config.getini("addopts"))
     narrowed_by = [NARROWING[name] for name in NARROWING if getattr(given, name, None) != getattr(usual, name, None)]
     setup = Setup(config, file, lane, narrowed_by)
     options = list(map(str, lane.options))
-    position = len(config.getini("addopts"))  # over the project's options, and under the command line's
-    args[position:position] = options
-    config.pluginmanager.consider_preparse(options)
-    config.known_args_namespace = known = parser.parse_known_args(args, namespace=copy.copy(config.option))
-    known.confcutdir = given.confcutdir
+    insert_options(config, args, parser, options)
+    known = config.known_args_namespace
     known.file_or_dir = [*known.file_or_dir, *_paths(config, lane)]  # whose conftest.py files may define options
-    override_ini(config, known.override_ini)
-    setup.combine_selections(given, parser.parse_known_args(options, namespace=copy.copy(config.option)), narrowed_by)
+    setup.combine_selections(given, parsed(config, parser, options), narrowed_by)
     config.pluginmanager.register(Guard(config, file, lane), "rocke-lane-guard")
     config.pluginmanager.register(setup, "rocke-lane")
 

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from pytest_rocke.usage import names, unknown
+from pytest_rocke.plugin.usage import names, unknown
 
 VERSION = 1
 MOST_BYTES = 256_000

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 import pytest_rocke
-from pytest_rocke import SUITE, requirements
+from pytest_rocke import SUITE
 from pytest_rocke.lanes import ALL_SKIPPED
 from pytest_rocke.lanes.file import Lane, LanesError, LanesFile
 from pytest_rocke.lanes.selection import NEEDING_SOURCE, name_of
-from pytest_rocke.receipts.results import results_of
-from pytest_rocke.records import hand_over, handed_over, is_controller
-from pytest_rocke.usage import marked
+from pytest_rocke.plugin import requirements
+from pytest_rocke.plugin.records import hand_over, handed_over, is_controller
+from pytest_rocke.plugin.usage import marked
+from pytest_rocke.results.gathering import results_of
 
 if TYPE_CHECKING:
     from rocke.toolchain import Toolchain

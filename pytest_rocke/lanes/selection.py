@@ -11,12 +11,12 @@ import pytest
 
 from pytest_rocke.golden.claims import claim_of, module_name
 from pytest_rocke.lanes import shards
-from pytest_rocke.lanes.shards import Shard
-from pytest_rocke.overrides import users_of
-from pytest_rocke.receipts import format
-from pytest_rocke.records import hand_over, handed_over, is_controller
-from pytest_rocke.summary import narrowed_by
-from pytest_rocke.usage import for_this_run, ini_path
+from pytest_rocke.plugin.compat import users_of
+from pytest_rocke.plugin.records import hand_over, handed_over, is_controller
+from pytest_rocke.plugin.summary import narrowed_by
+from pytest_rocke.plugin.usage import for_this_run, ini_path
+from pytest_rocke.results import format
+from pytest_rocke.results.shard import Shard
 
 
 class Applied(NamedTuple):

@@ -5,23 +5,13 @@ import os
 import re
 import zlib
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
 
 import pytest
 
+from pytest_rocke.results.shard import Shard
+from pytest_rocke.results.shard import spell as spell
+
 GTEST_INDEX, GTEST_TOTAL = "GTEST_SHARD_INDEX", "GTEST_TOTAL_SHARDS"
-
-
-class Shard(NamedTuple):
-    number: int = 1  # counted from 1
-    total: int = 1
-
-    def __str__(self) -> str:
-        return f"{self.number}/{self.total}"
-
-
-def spell(shard: Shard, part: Shard) -> str:
-    return f"shard {shard}" + (f", part {part}" if part.total > 1 else "")
 
 
 def parse(text: str) -> Shard:

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from pytest_rocke.lanes import Lane, LanesFile, read_lanes
-from pytest_rocke.receipts.format import Receipt, ReceiptError, Result
+from pytest_rocke.plugin.summary import listing
 from pytest_rocke.receipts.project import Project, find_project
 from pytest_rocke.receipts.runs import Problem, Run, changed_sources, listed, mixed_revisions, parents
-from pytest_rocke.summary import listing
+from pytest_rocke.results.format import Receipt, ReceiptError, Result
 from rocke.data.targets import TARGETS
 
 

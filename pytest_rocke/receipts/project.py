@@ -11,8 +11,8 @@ from typing import NamedTuple
 import pytest
 
 from pytest_rocke.lanes.shards import GTEST_INDEX, GTEST_TOTAL
-from pytest_rocke.receipts.format import Receipt, ReceiptError, read_receipt
-from pytest_rocke.requirements import is_demand
+from pytest_rocke.plugin.requirements import is_demand
+from pytest_rocke.results.format import Receipt, ReceiptError, read_receipt
 
 _COLLECTED = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
 

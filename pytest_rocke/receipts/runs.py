@@ -9,8 +9,8 @@ from typing import NamedTuple
 import pytest
 
 from pytest_rocke.lanes import ALL_SKIPPED
-from pytest_rocke.lanes.shards import Shard, spell
-from pytest_rocke.receipts.format import Receipt, Result, Unfinished, files, read_receipt
+from pytest_rocke.results.format import Receipt, Result, Unfinished, files, read_receipt
+from pytest_rocke.results.shard import Shard, spell
 
 
 class Problem(NamedTuple):

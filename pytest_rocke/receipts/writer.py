@@ -13,13 +13,15 @@ from typing import Any
 
 import pytest
 
-from pytest_rocke import compilers, requirements
-from pytest_rocke.axes import value_of
 from pytest_rocke.golden.store import folder_of, store_of
-from pytest_rocke.header import SETTINGS
 from pytest_rocke.lanes.selection import APPLIED, SELECTION, Applied, Collected, lanes_path, name_of
+from pytest_rocke.plugin import compilers, requirements
+from pytest_rocke.plugin.axes import value_of
+from pytest_rocke.plugin.header import SETTINGS
+from pytest_rocke.plugin.records import attach, hand_over, handed_over, is_controller, record
+from pytest_rocke.plugin.summary import is_whole_suite, left_out
 from pytest_rocke.receipts import identity
-from pytest_rocke.receipts.format import (
+from pytest_rocke.results.format import (
     GoldenChange,
     GoldenClaim,
     Goldens,
@@ -28,9 +30,7 @@ from pytest_rocke.receipts.format import (
     is_start_of_receipt,
     render,
 )
-from pytest_rocke.receipts.results import label_of, results_of
-from pytest_rocke.records import attach, hand_over, handed_over, is_controller, record
-from pytest_rocke.summary import is_whole_suite, left_out
+from pytest_rocke.results.gathering import label_of, results_of
 
 
 def invalidate(config: pytest.Config) -> None:

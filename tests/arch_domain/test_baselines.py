@@ -4,9 +4,9 @@ import copy
 
 import pytest
 
-from pytest_rocke.arch_domain import claims, floor, records
-from pytest_rocke.arch_domain.uses import every_use
-from pytest_rocke.catalog.probes import Issue, probe
+from pytest_rocke.checks.arch_domain import claims, floor, records
+from pytest_rocke.checks.arch_domain.uses import every_use
+from pytest_rocke.checks.catalog.probes import Issue, probe
 from rocke import ArchDomainError, ArchDomainWarning
 from rocke.core.arch import domain
 from rocke.core.lowering.templates import absence, facts_for

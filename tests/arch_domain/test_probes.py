@@ -3,7 +3,7 @@ import re
 import pytest
 
 from gates.engine.ops.harness import kernels
-from pytest_rocke.arch_domain import measure, probes
+from pytest_rocke.checks.arch_domain import measure, probes
 from rocke.core.backend import get_engine
 from rocke.data.ops import OPS
 from rocke.data.ops.intrinsics import both, intrinsic

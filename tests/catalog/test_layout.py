@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from pytest_rocke.catalog import pictures
+from pytest_rocke.checks.catalog import pictures
 from pytest_rocke.cli import main
 from rocke.data.matrix import CATALOG
 

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from pytest_rocke.catalog import compilers, numerics, reference
-from pytest_rocke.catalog.probes import Issue, probe
+from pytest_rocke.checks.catalog import compilers, numerics, reference
+from pytest_rocke.checks.catalog.probes import Issue, probe
 from pytest_rocke.cli import main
 from rocke.data import matrix
 from rocke.data.matrix import MatrixRow

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from pytest_rocke.fuzz.launching import edges
+from pytest_rocke.checks.fuzz.launching import edges
 from rocke import instances
 from rocke.core import (
     BF16,

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from hypothesis.configuration import set_hypothesis_home_dir
 
-from pytest_rocke.fuzz import search
-from pytest_rocke.fuzz.worker import Answer
+from pytest_rocke.checks.fuzz import search
+from pytest_rocke.checks.fuzz.worker import Answer
 from tests.toolchain.support import rocke
 
 pytestmark = pytest.mark.rocke(needs=["cpp"])
@@ -43,8 +43,8 @@ def in_engine(engine, trigger, effect):
                 {effect}
             return text, absences
         rocke.core.engines.{engine}._lower = planted
-        import pytest_rocke.fuzz.search
-        pytest_rocke.fuzz.search.SHRINK_SECONDS = 1
+        import pytest_rocke.checks.fuzz.search
+        pytest_rocke.checks.fuzz.search.SHRINK_SECONDS = 1
     """
 
 
@@ -100,19 +100,19 @@ def test_a_bug_that_both_engines_share_is_found(plant, kind, form, report):
     plant(f"""
         from rocke.data.ops import OPS, schema
         OPS["arith.add"] = OPS["arith.add"]._replace(hip=schema.forms({form!r}))
-        import rocke.core.engines, pytest_rocke.fuzz.search
+        import rocke.core.engines, pytest_rocke.checks.fuzz.search
         rocke.core.engines.CppEngine._lower = rocke.core.engines.PythonEngine._lower
-        pytest_rocke.fuzz.search.SHRINK_SECONDS = 1
+        pytest_rocke.checks.fuzz.search.SHRINK_SECONDS = 1
     """)
     fuzz(f"--kind={kind}", "--flavor=llvm22", status=1).fnmatch_lines([f"FAILED *{report}"])
 
 
 def test_a_wrong_pass_is_found(plant):
     plant("""
-        import rocke.core.passes, pytest_rocke.fuzz.search
+        import rocke.core.passes, pytest_rocke.checks.fuzz.search
         fold = rocke.core.passes.fold
         rocke.core.passes.fold = lambda op: 1 if op.is_pure and op.result.type.name == "f32" else fold(op)
-        pytest_rocke.fuzz.search.SHRINK_SECONDS = 1
+        pytest_rocke.checks.fuzz.search.SHRINK_SECONDS = 1
     """)
     fuzz("--kind=passes", status=1).fnmatch_lines(["FAILED *the plain and the optimised kernel give different*"])
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_rocke import gpus
+from pytest_rocke.plugin import gpus
 from rocke.data.targets import TARGETS
 
 stand_in = pytest.mark.rocke(needs=["cc", "hip_python", "llvm22"])

@@ -1,8 +1,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_rocke.alignment import hunks
-from pytest_rocke.difference import RENUMBERED, Difference, changes_between
+from pytest_rocke.checks.difference import RENUMBERED, Difference, changes_between
+from pytest_rocke.checks.line_diff import hunks
 
 LINES = st.lists(st.sampled_from("abcdefgh"), max_size=30)
 

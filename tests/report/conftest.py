@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from pytest_rocke.cli import main
-from pytest_rocke.receipts.format import render
+from pytest_rocke.results.format import render
 
 OFFLINE = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
 

@@ -4,7 +4,7 @@ import pytest
 
 from pytest_rocke.cli import main
 from pytest_rocke.receipts import Receipt, Result
-from pytest_rocke.receipts.format import GoldenChange, Goldens, Verdict
+from pytest_rocke.results.format import GoldenChange, Goldens, Verdict
 from tests.plugin.project import Project
 
 BROWSER = pytest.mark.rocke(needs=["chromium"])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_rocke.gating import GATES
+from pytest_rocke.plugin.gating import GATES
 from rocke.data.flavors import FLAVORS
 from tests.plugin.conftest import project  # noqa: F401
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from gates.engine.ops.harness import kernels as op_samples
-from pytest_rocke.summary import count
+from pytest_rocke.plugin.summary import count
 from rocke import Family, instances, lower_kernel_to_llvm
 from rocke.toolchain import Verdict
 from rocke.toolchain.code_object import undefined_symbols

@@ -1,7 +1,6 @@
 """The two engines behind one interface. For the same input they give the same bytes, or the same refusal."""
 
 import abc
-import os
 import warnings
 from collections.abc import Sequence
 
@@ -14,17 +13,12 @@ from rocke.core.lowering.templates import Absence
 from rocke.core.lowering.walker import absent_error
 from rocke.core.nodes import KernelDef
 from rocke.core.refusal import ERRORS, ArchDomainWarning, choose, deliberate, utf8
+from rocke.core.switches import arch_domain_mode
 from rocke.core.verify import locate
 from rocke.data.refusals import STATUSES
 from rocke.data.targets import TARGETS
 
 HIP = "hip"  # stands in for a flavor
-
-
-def arch_domain_mode() -> str:
-    """What lowering does about an op that the target lacks: "error", "warn" or "off"."""
-    mode = os.environ.get("ROCKE_ARCH_DOMAIN", "").strip().lower() or "warn"
-    return choose("ROCKE_ARCH_DOMAIN", mode, ("error", "warn", "off"))
 
 
 def warn_of(absences: Sequence[Absence], arch: str, flavor: str) -> None:

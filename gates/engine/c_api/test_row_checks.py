@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from pytest_rocke.summary import count
+from pytest_rocke.plugin.summary import count
 from rocke import I32, PtrType
 from rocke.core.facts import Facts
 from rocke.core.signature import resolve

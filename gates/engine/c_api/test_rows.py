@@ -5,7 +5,7 @@ from ctypes import c_bool, c_double, c_int64
 
 import pytest
 
-from pytest_rocke.summary import count
+from pytest_rocke.plugin.summary import count
 from rocke import Type
 from rocke.core.ir_serialize import serialize
 from rocke.data.c_wrappers import wrappers

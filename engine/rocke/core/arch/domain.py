@@ -9,8 +9,8 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rocke.core.engines import arch_domain_mode
 from rocke.core.refusal import choose
+from rocke.core.switches import arch_domain_mode
 from rocke.data.flavors import FLAVORS
 
 SCHEMA = "rocke.intrinsic_arch_domain/v1"

@@ -1,0 +1,99 @@
+"""Run a family's check on one lowered text, and make sure that the check could have failed."""
+
+from __future__ import annotations
+
+import numpy as np
+import pytest
+
+from pytest_rocke.checks.lowering import HIP, Finding, attempt
+from rocke.core.backend import get_engine
+from rocke.family import Case
+from rocke.runtime import Device, Run, Source
+from rocke.runtime.device import Executable
+from rocke.runtime.launch import Launch
+from rocke.runtime.signature import Signature
+
+
+def assert_computes(case: Case, device: Device, text: str, flavor: str) -> None:
+    __tracebackhide__ = True
+    source = Source("hip", text) if flavor == HIP else Source("llvm", text, flavor=flavor)
+    try:
+        _assert_holds(case, device.load_lowered(case.kernel, source))
+    except AssertionError as error:
+        # The text that the other gates pin has no source lines. If it is our own, a second run can name them.
+        if not isinstance(error, Finding) and text == attempt(get_engine("python"), case, flavor).text:
+            device.clipped.clear()
+            device.faults.clear()
+            located = device.load(case.kernel, via=source.lang, flavor=source.flavor)
+            try:
+                _check(case, located)
+            except AssertionError as again:
+                raise again from None
+        raise
+
+
+def assert_source_computes(case: Case, device: Device, source: Source) -> None:
+    __tracebackhide__ = True
+    _assert_holds(case, device.load_source(source))
+
+
+def _assert_holds(case: Case, run: Run) -> None:
+    __tracebackhide__ = True
+    # First, so that arrays which the check keeps do not yet hold the right answer.
+    vacuous = _passes_idle(case, run)
+    _check(case, run)
+    if vacuous:
+        raise _finding(case, "would pass with launches that do nothing; compare what the kernel wrote")
+
+
+def _finding(case: Case, problem: str, detail: str = "") -> Finding:
+    return Finding(f"the check of {case.id} {problem}{detail}", f"{case.family.name} {problem}")
+
+
+def _check(case: Case, run: Run) -> None:
+    __tracebackhide__ = True
+    assert case.family.check
+    case.family.check(run, case.arch, **case.config)
+    for swallowed in run.device.faults:
+        if isinstance(swallowed, AssertionError):
+            raise _finding(case, "swallowed a fault", f"\n{swallowed}")
+        raise swallowed
+    if not run.launches:
+        raise _finding(case, "never launched its kernel")
+
+
+def _passes_idle(case: Case, run: Run) -> bool:
+    """An `np.empty` may get memory that still holds an earlier answer, so a pass is tried again with that taken."""
+    idle, taken = _IdleDevice(run.device), []
+    for _ in range(2):
+        try:
+            _check(case, Run(idle, _Idle(idle, run.signature), run.signature))
+        except (Exception, pytest.fail.Exception, pytest.skip.Exception):
+            return False
+        taken += [np.empty(size, np.uint8) for size in idle.sizes for _ in range(16)]
+    return True
+
+
+class _IdleDevice(Device):
+    """Loads what another device would, and launches nothing."""
+
+    def __init__(self, real: Device) -> None:
+        super().__init__(real.arch)
+        self.real = real
+        self.sizes: set[int] = set()
+
+    def __getattr__(self, name: str) -> object:
+        """A check that failed for want of an attribute would pass for one that can fail."""
+        return getattr(self.real, name)
+
+    def prepare(self, source: Source) -> Executable:
+        return _Idle(self, self.real.prepare(source).signature)
+
+
+class _Idle:
+    def __init__(self, device: _IdleDevice, signature: Signature) -> None:
+        self.device = device
+        self.signature = signature
+
+    def launch(self, launch: Launch) -> None:
+        self.device.sizes.update(each.nbytes for each in launch.arguments if isinstance(each, np.ndarray))
