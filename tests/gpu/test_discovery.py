@@ -69,11 +69,13 @@ def test_an_explicit_choice_wins(machine):
     [
         ({"ROCR": "0,3,4,7", "HIP": "0,1"}, [0, 3]),
         ({"ROCR": "1", "HIP": "1"}, []),
-        ({"HIP": "5, 2"}, [5, 2]),
+        ({"HIP": "5, 2"}, [5]),
+        ({"ROCR": "5, 2"}, [5, 2]),
+        ({"ROCR": "0,0,1"}, [0]),
         ({"CUDA": "6"}, [6]),
         ({"HIP": "1", "CUDA": "6"}, [1]),
         ({"HIP": "1,9,2"}, [1]),
-        ({"HIP": "1,1"}, [1]),
+        ({"HIP": "1,1,2"}, [1, 2]),
         ({"HIP": "-1"}, []),
         ({"ROCR": ""}, []),
         ({"ROCR": "GPU-ABC3000000000000,0"}, [2, 0]),
@@ -125,6 +127,22 @@ def test_a_node_that_cannot_be_read_is_not_counted(machine, tmp_path):
     (tmp_path / "nodes/1/properties").unlink()
     (tmp_path / "nodes/1/properties").mkdir()
     assert [(gpu.number, gpu.arch) for gpu in survey().gpus] == [(0, "gfx942")]
+
+
+def test_a_gpu_without_its_render_node_is_not_counted(machine, tmp_path, monkeypatch):
+    machine("gfx90a", "gfx942", HIP_VISIBLE_DEVICES="0")
+    monkeypatch.setattr("rocke.runtime.gpu.discovery.RENDER_NODES", str(tmp_path))
+    for node, minor in enumerate((0, 128, 129)):
+        with (tmp_path / f"nodes/{node}/properties").open("a") as file:
+            file.write(f"drm_render_minor {minor}\n")
+    (tmp_path / "renderD129").touch()
+    assert [(gpu.number, gpu.arch) for gpu in survey().visible] == [(0, "gfx942")]
+
+
+def test_the_override_of_one_node_wins(machine):
+    machine("gfx1103", "gfx1151", HSA_OVERRIDE_GFX_VERSION="11.0.0", HSA_OVERRIDE_GFX_VERSION_2="12.0.0")
+    assert [gpu.arch for gpu in survey().gpus] == ["gfx1100", "gfx1200"]
+    assert "HSA_OVERRIDE_GFX_VERSION_2=12.0.0" in survey().settings
 
 
 def test_discovery_loads_no_gpu_runtime(machine):

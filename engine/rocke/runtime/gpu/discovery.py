@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from rocke.data.targets import TARGETS
 
 TOPOLOGY = "/sys/class/kfd/kfd/topology/nodes"
+RENDER_NODES = "/dev/dri"
 OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
 # The HSA runtime applies the first mask. HIP then applies one of the second pair to what is left, counting from 0.
 MASKS = (("ROCR_VISIBLE_DEVICES",), ("HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"))
@@ -81,33 +82,40 @@ class Survey(NamedTuple):
 
 
 def survey() -> Survey:
-    gpus = tuple(_gpu(index, node) for index, node in enumerate(_gpu_nodes()))
+    # The runtime numbers the nodes that it can use, CPUs included.
+    nodes = [(number, node) for number, node in enumerate(_usable_nodes()) if node.get("gfx_target_version")]
+    gpus = tuple(_gpu(index, node, _claim(number)) for index, (number, node) in enumerate(nodes))
     visible, variables = gpus, []
     for alternatives in MASKS:
         if variable := next((name for name in alternatives if name in os.environ), None):
-            visible = _masked(visible, os.environ[variable])
+            visible = _masked(visible, variable)
             variables.append(variable)
-    if os.environ.get(OVERRIDE):
-        variables.append(OVERRIDE)
+    variables += sorted(name for name in os.environ if re.fullmatch(rf"{OVERRIDE}(_\d+)?", name) and os.environ[name])
     return Survey(gpus, visible, tuple(f"{name}={os.environ[name]}" for name in variables))
 
 
-def _gpu_nodes() -> list[dict[str, int]]:
-    nodes = []
+def _usable_nodes() -> Iterator[dict[str, int]]:
     files = Path(os.environ.get("ROCKE_KFD_TOPOLOGY") or TOPOLOGY).glob("[0-9]*/properties")
     for file in sorted(files, key=lambda file: (len(file.parent.name), file.parent.name)):
         try:
             text = file.read_text("ascii")
         except OSError:
             continue  # a container lists the GPUs that it was not given, and denies reading them
-        nodes.append({name: int(value) for name, value in re.findall(r"^(\w+) (\d+)", text, re.MULTILINE)})
-    return [node for node in nodes if node.get("gfx_target_version")]
+        node = {name: int(value) for name, value in re.findall(r"^(\w+) (\d+)", text, re.MULTILINE)}
+        minor = node.get("drm_render_minor")  # 0 for a CPU
+        if not minor or os.access(f"{RENDER_NODES}/renderD{minor}", os.R_OK | os.W_OK):
+            yield node
 
 
-def _gpu(index: int, node: dict[str, int]) -> Gpu:
+def _claim(node: int) -> str:
+    """The override of one node wins over that of all."""
+    return os.environ.get(f"{OVERRIDE}_{node}") or os.environ.get(OVERRIDE, "")
+
+
+def _gpu(index: int, node: dict[str, int], claim: str) -> Gpu:
     version = node["gfx_target_version"]
     arch = true_arch = _name(version // 10000, version // 100 % 100, version % 100)
-    if claimed := re.fullmatch(r"\s*(\d+)\.(\d+)\.(\d+)\s*", os.environ.get(OVERRIDE, "")):
+    if claimed := re.fullmatch(r"\s*(\d+)\.(\d+)\.(\d+)\s*", claim):
         arch = _name(*map(int, claimed.groups()))
     features: tuple[str, ...] = ()
     if arch in TARGETS and TARGETS[arch].isa.startswith("cdna"):
@@ -120,13 +128,18 @@ def _name(major: int, minor: int, step: int) -> str:
     return f"gfx{major}{minor:x}{step:x}"
 
 
-def _masked(gpus: Sequence[Gpu], mask: str) -> tuple[Gpu, ...]:
-    """Like the runtimes, stop at the first entry that names no single GPU."""
+def _masked(gpus: Sequence[Gpu], variable: str) -> tuple[Gpu, ...]:
+    """Like the runtimes, stop at the first entry that names no single GPU.
+
+    The HSA runtime allows spaces, and stops at a GPU that is named again. HIP stops at a space, and skips a repeat.
+    """
+    is_hsa = variable in MASKS[0]
     chosen: list[Gpu] = []
-    for entry in mask.lower().replace(" ", "").split(","):
+    for written in os.environ[variable].lower().split(","):
+        entry = written.strip() if is_hsa else written
         by_uuid = entry.startswith("gpu-")
         named = [gpu for at, gpu in enumerate(gpus) if entry == str(at) or (by_uuid and gpu.uuid.startswith(entry))]
-        if len(named) != 1:
+        if len(named) != 1 or (is_hsa and named[0] in chosen):
             break
         chosen += named
     return tuple(dict.fromkeys(chosen))
