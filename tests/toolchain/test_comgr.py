@@ -27,7 +27,7 @@ def library(tmp_path, monkeypatch):
     return build
 
 
-@pytest.mark.parametrize(("major", "flavor"), [(19, "llvm20"), (21, "llvm22"), (23, "llvm23"), (24, "llvm24")])
+@pytest.mark.parametrize(("major", "flavor"), [(19, "llvm20"), (21, "llvm20"), (23, "llvm23"), (24, "llvm24")])
 def test_the_flavor_follows_the_llvm_inside(library, major, flavor):
     library(exporting(major))
     assert default_flavor() == flavor

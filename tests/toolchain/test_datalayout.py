@@ -8,8 +8,9 @@ LLVM22, LLVM23 = FLAVORS["llvm22"].datalayout, FLAVORS["llvm23"].datalayout
 RELEASE = LLVM23.replace(BLOCK, "")  # what clang 22.1 and 23.1 print
 
 
-def test_equal_layouts_and_the_two_known_differences_pass():
+def test_equal_layouts_and_the_known_differences_pass():
     assert compare("llvm22", LLVM22, 22) == (None, [])
+    assert compare("llvm20", LLVM22, 21) == ("LLVM 21 gives p8 an index of 48 bits", [])
     assert compare("llvm22", RELEASE, 22) == ("an LLVM 22 release adds m:e", [])
     assert compare("llvm23", RELEASE, 23) == ("this LLVM 23 lacks the p10 to p15 block", [])
 

@@ -41,8 +41,8 @@ def test_a_compiler_is_known_by_its_version_and_not_its_name(tmp_path):
     stand_in(tmp_path / "path", "21.1.0", name="amdclang")
     stand_in(tmp_path / "path", "14.0.6", name="clang")
     assert find_compiler("llvm23").clang.name == "clang-20"
-    assert find_compiler("llvm22").major == 21
-    assert find_compiler("llvm20").clang is None
+    assert find_compiler("llvm20").major == 21
+    assert find_compiler("llvm22").clang is None
 
 
 @pytest.mark.parametrize(

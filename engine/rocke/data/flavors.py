@@ -13,7 +13,7 @@ class Flavor(NamedTuple):
 
     @property
     def major(self) -> int:
-        return self.majors[-1]
+        return int(self.name.removeprefix("llvm"))
 
 
 def _layout(*, mangling: str = "", descriptor: str = "128:128:128:48", reserved: str = "") -> str:
@@ -29,8 +29,9 @@ _P10_TO_P15 = "".join(f"p{space}:32:32-" for space in range(10, 16))
 FLAVORS = {
     flavor.name: flavor
     for flavor in (
-        Flavor("llvm20", range(21), _layout(descriptor="128:128")),
-        Flavor("llvm22", range(21, 23), _layout()),
+        # In LLVM 21 a buffer descriptor's count of records is still an i32, so it takes the text of LLVM 20.
+        Flavor("llvm20", range(22), _layout(descriptor="128:128")),
+        Flavor("llvm22", range(22, 23), _layout()),
         Flavor("llvm23", range(23, 24), _layout(mangling="m:e-", reserved=_P10_TO_P15)),
         Flavor("llvm24", range(24, 25), _layout(mangling="m:e-", reserved=_P10_TO_P15)),
     )
@@ -40,3 +41,8 @@ FLAVORS = {
 def flavor_of_major(major: int) -> str | None:
     """The flavor that LLVM `major` takes; None for a version newer than any that we know."""
     return next((flavor.name for flavor in FLAVORS.values() if major in flavor.majors), None)
+
+
+def first_flavor_from(major: int) -> str | None:
+    """The oldest flavor whose compilers all read what LLVM `major` prints."""
+    return next((flavor.name for flavor in FLAVORS.values() if flavor.major >= major), None)

@@ -16,6 +16,7 @@ class Known(NamedTuple):
 
 
 KNOWN = (
+    Known("LLVM 21 gives p8 an index of 48 bits", "llvm20", 21, {"p8": ("p8:128:128", "p8:128:128:128:48")}),
     Known("an LLVM 22 release adds m:e", "llvm22", 22, {"m": (None, "m:e")}),
     Known(
         "this LLVM 23 lacks the p10 to p15 block",
