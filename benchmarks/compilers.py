@@ -156,6 +156,21 @@ def measure_validity(toolchain):
     return cells, (baseline, accepted, ratios | {f"validity, {state}": baseline / seconds[state] for state in STATES})
 
 
+def measure_hip(toolchain):
+    """A warm verdict must read every header again, so the gain depends on what the source includes."""
+    includes = {"HIP's headers": "hip/hip_runtime.h", "and <iostream>": "iostream"}
+    for name, header in includes.items():
+        sources = [f"#include <{header}>\n__global__ void k(int* p) {{ *p = {number}; }}" for number in range(10)]
+        seconds = []
+        with tempfile.TemporaryDirectory() as os.environ["ROCKE_CACHE_DIR"]:
+            for _ in STATES:
+                spent, accepted = timed(one_by_one, toolchain, [Cell(each, "gfx942", "hip") for each in sources])
+                assert all(accepted)
+                seconds.append(spent / len(sources))
+        cold, warm = seconds
+        print(f"{name}: cold {1000 * cold:.0f} ms, warm {1000 * warm:.1f} ms, {cold / warm:.0f}x")
+
+
 def report(name, cells, rounds):
     seconds, accepted, ratios = zip(*rounds, strict=True)
     each = 1000 * statistics.median(seconds) / len(cells)
@@ -181,6 +196,7 @@ def main():
     }
     for name, cells in workloads.items():
         report(name, cells, [measure(toolchain, cells) for _ in range(arguments.rounds)])
+    measure_hip(toolchain)
     if arguments.bundled:
         cells, one_round = measure_validity(toolchain)
         report("bundled kernels", cells, [one_round])

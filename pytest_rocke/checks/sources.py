@@ -7,11 +7,11 @@ import functools
 import re
 from pathlib import Path
 
-from rocke.data.flavors import FLAVORS, flavor_of_major
+from rocke.data.flavors import FLAVORS, first_flavor_from
 from rocke.family import Case, Family
 from rocke.runtime import Source
-from rocke.runtime.device import including
 from rocke.runtime.names import mentioning
+from rocke.toolchain.texts import including, read_source
 
 KERNEL = "kernel"
 BUILDS = {KERNEL: "a KernelDef", "hip": "HIP source", "llvm": "LLVM text"}
@@ -36,7 +36,7 @@ def source_of(case: Case) -> Source | None:
 
 def _as_written(built: Source | Path | str) -> str:
     if isinstance(built, Path):
-        return built.read_text("utf-8-sig", "replace")
+        return read_source(built)
     return built.text if isinstance(built, Source) else built
 
 
@@ -67,7 +67,7 @@ def flavors_of(family: Family) -> list[str]:
     if not sample or sample.lang == "hip":
         return flavors
     if printer := _PRINTED_BY.search(sample.text):
-        return flavors[flavors.index(flavor_of_major(int(printer[1])) or flavors[-1]) :]
+        return flavors[flavors.index(first_flavor_from(int(printer[1])) or flavors[-1]) :]
     if _NEW_TRIPLE.search(sample.text):
         return flavors[flavors.index("llvm23") :]
     pointers = {entry for layout in _LAYOUT.findall(sample.text) for entry in layout.split("-") if entry[:1] == "p"}

@@ -12,7 +12,6 @@ import hashlib
 import importlib.util
 import random
 import shlex
-import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,7 +23,7 @@ from rocke.core import extension
 from rocke.core.engines import HIP
 from rocke.data.flavors import FLAVORS
 from rocke.data.targets import DEFAULT_TARGETS, TARGETS, compiler_knows
-from rocke.toolchain import ToolchainError, find_compiler
+from rocke.toolchain import ToolchainError, find_compiler, janitor
 
 from . import FINDING, HOLDS, UsageError
 
@@ -76,7 +75,7 @@ def _fuzz(arguments: argparse.Namespace) -> int:
     seed = random.randrange(1 << 32) if arguments.seed is None else arguments.seed
     print(f"seed {seed}", flush=True)
     status, shares, console = HOLDS, sum(kind.share for kind in kinds.values()), Console(stderr=True)
-    with contextlib.closing(Worker()) as worker, tempfile.TemporaryDirectory(prefix="rocke-") as home:
+    with contextlib.closing(Worker()) as worker, janitor.temporary_folder() as home:
         set_hypothesis_home_dir(home)  # or it leaves a folder wherever it runs
         for name, kind in kinds.items():
             cases = max(1, round(arguments.cases * kind.share / shares))

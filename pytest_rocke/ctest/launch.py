@@ -1,13 +1,11 @@
 """launch.py CONFIGURATION LANE I/N: run one shard of a lane of the project beside this file.
 
-`rocke ctest` copies this file into each tree, so it needs nothing but Python, and gives pytest only public options.
+`rocke ctest` copies this file into each tree, so it must start with nothing but Python. It gives pytest public options.
 """
 
 import importlib.util
 import os
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 TREE = Path(__file__).absolute().parent
@@ -34,12 +32,14 @@ def main(configuration: str, lane: str, shard: str) -> int:
     options += receipt_options(lane, shard)
     if not importlib.util.find_spec("pytest_rocke"):
         sys.exit(f"there is no pytest-rocke to import with {sys.executable}; install it, or set ROCKE_PYTHON")
+    from rocke.toolchain import janitor
+
     revision = (TREE / "REVISION").read_text(encoding="utf-8").strip()
     # The tree may be read-only, so neither bytecode nor pytest's cache goes there.
     environment = {"ROCKE_REVISION": revision, **os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
-    with tempfile.TemporaryDirectory() as cache:
+    with janitor.temporary_folder() as cache:
         command = [sys.executable, "-m", "pytest", "-p", "pytest_rocke", f"--override-ini=cache_dir={cache}", *options]
-        return subprocess.run(command, cwd=TREE / "project", env=environment).returncode
+        return janitor.run(command, cwd=TREE / "project", env=environment).returncode
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from pytest_rocke.ctest.project import Project, TreeError
 from pytest_rocke.ctest.relocation import ENTRIES, PROJECT, problems
 from pytest_rocke.lanes import Lane
 from pytest_rocke.receipts.identity import revision
+from rocke.toolchain import janitor
 
 GENERATED = ("pyvenv.cfg", "conda-meta", "CMakeCache.txt")  # a folder with one of these is an environment or a build
 
@@ -23,8 +23,7 @@ def write(folder: Path, project: Project, lanes: Sequence[Lane], extra: Iterable
     """Returns the tree's problems. If there is any, `folder` is left as it was."""
     if folder.exists() and any(folder.iterdir()) and not is_tree(folder):
         raise TreeError(f"{folder} holds other files than an earlier tree; name a new or empty folder")
-    with tempfile.TemporaryDirectory() as temporary:
-        staged = Path(temporary)
+    with janitor.temporary_folder() as staged:
         _carry(project, [*project.needs(lanes), *extra], staged / PROJECT)
         configuration = project.configuration.name if project.configuration else "pytest.ini"
         texts = {

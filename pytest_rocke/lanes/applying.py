@@ -4,7 +4,6 @@ import argparse
 import glob
 import os
 import re
-import subprocess
 import sys
 from pathlib import Path
 
@@ -99,9 +98,11 @@ class Setup:
     @pytest.hookimpl(tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> int | None:
         if self.must_restart and is_controller(config) and not config.option.collectonly:
+            from rocke.toolchain import janitor
+
             safe_path = ["-P"] if sys.flags.safe_path or Path(sys.argv[0]).name != "__main__.py" else []
             command = [sys.executable, *safe_path, "-m", "pytest", *map(str, config.invocation_params.args)]
-            return subprocess.run(command, cwd=config.invocation_params.dir).returncode
+            return janitor.run(command, cwd=config.invocation_params.dir).returncode
         vars(config.option).update(self.expressions)
         paths = whole = _paths(config, self.lane)
         if config.args_source == pytest.Config.ArgsSource.ARGS:

@@ -32,15 +32,19 @@ def insert_options(config: pytest.Config, args: list[str], parser: pytest.Parser
 
     pytest has parsed the arguments once by then, so this repeats what it did with them: `-p` and `-o`.
     """
-    from _pytest.config.findpaths import parse_override_ini
-
     position = len(config.getini("addopts"))
     args[position:position] = options
     config.pluginmanager.consider_preparse(options)
     known = parsed(config, parser, args)
     known.confcutdir = config.known_args_namespace.confcutdir
     config.known_args_namespace = known
-    config._inicfg.update(parse_override_ini(known.override_ini))
+    override_ini(config, known.override_ini)
+
+
+def override_ini(config: pytest.Config, settings: Sequence[str] | None) -> None:
+    from _pytest.config.findpaths import parse_override_ini
+
+    config._inicfg.update(parse_override_ini(settings))
     config._inicache.clear()
 
 

@@ -12,8 +12,8 @@ from pytest_rocke.plugin.records import hand_over, handed_over, is_controller
 
 # The variables that steer rocke.
 SETTINGS = (
-    r"ROCKE_(BACKEND|DEVICE|ARCH_DOMAIN|(CACHE|COMPILER|CPP|DEBUG|KFD|LLVM|REQUIRE)_\w+)"
-    r"|ROCM_(PATH|HOME)|HSA_(OVERRIDE_GFX_VERSION|XNACK)|(ROCR|HIP|CUDA)_VISIBLE_DEVICES"
+    r"ROCKE_(BACKEND|DEVICE|PRELOAD|ARCH_DOMAIN|(CACHE|COMPILER|CPP|DEBUG|KFD|LLVM|REQUIRE)_\w+)"
+    r"|ROCM_(PATH|HOME)|HSA_(OVERRIDE_GFX_VERSION(_\d+)?|XNACK)|(ROCR|HIP|CUDA)_VISIBLE_DEVICES"
 )
 
 _FIXTURES = frozenset(("toolchain", "device", *gpus.FIXTURES))

@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +12,7 @@ import pytest
 from pytest_rocke.lanes.shards import GTEST_INDEX, GTEST_TOTAL
 from pytest_rocke.plugin.requirements import is_demand
 from pytest_rocke.results.format import Receipt, ReceiptError, read_receipt
+from rocke.toolchain import janitor
 
 _COLLECTED = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
 
@@ -31,14 +31,14 @@ class Project(NamedTuple):
             for name, value in os.environ.items()
             if not is_demand(name) and name not in ("PYTEST_ADDOPTS", GTEST_INDEX, GTEST_TOTAL)
         }
-        with tempfile.TemporaryDirectory() as folder:
+        with janitor.temporary_folder() as folder:
             path = Path(folder, "receipt.json")
             settings += [f"--rocke-receipt={path}", f"--override-ini=cache_dir={folder}"]
             only_collect = ["--collect-only", "-qqq", "--continue-on-collection-errors"]
             # With no -P the root is on sys.path, which some projects need; but it must not hide the standard library.
             safe_path = ["-P"] if (self.root / "__init__.py").exists() else []
             command = [sys.executable, *safe_path, "-m", "pytest", *only_collect, *settings, *arguments]
-            done = subprocess.run(command, cwd=self.root, env=environment, capture_output=True)
+            done = janitor.run(command, cwd=self.root, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
             if done.returncode not in _COLLECTED or not path.exists():
                 output = (done.stderr or done.stdout).decode(errors="replace").strip()
                 raise ReceiptError(f"pytest cannot list the tests in {self.root}:\n{output}")

@@ -1,18 +1,24 @@
 """Ask one compiler about LLVM or HIP text."""
 
-import os
+import contextlib
+import functools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocke.data.targets import TARGETS
 
-from . import cache, servers, steps
+from . import cache, inputs, process, servers, steps
 from .code_object import CodeObject
-from .tools import Tool, stamp
+from .texts import encoded
+from .tools import Tool
 from .verdict import CompileError, Verdict
 
 LANGUAGES = ("llvm", "hip")
+
+_UNCACHED = "uncached"  # stands for a key
+_READS_A_FILE = re.compile(r"\.inc(?:bin|lude)\b", re.IGNORECASE)  # in inline assembly, and no tool lists that file
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,7 @@ class Toolchain:
             text = self.as_llvm(text, arch, lang)
         except CompileError as error:
             return error.verdict
-        key = self.key("verdict", text, arch)
+        key = self.key_of_text("verdict", text, arch)
         return recall(key) or remember(key, self._judge(text, arch))
 
     def hip_to_llvm(self, source: str, arch: str) -> str:
@@ -85,7 +91,7 @@ class Toolchain:
         return self._front_end(text, arch, steps.OPTIMISED) if lang == "hip" else text
 
     def compile(self, folder: Path, text: str, arch: str) -> None:
-        (folder / "kernel.ll").write_bytes(text.encode())
+        (folder / "kernel.ll").write_bytes(encoded(text))
         try:
             self._compile_through_assembly(folder, text, arch)
         except CompileError as error:
@@ -105,6 +111,9 @@ class Toolchain:
         tools = [tool.identity() for tool in (self.compiler, self.linker) if tool]
         return cache.key_of(tools, bool(self.library), question)
 
+    def key_of_text(self, question: str, text: str, arch: str) -> str:
+        return _UNCACHED if " asm" in text and _READS_A_FILE.search(text) else self.key(question, text, arch)
+
     def _judge(self, text: str, arch: str) -> Verdict:
         assert self.linker
         try:
@@ -117,14 +126,19 @@ class Toolchain:
 
     def _front_end(self, source: str, arch: str, flags: Sequence[str]) -> str:
         clang = self._require_clang()
-        key = self.key("front end", source, arch, flags, list(map(os.environ.get, servers.INCLUDE_VARIABLES)))
+        key = self.key("front end", source, arch, flags, str(steps.HEADERS), process.include_variables())
         known = cache.current().get(key)
-        if known and all(stamp(Path(header)) == stamped for header, stamped in known["headers"].items()):
+        if known and inputs.still_hold(known["inputs"]):
             return str(known["text"])
         with steps.scratch() as folder:
-            (folder / "kernel.hip").write_bytes(source.encode())
-            text, headers = steps.front_end(clang, folder, arch, flags)
-        cache.current().put(key, {"text": text, "headers": {str(header): stamp(header) for header in headers}})
+            file = folder / "kernel.hip"
+            file.write_bytes(encoded(source))
+            text, read = steps.front_end(clang, folder, arch, flags)
+            if cache.current().writable:
+                search_path = functools.partial(steps.search_path, clang, folder, arch, flags)
+                with contextlib.suppress(inputs.Untraceable):
+                    traced = inputs.trace(file, read, search_path, keyed=steps.HEADERS)
+                    cache.current().put(key, {"text": text, "inputs": traced})
         return text
 
     def _require_clang(self) -> Tool:
@@ -134,14 +148,14 @@ class Toolchain:
 
 
 def recall(key: str) -> Verdict | None:
-    if not (known := cache.current().get(key)):
+    if key == _UNCACHED or not (known := cache.current().get(key)):
         return None
     status, reason, code, failure = known
     return Verdict(status, reason, code and CodeObject(*code), failure)
 
 
 def remember(key: str, verdict: Verdict) -> Verdict:
-    if verdict.lasting:
+    if verdict.lasting and key != _UNCACHED:
         code = verdict.code and (verdict.code.image, verdict.code.assembly)
         cache.current().put(key, (verdict.status, verdict.reason, code, verdict.failure))
     return verdict

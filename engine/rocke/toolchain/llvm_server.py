@@ -1,6 +1,7 @@
 """A warm libLLVM, as a child process: llvm_server.py LIBRARY. Most of a clang run is spent starting up.
 
-A request is a JSON line, [job, folder, arch]. The answer is whatever LLVM prints, then NUL, a status and a newline.
+A request is a JSON line, [job, folder, arch], with the folder's bytes as Latin-1. The answer is whatever LLVM prints,
+then NUL, a status and a newline.
 LLVM ends its process on most errors, so the jobs run in a fork, which is replaced when it dies.
 Only the standard library is imported, to start quickly.
 """
@@ -145,6 +146,7 @@ def _decode(message: c_char_p) -> str:
 
 
 def work(llvm: Llvm, job: str, folder: str, arch: str) -> int:
+    folder = os.fsdecode(folder.encode("latin-1"))
     try:
         if job == "datalayout":
             os.write(2, llvm.datalayout(arch))
@@ -155,7 +157,7 @@ def work(llvm: Llvm, job: str, folder: str, arch: str) -> int:
             with open(f"{folder}/{name}", "wb") as file:
                 file.write(contents)
     except (Rejected, OSError) as error:
-        os.write(2, str(error).encode())
+        os.write(2, str(error).encode(errors="replace"))
         return 1
     return 0
 

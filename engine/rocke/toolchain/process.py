@@ -10,7 +10,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from . import janitor
+
 OUTPUT_LIMIT = 1 << 20
+INCLUDE_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH")
 
 Child = subprocess.Popen[bytes]
 _busy: dict[int, Child] = {}  # by the thread that waits for it
@@ -21,6 +24,7 @@ class Outcome(NamedTuple):
     output: str  # both streams
     stopped: str | None = None  # why the tool never came to its own end
     timed_out: bool = False
+    printed: bytes = b""  # the output as it came, for the names of files in it
 
     @property
     def succeeded(self) -> bool:
@@ -33,7 +37,13 @@ def outcome(status: int, output: bytes, expired_after: float | None) -> Outcome:
         return Outcome(status, text, f"timed out after {expired_after:g} s", timed_out=True)
     if len(output) >= OUTPUT_LIMIT:
         return Outcome(status, text, f"was stopped after printing {OUTPUT_LIMIT >> 20} MiB of messages")
-    return Outcome(status, text)
+    return Outcome(status, text, printed=output)
+
+
+def include_variables() -> dict[str, str]:
+    """With absolute paths, since tools run in a scratch folder. An empty entry is the working folder."""
+    given = {name: value.split(os.pathsep) for name in INCLUDE_VARIABLES if (value := os.environ.get(name))}
+    return {name: os.pathsep.join(str(Path(each).absolute()) for each in folders) for name, folders in given.items()}
 
 
 def run(command: Sequence[str | Path], *, timeout: float, folder: Path | None = None) -> Outcome:
@@ -58,7 +68,7 @@ def start(
     variables: Mapping[str, str] = {},
 ) -> Child:
     # Symbolizing a stack trace doubles the cost of a failure, and we show only the message.
-    environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1", "LC_ALL": "C", **variables}
+    environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1", "LC_ALL": "C", **include_variables(), **variables}
     environment.pop("CCC_OVERRIDE_OPTIONS", None)  # it edits clang's flags, and a remembered verdict would keep that
     return subprocess.Popen(
         command,
@@ -92,10 +102,11 @@ def _deadline(child: Child, seconds: float) -> Iterator[threading.Event]:
 
 @contextlib.contextmanager
 def waiting_for(child: Child) -> Iterator[None]:
-    """Kill the child if the block is interrupted, in this thread or through `interrupt`."""
+    """Kill the child if the block is interrupted, in this thread or through `interrupt`, or if we die."""
     try:
         _busy[threading.get_ident()] = child
-        yield
+        with janitor.watching(child.pid):
+            yield
     except BaseException:
         kill(child)
         raise

@@ -18,11 +18,9 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from . import process
+from . import process, settings
 from .process import Outcome
 from .tools import Tool, stamp
-
-INCLUDE_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH")
 
 _END = re.compile(rb"\0(-?\d+)\n\Z")
 _LLVM_SERVER = Path(__file__).with_name("llvm_server.py")
@@ -52,7 +50,7 @@ class Server:
                     break
                 output += more
                 if end := _END.search(output, max(len(output) - 8, 0)):
-                    return Outcome(int(end[1]), output[: end.start()].decode(errors="replace"))
+                    return process.outcome(int(end[1]), output[: end.start()], None)
         process.kill(self.child)
         return process.outcome(self.child.wait(), output, None if in_time else timeout)
 
@@ -130,13 +128,14 @@ def library_version(library: Path) -> str | None:
 
 
 def ask_library(library: Path, job: str, folder: Path, arch: str, timeout: float) -> Outcome:
-    return _library_pool(library).ask(json.dumps([job, str(folder), arch]).encode() + b"\n", timeout)
+    name = os.fsencode(folder).decode("latin-1")  # its bytes, since the server has another locale
+    return _library_pool(library).ask(json.dumps([job, name, arch]).encode() + b"\n", timeout)
 
 
 def run(tool: Tool, arguments: Sequence[str], folder: Path, timeout: float) -> Outcome:
     """Run the tool, in a process that is already warm where that is possible. No argument may be empty."""
     command: list[str | Path] = [tool.path, *arguments]
-    if tool.resident and (preload := _preload()):
+    if tool.resident and settings.may_preload() and (preload := _preload()):
         # Where the library is not let in, the tool prints its version in place of an empty greeting.
         pool = _pool(_identity(tool), [tool.path, "--version"], LD_PRELOAD=preload)
         if pool.greeting == "":
@@ -146,7 +145,7 @@ def run(tool: Tool, arguments: Sequence[str], folder: Path, timeout: float) -> O
 
 def _identity(tool: Tool) -> object:
     """A server keeps the files and the environment that it started with."""
-    return *tool.identity(), *map(os.environ.get, INCLUDE_VARIABLES)
+    return *tool.identity(), *process.include_variables().items()
 
 
 @functools.cache

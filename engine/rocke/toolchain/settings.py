@@ -34,6 +34,14 @@ def compiler_variable(flavor: str) -> str:
     return f"ROCKE_COMPILER_{flavor.upper()}"
 
 
+def may_preload() -> bool:
+    """Whether our helper may be preloaded into clang and ld.lld, to keep them warm."""
+    value = os.environ.get("ROCKE_PRELOAD", "").strip() or "1"
+    if value not in ("0", "1"):
+        raise ToolchainError(f"ROCKE_PRELOAD must be 0 or 1, not {value!r}")
+    return value == "1"
+
+
 def timeout() -> float:
     """The seconds that one run of a compiler or linker may take."""
     return _number(TIMEOUT_VARIABLE, "the compiler time-out in seconds", default=120, least=0.001, most=86400)

@@ -7,15 +7,15 @@ Going through assembly matters: the code generator truncates an immediate that t
 
 import contextlib
 import re
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rocke.data.flavors import TRIPLE
 
-from . import servers, settings
+from . import inputs, janitor, servers, settings
 from .code_object import undefined_symbols
 from .process import Outcome
+from .texts import without_comments
 from .tools import Tool
 from .verdict import CompileError, Verdict, check
 
@@ -29,7 +29,7 @@ OWN_HEADERS = ("-nogpuinc", "--hip-version=3.5.0", "-isystem", str(HEADERS))
 _COMMON = ("--no-default-config", "-nogpulib", "-fno-crash-diagnostics", "-w")
 _HIP = ("-x", "hip", "--cuda-device-only", *OWN_HEADERS, "--no-gpu-bundle-output", "-fuse-cuid=none")
 _UNTOUCHED_IR = ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
-_OWN_KEYWORDS = re.compile(r"__attribute__ *\(\( *(global|device)\b")
+_OWN_KEYWORDS = re.compile(rb"__attribute__ *\(\( *(global|device)\b")
 _DECLARATION = re.compile(r"\b(declare|external|extern_weak)\b")
 _ODD_NAME = re.compile(r'\bdefine\b[^@\n]*@(?!("?)[A-Za-z_][A-Za-z0-9_.$]*\1\()')
 # On gfx12 LLVM 23 prints a whole register where the packed fp8 decodes take half of one. A negated literal is read
@@ -39,16 +39,22 @@ _MISPRINT = re.compile(r"\bv_cvt_pk_f32_[bf][fp]8_e32 |\bneg\(0x")
 
 @contextlib.contextmanager
 def scratch() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="rocke-") as name:
-        yield Path(name)
+    try:
+        with janitor.temporary_folder() as folder:
+            yield folder
+    except OSError as error:
+        reason = f"the compiler's temporary files cannot be written ({error}); make room, or set TMPDIR"
+        raise CompileError(Verdict("rejected", reason, failure="machine")) from None
 
 
-def front_end(clang: Tool, folder: Path, arch: str, flags: Sequence[str]) -> tuple[str, list[Path]]:
-    """The IR of kernel.hip before any pass, and the headers that it included, other than ours."""
-    listing = ("-Xclang", "-header-include-file", "-Xclang", "headers", "-Xclang", "-sys-header-deps")
-    arguments = (*_HIP, f"--offload-arch={arch}", *_UNTOUCHED_IR, *flags, *listing, "kernel.hip")
+def front_end(clang: Tool, folder: Path, arch: str, flags: Sequence[str]) -> tuple[str, list[bytes]]:
+    """The IR of kernel.hip before any pass, and the files that clang read for it."""
+    rule = folder / "headers"
+    rule.touch()  # a wrapper script may not pass the request on
+    listing = _to_front_end("-dependency-file", rule.name, "-MT", "kernel.ll", "-sys-header-deps")
+    arguments = (*_hip(arch, flags), *listing, "kernel.hip")
     # As under hipRTC, the language needs no #include. Text that spells the keywords itself is spared the cost.
-    is_bare = _OWN_KEYWORDS.search((folder / "kernel.hip").read_text("utf-8"))
+    is_bare = _OWN_KEYWORDS.search(without_comments((folder / "kernel.hip").read_bytes()))
     implied = [] if is_bare else ["-include", "hip/hip_runtime.h"]
     try:
         text = _clang(clang, folder, arch, *arguments, *implied, output="kernel.ll")
@@ -57,9 +63,22 @@ def front_end(clang: Tool, folder: Path, arch: str, flags: Sequence[str]) -> tup
             raise
         implied += ["-include", "hip/detail/standard_library.h"]
         text = _clang(clang, folder, arch, *arguments, *implied, output="kernel.ll")
-    listed = (folder / "headers").read_text("utf-8") if (folder / "headers").exists() else ""
-    headers = (Path(re.sub(r"\\(.)", r"\1", line)) for line in listed.splitlines())
-    return text.decode(errors="replace"), [header for header in headers if not header.is_relative_to(HEADERS)]
+    return text.decode(errors="replace"), inputs.listed_in(rule.read_bytes())
+
+
+def search_path(clang: Tool, folder: Path, arch: str, flags: Sequence[str]) -> list[bytes]:
+    """Where `front_end` looks for headers. Raises Untraceable."""
+    (folder / "empty.hip").touch()
+    arguments = (*_COMMON, *_code_object_version(arch), *_hip(arch, flags), *_to_front_end("-v"), "empty.hip")
+    return inputs.search_path_in(servers.run(clang, arguments, folder, settings.timeout()).printed)
+
+
+def _hip(arch: str, flags: Sequence[str]) -> tuple[str, ...]:
+    return *_HIP, f"--offload-arch={arch}", *_UNTOUCHED_IR, *flags
+
+
+def _to_front_end(*words: str) -> list[str]:
+    return [each for word in words for each in ("-Xclang", word)]
 
 
 def survives_assembly(text: str) -> bool:
@@ -76,9 +95,9 @@ def compile_with_clang(clang: Tool, folder: Path, arch: str, assemble: bool = Tr
     # clang 20 verifies its input only on request.
     source = (*_target(arch), "-x", "ir", "-fverify-intermediate-code", "kernel.ll")
     _clang(clang, folder, arch, *source, *OPTIMISED, "-S", "-fno-verbose-asm", "-fno-addrsig", output="kernel.s")
-    text = (folder / "kernel.ll").read_text("utf-8")
-    inputs = (*_target(arch), "kernel.s") if assemble and survives_assembly(text) else (*source, *OPTIMISED)
-    _clang(clang, folder, arch, *inputs, "-c", output="kernel.o")
+    text = (folder / "kernel.ll").read_text("utf-8", "replace")
+    chosen = (*_target(arch), "kernel.s") if assemble and survives_assembly(text) else (*source, *OPTIMISED)
+    _clang(clang, folder, arch, *chosen, "-c", output="kernel.o")
     if not _DECLARATION.search(text):
         return
     # Optimisation deletes a call that it can prove idle, and the undefined symbol with it.
@@ -104,9 +123,9 @@ def datalayout(clang: Tool, folder: Path, arch: str) -> str:
     return text.partition('target datalayout = "')[2].partition('"')[0]
 
 
-def link(linker: Tool, folder: Path, arch: str, *inputs: str) -> bytes:
+def link(linker: Tool, folder: Path, arch: str, *objects: str) -> bytes:
     # Without --no-undefined a misspelt intrinsic links, as a call to nowhere.
-    return _produce(linker, folder, arch, "-shared", "--no-undefined", "--threads=1", *inputs, output="kernel.hsaco")
+    return _produce(linker, folder, arch, "-shared", "--no-undefined", "--threads=1", *objects, output="kernel.hsaco")
 
 
 def _target(arch: str) -> tuple[str, str]:
@@ -114,9 +133,12 @@ def _target(arch: str) -> tuple[str, str]:
 
 
 def _clang(clang: Tool, folder: Path, arch: str, *arguments: str, output: str) -> bytes:
-    # Generic targets need code object version 6, and clang 20 defaults to 5.
-    version = ("-mcode-object-version=6",) if "generic" in arch else ()
-    return _produce(clang, folder, arch, *_COMMON, *version, *arguments, output=output)
+    return _produce(clang, folder, arch, *_COMMON, *_code_object_version(arch), *arguments, output=output)
+
+
+def _code_object_version(arch: str) -> tuple[str, ...]:
+    """Generic targets need version 6, and clang 20 defaults to 5."""
+    return ("-mcode-object-version=6",) if "generic" in arch else ()
 
 
 def _produce(tool: Tool, folder: Path, arch: str, *arguments: str, output: str) -> bytes:

@@ -79,7 +79,7 @@ class _Sweep:
         key = None
         try:
             text = self.toolchain.as_llvm(text, arch, lang)
-            key = self.toolchain.key("sweep", text, arch)
+            key = self.toolchain.key_of_text("sweep", text, arch)
             if known := recall(key):
                 self.verdicts[index] = known
                 return None

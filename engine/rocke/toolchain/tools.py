@@ -60,7 +60,7 @@ def stamp(path: Path) -> str | None:
         status = path.stat()
     except OSError:
         return None
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ino} {path}"
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino} {path}"
 
 
 @functools.cache

@@ -11,7 +11,7 @@ from multiprocessing.process import BaseProcess
 from typing import NamedTuple
 
 from pytest_rocke.checks.lowering import Finding
-from rocke.toolchain import ToolchainError
+from rocke.toolchain import ToolchainError, janitor
 
 from .checks import Sample
 
@@ -59,7 +59,9 @@ class Worker:
     def ask(self, check: Check, sample: Sample) -> Answer:
         try:
             self._connection.send((check, sample))
-            answered = self._connection.poll(HANG_SECONDS)
+            assert self._process.pid
+            with janitor.watching(self._process.pid):
+                answered = self._connection.poll(HANG_SECONDS)
             answer = self._connection.recv() if answered else None
         except (EOFError, ConnectionError):
             answered, answer = True, None
