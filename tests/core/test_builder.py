@@ -122,7 +122,7 @@ optimization_barrier(f64)                        | ValueError | operand 'value' 
 s_clause(65536)                                  | ValueError | in 0..65535
 set_cluster_dims(4, 5)                           | ValueError | x * y * z is 20
 cluster_id("w")                                  | ValueError | x, y or z
-flat_prefetch(p)                                 | TypeError  | must be ptr;
+flat_prefetch(p)                                 | TypeError  | must be a flat pointer
 tensor_load_to_lds(*[i32x4] * 5)                 | TypeError  | operand 'd1'
 gpu_checked_value(loaded)                        | ValueError | at least one
 gpu_checked_value(3, ge=0)                       | TypeError  | a Value

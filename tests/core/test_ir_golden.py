@@ -93,3 +93,12 @@ def test_a_damaged_shard_is_named(folder, text, message):
     (folder / "copy.json").write_text(text)
     with pytest.raises(ValueError, match=f"copy.json .*{message}"):
         ir_golden.load_golden(folder)
+
+
+def test_an_alias_stands_for_another_flavors_section(folder):
+    for path in folder.iterdir():
+        shard = json.loads(path.read_text())
+        del shard["flavors"]["llvm24"]
+        path.write_text(json.dumps(shard | {"aliases": {"llvm24": "llvm23"}}))
+    flavors = ir_golden.load_golden(folder)["flavors"]
+    assert flavors["llvm24"] == flavors["llvm23"] and flavors["llvm24"]["cases"]

@@ -141,20 +141,20 @@ class TestPointerSpaces:
     @pytest.mark.parametrize(("space", "spelled"), [("lds", "ptr addrspace(3)"), ("private", "ptr")])
     def test_loads_refuse_other_spaces(self, b, lower, space, spelled):
         b.global_load_f32(b.param("p", PtrType(F32, space)), b.thread_id_x())
-        with pytest.raises(TypeError, match=re.escape(f"global_load: operand 'ptr' is {spelled}, but")):
+        with pytest.raises(TypeError, match=re.escape(f"global_load: pointer operand is {spelled}, but")):
             lower(b.kernel)
 
     @pytest.mark.parametrize(("space", "moved_to"), [("constant", None), ("global", "constant"), ("lds", "constant")])
-    def test_addr_space_is_blamed_only_where_it_is_the_cause(self, b, lower, space, moved_to):
+    def test_addr_space_is_named_only_where_it_moved_the_pointer(self, b, lower, space, moved_to):
         b.global_load_lds(b.param("p", PtrType(F32, space), addr_space=moved_to), b.thread_id_x(), b.const_i64(0), 4)
-        with pytest.raises(TypeError, match=r"global_load_lds: operand 'src_ptr' is ptr addrspace\(4\)") as caught:
+        with pytest.raises(TypeError, match=r"src_ptr must be a global pointer, got ptr addrspace\(4\)") as caught:
             lower(b.kernel)
-        assert ("addr_space" in str(caught.value)) == (space == "global")
+        assert ("addr_space" in str(caught.value)) == bool(moved_to)
 
     def test_only_hip_makes_a_descriptor_of_a_constant_pointer(self, b, engine):
         b.buffer_rsrc(b.param("p", PtrType(F32, "constant")), b.const_i32(4))
         assert "make_buffer_rsrc" in engine.lower_hip(b.kernel, arch="gfx942")
-        with pytest.raises(TypeError, match="buffer_rsrc: operand 'ptr'"):
+        with pytest.raises(TypeError, match="buffer_rsrc ptr must be a global pointer"):
             engine.lower_llvm(b.kernel, arch="gfx942")
 
     def test_an_i64_size_needs_llvm22(self, b, engine):

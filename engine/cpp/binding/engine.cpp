@@ -29,15 +29,15 @@ std::string lower_text(Text text, Text arch, Text flavor, bool strict, std::vect
 // For rocke.core.engines, which raises the same exceptions as for the Python engine.
 nb::tuple lower_or_refuse(const nb::bytes& text, Text arch, Text flavor, bool strict) {
   std::vector<Absence> absences;
-  const auto outcome = [&](int status, Text result, int position) {
+  const auto outcome = [&](int status, Text result, int position, Text advice) {
     nb::list listed;
     for (const Absence& found : absences) listed.append(nb::make_tuple(found.message, found.key, found.op));
-    return nb::make_tuple(status, result, listed, position);
+    return nb::make_tuple(status, result, listed, position, advice);
   };
   try {
-    return outcome(0, lower_text(view(text), arch, flavor, strict, absences), -1);
+    return outcome(0, lower_text(view(text), arch, flavor, strict, absences), -1, "");
   } catch (const Refusal& error) {
-    return outcome(error.status, error.what(), error.position);
+    return outcome(error.status, error.what(), error.position, error.advice);
   }
 }
 
@@ -92,7 +92,7 @@ void add_exceptions(nb::module_& module) {
 void bind_engine(nb::module_& module) {
   add_exceptions(module);
   module.def("lower", lower_or_refuse, "text"_a, "arch"_a, "flavor"_a, "strict"_a,
-             "(status, text or message, ops that the target lacks, position of the op at fault).");
+             "(status, text or message, ops that the target lacks, position of the op at fault, advice).");
   module.def("lower_serialized_ir", lower_serialized_ir, "ir_text"_a, "arch"_a, "flavor"_a = nb::none(),
              "Serialized IR to LLVM text.");
   module.def(

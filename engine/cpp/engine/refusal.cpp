@@ -1,20 +1,34 @@
 #include "engine/refusal.hpp"
 
 namespace rocke {
+namespace {
+
+const std::string* argument(const Arguments& arguments, Text name) {
+  const auto found = std::ranges::find(arguments, name, &Arguments::value_type::first);
+  return found == arguments.end() ? nullptr : &found->second;
+}
+
+std::string filled(Text text, const Arguments& arguments) {
+  std::string message;
+  Text rest = text;
+  for (auto open = rest.find('{'); open != Text::npos; open = rest.find('{')) {
+    const auto close = rest.find('}', open);
+    const std::string* value = argument(arguments, rest.substr(open + 1, close - open - 1));
+    if (!value) throw std::logic_error(cat("the refusal '", text, "' lacks an argument"));
+    message += cat(rest.substr(0, open), *value);
+    rest.remove_prefix(close + 1);
+  }
+  return cat(message, rest);
+}
+
+}  // namespace
 
 Refusal refusal(Text name, const Arguments& arguments) {
   const RefusalRow& row = *find(kRefusals, name);
-  std::string message;
-  Text rest = row.text;
-  for (auto open = rest.find('{'); open != Text::npos; open = rest.find('{')) {
-    const auto close = rest.find('}', open);
-    const auto argument =
-        std::ranges::find(arguments, rest.substr(open + 1, close - open - 1), &Arguments::value_type::first);
-    if (argument == arguments.end()) throw std::logic_error(cat("the refusal ", name, " lacks an argument"));
-    message += cat(rest.substr(0, open), argument->second);
-    rest.remove_prefix(close + 1);
-  }
-  return {row.status, cat(message, rest)};
+  const std::string* exactly = argument(arguments, "exactly");
+  Refusal made(row.status, filled(exactly ? Text(*exactly) : row.text, arguments));
+  if (const std::string* advice = argument(arguments, "advice")) made.advice = *advice;
+  return made;
 }
 
 Refusal misfit(Text method, Text subject, Text found, Text needed, Text fix, Text error) {

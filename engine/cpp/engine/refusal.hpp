@@ -11,8 +11,9 @@ namespace rocke {
 struct Refusal : std::runtime_error {
   Refusal(int status, const std::string& message) : std::runtime_error(message), status(status) {}
 
-  int status;         // rocke_status_t
-  int position = -1;  // of the op at fault, counting through the kernel in order
+  int status;          // rocke_status_t
+  int position = -1;   // of the op at fault, counting through the kernel in order
+  std::string advice;  // Python shows it as a note
 };
 
 using Arguments = std::vector<std::pair<Text, std::string>>;

@@ -65,8 +65,8 @@ def reset_cpp_fallbacks() -> None:
     _fallbacks.clear()
 
 
-def lower_with_backend(kernel: KernelDef, arch: str, flavor: str | None) -> str:
-    backend = resolve_backend()
+def lower_with_backend(kernel: KernelDef, arch: str, flavor: str | None, backend: str | None = None) -> str:
+    backend = resolve_backend(backend)
     if backend != BACKEND_PYTHON and (reason := extension.missing_reason()):
         if backend == BACKEND_BOTH or switched_on("ROCKE_CPP_STRICT"):
             raise BackendError(f"the backend is {backend}, but {reason}")

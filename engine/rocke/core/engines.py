@@ -12,9 +12,9 @@ from rocke.core.lowering.llvm import LlvmLowering
 from rocke.core.lowering.templates import Absence
 from rocke.core.lowering.walker import absent_error
 from rocke.core.nodes import KernelDef
-from rocke.core.refusal import ERRORS, ArchDomainWarning, choose, deliberate, utf8
+from rocke.core.refusal import ERRORS, ArchDomainWarning, UnknownAttributeWarning, advised, choose, deliberate, utf8
 from rocke.core.switches import arch_domain_mode
-from rocke.core.verify import locate
+from rocke.core.verify import locate, unknown_attributes
 from rocke.data.refusals import STATUSES
 from rocke.data.targets import TARGETS
 
@@ -50,6 +50,8 @@ class Engine(abc.ABC):
             source, choose("target", arch, TARGETS), flavor, locations, arch_domain_mode() == "error"
         )
         warn_of(absences, arch, flavor)
+        for message in () if isinstance(source, str) else unknown_attributes(source):
+            warnings.warn(message, UnknownAttributeWarning, stacklevel=3)
         return text
 
     @abc.abstractmethod
@@ -78,7 +80,7 @@ class CppEngine(Engine):
         self, source: KernelDef | str, arch: str, flavor: str, locations: bool | None, strict: bool
     ) -> tuple[str, Sequence[Absence]]:
         serialized = source if isinstance(source, str) else serialize(source, locations=locations)
-        status, text, found, position = extension.load().lower(utf8(serialized), arch, flavor, strict)
+        status, text, found, position, advice = extension.load().lower(utf8(serialized), arch, flavor, strict)
         absences = [Absence(*fields) for fields in found]
         if not status:
             return text, absences
@@ -86,6 +88,7 @@ class CppEngine(Engine):
             error = absent_error(absences[-1], arch, flavor)
         else:
             error = deliberate(next(ERRORS[name] for name, code in STATUSES.items() if code == status)(text))
+        advised(error, advice)
         if position >= 0 and not isinstance(source, str):
             locate(error, list(source.body.walk())[position])
         raise error

@@ -193,9 +193,12 @@ def _read(file: Path) -> dict[str, Section]:
     if schema != GOLDEN_SCHEMA:
         raise ValueError(f"{file} has the schema {schema!r}, and only {GOLDEN_SCHEMA!r} can be read")
     try:
+        sections = document["flavors"]
+        # An alias is a flavor for which another's section stands.
+        aliased = {flavor: sections[other] for flavor, other in document.get("aliases", {}).items()}
         return {
             flavor: {table: {key: {**each} for key, each in section.get(table, {}).items()} for table in _COMPARED}
-            for flavor, section in document["flavors"].items()
+            for flavor, section in (aliased | sections).items()
         }
     except (KeyError, AttributeError, TypeError):
         raise ValueError(f"{file} does not have the shape of {GOLDEN_SCHEMA}") from None

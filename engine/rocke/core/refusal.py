@@ -41,6 +41,16 @@ class ArchDomainWarning(_MissingOnTarget, UserWarning):
         return domain.is_waived(self.key, self.arch, self.flavor)
 
 
+class UnknownAttributeWarning(UserWarning):
+    """`kernel.attrs` has a key that no lowering reads."""
+
+
+class UnknownTargetError(KeyError, ValueError):
+    """rocKE's spec validators catch `KeyError`, and every other unknown choice here is a `ValueError`."""
+
+    __str__ = ValueError.__str__  # KeyError's would put the message in quotes
+
+
 ERRORS: dict[str, type[Exception]] = {
     error.__name__: error for error in (ValueError, TypeError, KeyError, NotImplementedError, ArchDomainError)
 }
@@ -59,7 +69,19 @@ def is_refusal(error: BaseException) -> bool:
 
 def refusal(name: str, /, **arguments: object) -> Exception:
     row = REFUSALS[name]
-    return deliberate(ERRORS[row.error](row.text.format(**arguments)))
+    text = str(arguments.get("exactly", row.text)).format(**arguments)
+    return advised(deliberate(ERRORS[row.error](text)), str(arguments.get("advice", "")))
+
+
+def advised(error: Exception, advice: str) -> Exception:
+    if advice:
+        error.add_note(advice)
+    return error
+
+
+def refuse(text: str, error: type[Exception] = ValueError) -> Exception:
+    """A refusal that only Python makes, and so is worded where it is raised."""
+    return deliberate(error(text))
 
 
 def misfit(

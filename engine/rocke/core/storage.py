@@ -109,6 +109,70 @@ class FragmentPacking:
         return carriers.unpack(data, self.carrier_count)
 
 
+@dataclass(frozen=True)
+class MatrixFragmentLayout:
+    """How a row of an operand is dealt out: `lane_groups` groups of lanes take turns at chunks of it."""
+
+    fragment: FragmentPacking
+    chunk_elements: int
+    lane_groups: int
+    lanes_per_group: int
+
+    def __post_init__(self) -> None:
+        owner = "MatrixFragmentLayout"
+        _require_counts(owner, 1, chunk_elements=self.chunk_elements, lane_groups=self.lane_groups)
+        _require_counts(owner, 1, lanes_per_group=self.lanes_per_group)
+        if self.fragment.count % self.chunk_elements:
+            raise misfit(owner, "chunk_elements", self.chunk_elements, f"a divisor of {self.fragment.count}")
+        if (bits := self.fragment.packing.bit_offset(self.chunk_elements)) % 8:
+            raise misfit(owner, "a chunk", f"{bits} bits", "whole bytes")
+
+    @property
+    def chunks_per_lane(self) -> int:
+        return self.fragment.count // self.chunk_elements
+
+    @property
+    def chunk_bytes(self) -> int:
+        return self.fragment.packing.byte_size(self.chunk_elements)
+
+
+@dataclass(frozen=True)
+class TensorStorage:
+    """A row-major tensor in memory. By default its elements and its rows lie close, and each row starts on a byte."""
+
+    dtype: str
+    shape: tuple[int, ...]
+    packing: BitPacking
+    row_stride_bytes: int
+    alignment_bytes: int  # of its first byte
+    base_bit_offset: int
+
+    def __init__(
+        self,
+        dtype: str,
+        shape: Iterable[int],
+        packing: BitPacking | None = None,
+        row_stride_bytes: int | None = None,
+        alignment_bytes: int = 1,
+        base_bit_offset: int = 0,
+    ) -> None:
+        shape, packing = tuple(shape), packing or BitPacking(_bits(dtype))
+        _require_counts("TensorStorage", 1, rank=len(shape), alignment_bytes=alignment_bytes)
+        _require_counts("TensorStorage", 1, **{f"shape[{axis}]": length for axis, length in enumerate(shape)})
+        if packing.element_bits != _bits(dtype):
+            raise misfit("TensorStorage", "the packing's element_bits", packing.element_bits, str(_bits(dtype)))
+        row_bytes = packing.byte_size(shape[-1], base_bit_offset)
+        stride = row_bytes if row_stride_bytes is None else row_stride_bytes
+        _require_counts("TensorStorage", row_bytes, row_stride_bytes=stride)
+        vars(self).update(dtype=dtype_info(dtype).name, shape=shape, packing=packing, row_stride_bytes=stride)
+        vars(self).update(alignment_bytes=alignment_bytes, base_bit_offset=base_bit_offset)
+
+    @property
+    def byte_size(self) -> int:
+        last_row = self.packing.byte_size(self.shape[-1], self.base_bit_offset)
+        return (math.prod(self.shape[:-1]) - 1) * self.row_stride_bytes + last_row
+
+
 def _bits(dtype: str) -> int:
     info = dtype_info(dtype)
     if info.category is DTypeCategory.PREDICATE:
@@ -158,7 +222,8 @@ def register_packing(dtype: str, count: int) -> FragmentPacking | None:
         return None
     elements, words = storage_group(dtype)
     if count % elements:
-        raise misfit("register_packing", f"the count of {dtype}", count, f"a multiple of {elements}, to fill registers")
+        found = f"{count}, which is not a whole number of {REGISTER_BITS}-bit registers"
+        raise misfit("register_packing", f"the count of {dtype}", found, f"a multiple of {elements}")
     return FragmentPacking(BitPacking(_bits(dtype)), count, REGISTER_BITS, count // elements * words)
 
 

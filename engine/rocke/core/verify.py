@@ -47,6 +47,20 @@ def kernel_attribute(name: str, value: Any) -> Resolved:
     return apply_row(row, (), dict(zip(row.attributes, numbers, strict=False)))
 
 
+def unknown_attributes(kernel: KernelDef) -> list[str]:
+    """A message for each key of `kernel.attrs` that has no effect."""
+    known = [*KERNEL_ATTRIBUTES, "debug_info"]
+    messages = []
+    for name, value in kernel.attrs.items():
+        if name not in known and value is not None:
+            import difflib  # `import rocke` does without it
+
+            [nearest] = difflib.get_close_matches(shown(name), known, n=1, cutoff=0)
+            problem = f"kernel {quoted(kernel.name)} has the attribute {quoted(name)}, which has no effect"
+            messages.append(f"{problem}; the nearest known one is '{nearest}'")
+    return messages
+
+
 def check_bounds(attrs: dict[str, Any], earlier: Callable[[str], Type | None]) -> None:
     """`earlier` gives the type of the earlier parameter with a name, if there is one."""
     for key in BOUNDS:
@@ -66,7 +80,8 @@ def check_yield(method: str, label: str, found: Sequence[Type] | None, needed: S
 
 def locate(error: Exception, op: Op | None) -> Exception:
     """The author's line goes in a note, so that messages stay the same wherever a kernel is built."""
-    if op is not None and op.location:
+    is_located = any(note.startswith("at ") for note in getattr(error, "__notes__", ()))
+    if op is not None and op.location and not is_located:
         error.add_note(f"at {op.location}")
     return error
 
@@ -102,7 +117,7 @@ class Verifier:
         if not is_refusal(error):
             raise error
         if self.stop_at_first:
-            raise error if hasattr(error, "__notes__") else locate(error, op)
+            raise locate(error, op)
         self.errors.append((error, op))
 
     def _kernel_attributes(self, attrs: dict[str, Any]) -> None:
@@ -238,6 +253,7 @@ def verify(kernel: KernelDef) -> list[Diagnostic]:
         Diagnostic("error", str(error), op.name if op else None, op.location if op else None)
         for error, op in Verifier(kernel, stop_at_first=False).errors
     ]
+    found += [Diagnostic("warning", message) for message in unknown_attributes(kernel)]
     return found + [Diagnostic("warning", "the kernel's body is empty")] * (not kernel.body.ops)
 
 

@@ -1,4 +1,7 @@
-"""Every refusal that both engines can make: its exception and its text."""
+"""Every refusal that both engines can make: its exception and its text.
+
+Two arguments are special: `advice` becomes a note of the exception, and `exactly` takes the place of the text.
+"""
 
 from typing import NamedTuple
 
@@ -23,7 +26,7 @@ REFUSALS = {
         "TypeError",
         wrong_type=_MISFIT,
         packed_only="{method}: {type} exists only packed in memory; use i32 words, and shift and mask them",
-        pointer_space="{method}: operand '{operand}' is {found}, but must be {needed}; {fix}",
+        pointer_space="{method}: pointer operand is {found}, but the op accepts only {needed}",
     ),
     **_group(
         "ValueError",
@@ -59,3 +62,14 @@ REFUSALS = {
         not_on_target="{method}: {target} has no {key}; target {targets}, or use what {target} has",
     ),
 }
+
+# rocKE's tests compare these whole, as they do pointer_space. So the words are rocKE's, and ours go into the advice.
+POINTER_KIND = "{method} {operand} must be {needed} pointer, got {found}{remark}"
+BYTE_COUNT_AT_LLVM20 = (
+    "{method} num_bytes must be i32 at llvm20, got {found}; "
+    "the llvm20 make.buffer.rsrc takes an i32 num_records, so pass the byte count as i32"
+)
+BYTE_COUNT_IN_HIP = (
+    "{method} num_bytes must be i32 in the HIP lowering, got {found}; "
+    "the HIP lowering casts num_records to (int), so a wider byte count would be truncated; pass it as i32"
+)

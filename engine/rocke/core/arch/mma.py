@@ -2,13 +2,15 @@
 
 import functools
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
+from rocke.core.builder import IRBuilder
+from rocke.core.nodes import Value
 from rocke.core.refusal import choose, misfit
 from rocke.core.types import Type, dtype_to_ir_type
 from rocke.data import matrix
 from rocke.data.dtypes import DTYPES
-from rocke.data.matrix import MatrixRow
+from rocke.data.matrix import MatrixRow, registers
 from rocke.data.matrix.schema import UNSIGNED, Element, Operand
 
 
@@ -30,6 +32,57 @@ class LayoutMap:
     def element(self, lane: int, slot: int) -> Element | None:
         """(block, row, column), or None for a slot that is unused."""
         return self.row.element(self.operand, lane, slot)
+
+    @property
+    def role(self) -> str:
+        return self.operand
+
+    @property
+    def wave_size(self) -> int:
+        return self.row.wave_size
+
+    def coord(self, builder: IRBuilder, lane: Value, slot: int) -> tuple[Value, Value]:
+        """Emit the place of a lane's slot: (row, k) of A, (k, column) of B, or (row, column) of C.
+
+        An instruction's separate blocks are stacked along the first of the two.
+        """
+        if not 0 <= slot < self.frag_len:
+            raise misfit("coord", "slot", slot, f"in 0..{self.frag_len - 1}")
+        first = self._place(0, slot)
+        # Each bit of the lane's number adds a fixed step to each coordinate.
+        moved = [self._place(1 << bit, slot) for bit in range(self.wave_size.bit_length() - 1)]
+        row, column = (
+            _weigh_bits(builder, lane, [place[axis] - first[axis] for place in moved], first[axis]) for axis in (0, 1)
+        )
+        return row, column
+
+    def _place(self, lane: int, slot: int) -> tuple[int, int]:
+        element = self.element(lane, slot)
+        if element is None:
+            raise misfit("coord", f"slot {slot} of lane {lane}", "unused", f"one that {self.row.op_id} reads")
+        block, row, column = element
+        return block * (self.row.k if self.operand == "b" else self.row.m) + row, column
+
+
+def _weigh_bits(b: IRBuilder, number: Value, steps: list[int], start: int) -> Value:
+    """`start` plus the step of each bit that is set. Bits whose steps double are taken together."""
+    fields: list[tuple[int, int, int]] = []  # lowest bit, count of bits, step of the lowest
+    for bit, step in enumerate(steps):
+        low, count, weight = fields[-1] if fields else (0, 0, 0)
+        if step and (bit, step) == (low + count, weight << count):
+            fields[-1] = low, count + 1, weight
+        elif step:
+            fields.append((bit, 1, step))
+    terms = [b.const_i32(start)] if start or not fields else []
+    for low, count, weight in fields:
+        field = b.land(b.lshr(number, b.const_i32(low)) if low else number, b.const_i32((1 << count) - 1))
+        terms.append(field if weight == 1 else b.mul(field, b.const_i32(weight)))
+    return functools.reduce(b.add, terms)
+
+
+class MmaOperand(NamedTuple):
+    dtype: str
+    frag_len: int
 
 
 @dataclass(frozen=True)
@@ -82,6 +135,58 @@ class MmaOp:
     def layout(self, operand: str) -> LayoutMap:
         """The lane map of "a", "b", "c", "d", or one of the row's `extras`."""
         return LayoutMap(self.row, cast(Operand, choose("operand", operand, ("a", "b", "c", "d", *self.row.extras))))
+
+    def a_layout(self) -> LayoutMap:
+        return self.layout("a")
+
+    def b_layout(self) -> LayoutMap:
+        return self.layout("b")
+
+    def c_layout(self) -> LayoutMap:
+        return self.layout("c")
+
+    acc_layout = c_layout
+
+    def src_layout(self, index: int) -> LayoutMap:
+        return self.layout("abc"[index])
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.m, self.n, self.k
+
+    @property
+    def wave_size(self) -> int:
+        return self.row.wave_size
+
+    def _frag_len(self, operand: Operand) -> int:
+        """The lanes of the operand's vector. rocKE counts gfx1250's 8-bit floats in i32 words."""
+        in_words = self.row.supports("gfx1250") and self.row.dtype(operand) in ("fp8e4m3", "bf8e5m2")
+        return (registers.passed if in_words else registers.own)(self.row, operand).lanes or 1
+
+    @property
+    def a_frag_len(self) -> int:
+        return self._frag_len("a")
+
+    @property
+    def b_frag_len(self) -> int:
+        return self._frag_len("b")
+
+    @property
+    def c_frag_len(self) -> int:
+        return self._frag_len("c")
+
+    @property
+    def srcs(self) -> tuple[MmaOperand, ...]:
+        """A, B and C."""
+        dtypes, lengths = (
+            (self.a_dtype, self.b_dtype, self.c_dtype),
+            (self.a_frag_len, self.b_frag_len, self.c_frag_len),
+        )
+        return tuple(map(MmaOperand, dtypes, lengths))
+
+    @property
+    def dst(self) -> MmaOperand:
+        return MmaOperand(self.row.d_dtype, self._frag_len("d"))
 
 
 class MmaCatalog:

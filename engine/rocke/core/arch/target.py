@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from rocke.core.arch.mma import MmaCatalog
-from rocke.core.refusal import choose
+from rocke.core.refusal import UnknownTargetError, choose, deliberate
 from rocke.core.types import Type
 from rocke.data.flavors import TRIPLE
 from rocke.data.ops.barriers import GFX9
@@ -13,7 +13,7 @@ from rocke.data.targets import MAX_THREADS_PER_BLOCK, TARGETS
 
 
 @dataclass(frozen=True)
-class Limits:
+class ResourceLimits:
     max_threads_per_block: int
     vgprs: int
     agprs: int
@@ -21,7 +21,7 @@ class Limits:
 
 
 @dataclass(frozen=True)
-class Memory:
+class MemoryCapabilities:
     has_async_lds: bool  # buffer and global loads that land in LDS
     async_lds_max_dwords: int
     has_ds_read_tr: bool
@@ -35,6 +35,9 @@ class Memory:
     buffer_load_max_dwords: int = 4
 
 
+Limits, Memory = ResourceLimits, MemoryCapabilities  # as they were first released
+
+
 @dataclass(frozen=True)
 class ArchTarget:
     gfx: str
@@ -44,8 +47,8 @@ class ArchTarget:
     lds_capacity_bytes: int
     vmcnt_bits: int
     mma: MmaCatalog
-    memory: Memory
-    limits: Limits
+    memory: MemoryCapabilities
+    limits: ResourceLimits
     matrix_path: str
     has_mfma: bool
     has_wmma: bool
@@ -71,8 +74,8 @@ class ArchTarget:
             lds_capacity_bytes=row.lds_bytes,
             vmcnt_bits=row.vmcnt_bits,
             mma=MmaCatalog(row.name),
-            memory=Memory(gfx9, 4 if gfx950 else int(gfx9), gfx950, *[gfx1250] * 6),
-            limits=Limits(MAX_THREADS_PER_BLOCK, row.vgprs, row.agprs, row.sgprs),
+            memory=MemoryCapabilities(gfx9, 4 if gfx950 else int(gfx9), gfx950, *[gfx1250] * 6),
+            limits=ResourceLimits(MAX_THREADS_PER_BLOCK, row.vgprs, row.agprs, row.sgprs),
             matrix_path="mfma" if gfx9 else "wmma",
             has_mfma=gfx9,
             has_wmma=not gfx9,
@@ -88,6 +91,14 @@ class ArchTarget:
     def isa_triple(self) -> str:
         return f"{TRIPLE}--{self.gfx}"
 
+    @property
+    def max_threads_per_block(self) -> int:
+        return self.limits.max_threads_per_block
+
+    def max_vector_load_dwords(self, dtype: str | Type) -> int:
+        """The widest load, which is the same for every dtype."""
+        return self.memory.buffer_load_max_dwords
+
     def fits_lds(self, bytes_in_use: int) -> bool:
         return bytes_in_use <= self.lds_capacity_bytes
 
@@ -100,10 +111,30 @@ def known_arches() -> tuple[str, ...]:
 
 
 def validate_arch(arch: str) -> str:
-    """`arch`, or a `ValueError` that lists the known targets."""
-    return choose("target", arch, TARGETS)
+    """`arch`, or an error that lists the known targets, and is both a `ValueError` and a `KeyError`."""
+    try:
+        return choose("target", arch, TARGETS)
+    except ValueError as error:
+        raise deliberate(UnknownTargetError(str(error))) from None
+
+
+def base_arch_from_target_id(target_id: str) -> str:
+    """A target id without its features and its profile: gfx942 for "gfx942:xnack-", gfx1250 for "gfx1250-strict"."""
+    processor = target_id.partition(":")[0]
+    return re.sub(r"-(?!generic\b).*", "", processor)
+
+
+def compiler_target_from_target_id(target_id: str) -> str:
+    """A target id without its profile, which no compiler takes, but with its features."""
+    _, colon, features = target_id.partition(":")
+    return base_arch_from_target_id(target_id) + colon + features
+
+
+def target_id_from_isa(isa: str) -> str:
+    """The part of an ISA name from "gfx" on."""
+    return re.sub(r"^.*?(?=gfx)", "", isa)
 
 
 def arch_from_isa(isa: str) -> str:
     """The target in an ISA name such as "amdgcn-amd-amdhsa--gfx90a:xnack+"."""
-    return validate_arch(re.sub(r"^.*--|:.*$", "", isa))
+    return validate_arch(base_arch_from_target_id(target_id_from_isa(isa)))

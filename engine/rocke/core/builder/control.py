@@ -42,6 +42,14 @@ class Scope(Generic[Entered]):
                 check_yield("scf_if_else", region.label, yielded, [result.type for result in self.results])
 
 
+class Loop(Scope[Entered]):
+    """The scope of a loop, which also names its induction variable, its carried values and its body."""
+
+    def __init__(self, builder: BuilderBase, op: Op, iv: Value, iter_vars: list[Value], entered: Entered) -> None:
+        self.iv, self.iter_vars, self.body = iv, iter_vars, op.regions[0]
+        super().__init__(builder, op, self.body, entered)
+
+
 class Control(BuilderBase):
     def _loop_variable(self, wanted: str, start: Value, taken: set[str]) -> Value:
         """A loop may reuse the name of an earlier value or loop, and gets a suffix; not one of a loop around it."""
@@ -54,7 +62,7 @@ class Control(BuilderBase):
             value.name = self._name_value(value, f"{wanted[1:]}_")
         return value
 
-    def scf_for(self, lower: Value, upper: Value, step: Value, iv_name: str = "k0") -> Scope[Value]:
+    def scf_for(self, lower: Value, upper: Value, step: Value, iv_name: str = "k0") -> Loop[Value]:
         """`with b.scf_for(...) as i:` runs its block for i = lower, lower + step, ... while i < upper."""
         return self.scf_for_iter(lower, upper, step, [], iv_name)
 
@@ -67,7 +75,7 @@ class Control(BuilderBase):
         iv_name: str = "k0",
         unroll: bool = False,
         elide_trailing_barrier: bool = True,
-    ) -> Scope[Any]:
+    ) -> Loop[Any]:
         """A loop that carries values: `with loop as (i, carried):`, ending in `scf_yield`, then `loop.results`.
 
         `iter_args` are (name, initial value) pairs; with none, the block gets `i` alone. `unroll` expands a loop whose
@@ -91,7 +99,7 @@ class Control(BuilderBase):
         op.regions.append(body := Region("body"))
         self._loop_names[body] = taken - outer
         self._loop_bounds[iv.name] = (lower, step)
-        return Scope(self, op, body, (iv, carried) if carried else iv)
+        return Loop(self, op, iv, carried, (iv, carried) if carried else iv)
 
     def scf_yield(self, *values: Value) -> None:
         """End a loop's body or an arm of `scf_if_else`, handing these values on."""

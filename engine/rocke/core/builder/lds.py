@@ -37,8 +37,9 @@ class Lds(Buffers):
     def smem_store_vN(
         self, smem: Value, indices: Sequence[Value], value: Value, n: int, *, align: int | None = None
     ) -> None:
-        """Write `n` adjacent elements; for n = 1 the value may be a scalar."""
-        require_lanes("smem_store_vN", value, n)
+        """Write `n` adjacent elements; for n = 1, the whole value, be it a scalar or a vector."""
+        if n != 1:
+            require_lanes("smem_store_vN", value, n)
         self._tile_store("tile.smem_store" if n == 1 else "tile.smem_store_vN", smem, indices, value, align)
 
     def smem_load_vN(self, smem: Value, *indices: Value, dtype: Type, n: int = 0, align: int | None = None) -> Value:

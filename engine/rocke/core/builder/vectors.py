@@ -93,7 +93,9 @@ class Vectors(Conversions):
         return self._value("vector.bitcast", v, result=target)
 
     def vec_extract(self, v: Value, i: int) -> Value:
-        """Lane `i`."""
+        """Lane `i`. As in rocKE, a scalar is left for the verifier to report."""
+        if isinstance(v, Value) and type(v.type) is Type:
+            return self._append("vector.extract", (v,), (v.type,), {"index": i}, "extract").result
         return self._value("vector.extract", v, index=i)
 
     def vec_insert(self, v: Value, scalar: Value, i: int) -> Value:

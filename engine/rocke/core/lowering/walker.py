@@ -135,7 +135,7 @@ class Walker(abc.ABC):
                     continue
                 template = templates.get(resolved) or self._template(resolved)
             except Exception as error:
-                raise error if hasattr(error, "__notes__") else locate(error, op) from None
+                raise locate(error, op) from None
             operands = []
             for operand in op.operands:  # twice as fast as a comprehension or `map`, on so few
                 operands.append(text[operand.name])

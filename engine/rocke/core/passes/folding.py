@@ -109,8 +109,13 @@ def _number(value: Value) -> Number | None:
     return _held(value.type, constant_value(value.op))
 
 
-def constant_int(value: Value) -> int | None:
-    """The integer in a constant, as its type reads it: signed, but for u8 and i1. None for any other value."""
+def constant_int(value: Value | int) -> int | None:
+    """The integer in a constant, as its type reads it: signed, but for u8 and i1. None for any other value.
+
+    A Python int comes back as it is, and a bool counts as no integer.
+    """
+    if not isinstance(value, Value):
+        return value if isinstance(value, int) and not isinstance(value, bool) else None
     number = _number(value)
     return number if isinstance(number, int) else None
 

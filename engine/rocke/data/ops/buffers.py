@@ -3,8 +3,9 @@
 from typing import Any
 
 from ..dtypes import DTYPES
+from ..refusals import BYTE_COUNT_AT_LLVM20, BYTE_COUNT_IN_HIP
 from .common import ANY, CACHE_POLICY, DESCRIPTOR, POINTER, descriptor_check, one_of, pure, space_check
-from .schema import VALUE, Form, Row, Types, derived, need, op, types, when
+from .schema import VALUE, Form, Not, Row, Types, derived, need, op, refuse, types, when, worded
 
 # By access size in bytes: the type that moves, in the IR and in LLVM, and its overload suffix.
 _CARRIERS = {
@@ -80,8 +81,11 @@ def _make(suffix: str, count: str) -> str:
     return f"call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.{suffix}({arguments})"
 
 
-def _count_check(*names: str, where: str, **tests: str) -> Form:
-    return need(f"operand 'num_bytes', {where},", "num_bytes.name", names, VALUE, "convert it first", **tests)
+def _i32_count(text: str, **tests: str) -> Form:
+    advice = "narrow it with trunc if it is below 4 GiB, and otherwise lower to LLVM at llvm22 or later"
+    return when(
+        worded(text, refuse(VALUE, found="{num_bytes.name}", advice=advice)), num_bytes__name=Not("i32"), **tests
+    )
 
 
 _POLICY = {"cachepolicy": CACHE_POLICY}
@@ -98,15 +102,15 @@ ROWS = [
         hint="rsrc",
         llvm=[
             *space_check("ptr", "global"),
-            _count_check("i32", where="at llvm20", flavor="llvm20"),
-            _count_check("i32", "i64", where="at {flavor}"),
+            _i32_count(BYTE_COUNT_AT_LLVM20, flavor="llvm20"),
+            need("operand 'num_bytes', at {flavor},", "num_bytes.name", ("i32", "i64"), VALUE, "convert it first"),
             when(_make("p1", "i32 {num_bytes}"), flavor="llvm20"),
             when("{%wide} = zext i32 {num_bytes} to i64\n" + _make("p8.p1", "i64 {%wide}"), num_bytes="i32"),
             _make("p8.p1", "i64 {num_bytes}"),
         ],
         hip=[
             *space_check("ptr", "global", "constant"),
-            _count_check("i32", where="in HIP"),
+            _i32_count(BYTE_COUNT_IN_HIP),
             "__builtin_amdgcn_make_buffer_rsrc((void*){ptr}, 0, (unsigned){num_bytes}, {target.rsrc_flags})",
         ],
     ),

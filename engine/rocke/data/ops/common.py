@@ -5,8 +5,25 @@ from collections.abc import Sequence
 
 from ..dtypes import DTYPES, SPACES
 from ..flavors import FLAVORS
+from ..refusals import POINTER_KIND
 from ..targets import TARGETS, targets_of
-from .schema import TYPE, VALUE, Attribute, Choices, Form, Not, Types, choice, derived, misfit, op, refuse, types, when
+from .schema import (
+    TYPE,
+    VALUE,
+    Attribute,
+    Choices,
+    Form,
+    Not,
+    Types,
+    choice,
+    derived,
+    misfit,
+    op,
+    refuse,
+    types,
+    when,
+    worded,
+)
 
 pure = functools.partial(op, traits="pure")
 
@@ -79,18 +96,26 @@ def not_u8(operand: str, instead: str) -> Form:
     return when(refusal, **{f"{operand}__kind": "unsigned"})
 
 
+_POINTER_KINDS = {"ptr addrspace(1)": "a global", "ptr addrspace(3)": "an LDS", "ptr": "a flat"}
+
+
 def space_check(operand: str, *spaces: str) -> list[Form]:
-    """The one check of a pointer's address space. It blames `addr_space` only where that keyword is the cause."""
-    needed = " or ".join(dict.fromkeys(SPACES[space].llvm for space in spaces))
+    """The one check of a pointer's address space. It names `addr_space` only where that moved the pointer."""
+    accepted = list(dict.fromkeys(SPACES[space].llvm for space in spaces))
+    needed = ", ".join(accepted) if len(accepted) > 1 else _POINTER_KINDS[accepted[0]]
     wrong: dict[str, Choices | Not] = {f"{operand}__shape": "pointer", f"{operand}__space": Not(spaces)}
 
-    def refusal(fix: str, **tests: Choices) -> Form:
-        outcome = refuse("pointer_space", operand=operand, found=f"{{{operand}.llvm}}", needed=needed, fix=fix)
-        return when(outcome, **wrong, **tests)
+    def refusal(declared: Choices | Not, remark: str, fix: str) -> Form:
+        found = f"{{{operand}.llvm}}"
+        outcome = refuse("pointer_space", operand=operand, found=found, needed=needed, remark=remark, advice=fix)
+        if len(accepted) == 1:
+            outcome = worded(POINTER_KIND, outcome)
+        return when(outcome, **wrong, **{f"{operand}__declared__space": declared})
 
+    actual, redeclare = f"{{{operand}.space}}", f'declare it as PtrType(..., "{spaces[0]}")'
     return [
-        refusal("remove addr_space from its parameter", **{f"{operand}__declared__space": spaces}),
-        refusal(f'declare it as PtrType(..., "{spaces[0]}")'),
+        refusal(actual, "", redeclare),
+        refusal(Not(actual), " (its parameter's addr_space)", f"{redeclare}, with no addr_space"),
     ]
 
 

@@ -7,6 +7,7 @@ from .common import alignment, gfx1250_only
 from .schema import VALUE, Attribute, Form, Not, Row, choice, misfit, need, op, types, when
 
 MAX_CLUSTER_DIM, MAX_CLUSTER_WORKGROUPS = 15, 16
+SCHEDULER_STRATEGIES = ("max-ilp", "max-memory-clause", "iterative-ilp", "iterative-minreg", "iterative-maxocc")
 
 BOUNDS = ("ge", "gt", "le", "lt", "eq")  # each a number, or an earlier parameter's name
 BOUNDED_TYPES = ("i8", "u8", "i16", "i32", "i64")
@@ -63,7 +64,7 @@ _SIDES = range(1, MAX_CLUSTER_DIM + 1)
 _FLAT_SIZE = '"amdgpu-flat-work-group-size"="%s,{threads}"'
 _ORDERED = need("high", "@high_against_low", "at least low", high__given=True)
 
-# A value in `kernel.attrs` is a number, or several as a sequence or as "a,b". They fill the row's attributes in order.
+# A value in `kernel.attrs` is a word, a number, or numbers as a sequence or as "a,b". They fill the row in order.
 KERNEL_ATTRIBUTES = {
     row.name: row
     for row in (
@@ -102,6 +103,12 @@ KERNEL_ATTRIBUTES = {
             refuses=gfx1250_only(),
             llvm='"amdgpu-cluster-dims"="{x},{y},{z}"',
             hip="__attribute__((cluster_dims({x}, {y}, {z})))",
+        ),
+        _setting(
+            "scheduler_strategy",
+            {"strategy": choice(SCHEDULER_STRATEGIES)._replace(error=VALUE)},
+            llvm='"amdgpu-sched-strategy"="{strategy}"',
+            hip="/* HIP has no spelling for this: compile with -mllvm -amdgpu-sched-strategy={strategy} */",
         ),
     )
 }

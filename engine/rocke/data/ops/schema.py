@@ -113,6 +113,11 @@ def refuse(name: str, **arguments: str) -> Refuse:
     return Refuse(name, tuple(arguments.items()))
 
 
+def worded(text: str, refusal: Refuse) -> Refuse:
+    """The refusal with a text of its own. That is escaped, as its braces name arguments and not facts."""
+    return refusal._replace(arguments=(*refusal.arguments, ("exactly", text.replace("{", "{{"))))
+
+
 def when(outcome: str | Refuse, /, **tests: Choices | Not) -> Form:
     """A form that applies if every test holds; `a__elem` stands for the fact `a.elem`."""
     return Form(tuple(_test(fact.replace("__", "."), choices) for fact, choices in tests.items()), outcome)

@@ -1,6 +1,13 @@
 """Tiles of tensors as fragments in registers, and matrix multiplies on them. docs/tiling.md is the guide."""
 
 from rocke.helpers.tiling.addresses import emit_positions
+from rocke.helpers.tiling.edges import (
+    ReorderPlan,
+    TransformPlan,
+    classify_transform,
+    describe_edge,
+    reorder_between,
+)
 from rocke.helpers.tiling.emit import (
     emit_tensor_coordinates,
     lds_allocation,
@@ -33,13 +40,6 @@ from rocke.helpers.tiling.styles import CanonicalStyle, InterleavedStyle, Layout
 from rocke.helpers.tiling.tensors import TensorDesc, TensorWindow, check_gemm_shapes, make_tensor_desc, make_window
 from rocke.helpers.tiling.tiles import TileDesc, make_tile_desc
 from rocke.helpers.tiling.traits import DEFAULT_TRAITS_PATH, MmaTraits, MmaTraitsCatalog, load_mma_traits
-from rocke.helpers.tiling.transforms import (
-    ReorderPlan,
-    TransformPlan,
-    classify_transform,
-    describe_edge,
-    reorder_between,
-)
 
 __all__ = [
     "DEFAULT_TRAITS_PATH",

@@ -4,12 +4,8 @@ import operator
 from collections.abc import Iterable
 from typing import Any
 
-from rocke.core.refusal import deliberate
+from rocke.core.refusal import refuse as refuse
 from rocke.core.types import Type, is_known
-
-
-def refuse(text: str, error: type[Exception] = ValueError) -> Exception:
-    return deliberate(error(text))
 
 
 def integer(name: str, value: Any, least: int | None = 1) -> int:

@@ -1,15 +1,42 @@
 """Fragments: each thread's share of a tile, as one IR vector."""
 
-from rocke.core.ir import IRBuilder, Type, Value, VectorType, dtype_to_ir_type, type_bits
-from rocke.core.storage import elements_to_storage, is_register_packed, register_packing, storage_dtype
-from rocke.helpers.tiling.arguments import refuse, scalar_type
+from rocke.core.ir import IRBuilder, Type, Value, VectorType, type_bits
+from rocke.core.ir_storage import storage_element_type as storage_element
+from rocke.core.storage import elements_to_storage, is_register_packed, packed_word_range, register_packing
+from rocke.helpers.tiling.arguments import integer, refuse, scalar_type
+from rocke.helpers.tiling.edges import classify_transform, sources_of
+from rocke.helpers.tiling.encoding import fragment_length
 from rocke.helpers.tiling.registers import join, lane_of, permute_packed
 from rocke.helpers.tiling.tiles import TileDesc
-from rocke.helpers.tiling.transforms import classify_transform, sources_of
+
+__all__ = [
+    "Fragment",
+    "TileDesc",
+    "fill_fragment",
+    "fragment_dtype_ok",
+    "fragment_length",
+    "make_fragment",
+    "storage_element",
+    "storage_slots",
+    "transform_fragment",
+]
 
 
-def storage_element(dtype: Type) -> Type:
-    return dtype_to_ir_type(storage_dtype(dtype.name))
+def fragment_dtype_ok(dtype: Type) -> tuple[bool, str]:
+    """Whether a fragment can have this dtype, and if not, why."""
+    try:
+        storage_element(scalar_type("dtype", dtype))
+    except (TypeError, ValueError) as error:
+        return False, str(error)
+    return True, "ok"
+
+
+def storage_slots(dtype: Type, register_count: int, start: int, length: int) -> range:
+    """The lanes of a fragment's vector that hold `length` registers from `start` on. Below 8 bits these are words."""
+    if integer("start", start, 0) + integer("length", length) > integer("register_count", register_count):
+        raise refuse(f"{length} registers from {start} on reach past the fragment's {register_count}")
+    packing = register_packing(scalar_type("dtype", dtype).name, register_count)
+    return range(start, start + length) if packing is None else packed_word_range(packing, start, length)
 
 
 class Fragment:

@@ -7,10 +7,13 @@ from rocke.core.ir import F32, TF32, IRBuilder, Type, Value, VectorType, element
 from rocke.helpers.tiling.arguments import refuse
 from rocke.helpers.tiling.encoding import WarpDistributionEncoding
 from rocke.helpers.tiling.fragments import Fragment
-from rocke.helpers.tiling.plan import TileMmaPlan
+from rocke.helpers.tiling.plan import TileMmaPlan, Tiling
 from rocke.helpers.tiling.registers import join, lane_of, lanes_of
 from rocke.helpers.tiling.soundness import mma_accumulator_flow_consistent, mma_pair_compatible
-from rocke.helpers.tiling.styles import CanonicalStyle
+from rocke.helpers.tiling.styles import CanonicalStyle, InterleavedStyle, LayoutStyle
+
+# rocKE's names in this module.
+__all__ = ["CanonicalStyle", "InterleavedStyle", "LayoutStyle", "TileMma", "TileMmaDriver", "TileMmaPlan", "Tiling"]
 
 Layouts = tuple[WarpDistributionEncoding, ...]
 

@@ -173,18 +173,31 @@ class CoverageEntry(NamedTuple):
     def issuable(self) -> bool:
         return self.status == "issuable"
 
+    @property
+    def operand_dtypes(self) -> tuple[str, ...]:
+        """Those of A, B, C and D."""
+        return tuple(map(_bundled().get(self.op_id).dtype, _OPERANDS))
+
 
 Coverage = Mapping[tuple[str, str], CoverageEntry]
 
 
-def load_backend_coverage(path: str | os.PathLike[str] = COVERAGE_PATH) -> Coverage:
+class BackendCoverage(dict[tuple[str, str], CoverageEntry]):
+    @property
+    def entries(self) -> dict[tuple[str, str], tuple[CoverageEntry, ...]]:
+        """rocKE's view, which has an entry for each set of dtypes. Here every such set has an op id of its own."""
+        return {key: (entry,) for key, entry in self.items()}
+
+
+def load_backend_coverage(path: str | os.PathLike[str] = COVERAGE_PATH) -> BackendCoverage:
     """The class of each (op id, target). The file lists the targets of each row by class."""
-    return {
+    entries = {
         (op_id, target): CoverageEntry(op_id, target, choose(f"class of {op_id}", status, COVERAGE_CLASSES))
         for op_id, classes in _read(path, "version", COVERAGE_VERSION, "rows", dict).items()
         for status, targets in classes.items()
         for target in targets
     }
+    return BackendCoverage(entries)
 
 
 @functools.cache

@@ -1,0 +1,1 @@
+"""rocKE's import path for the list of targets that lower."""
