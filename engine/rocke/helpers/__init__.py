@@ -1,1 +1,122 @@
-"""Layers that write kernels through the builder."""
+"""What kernels are written on, above the builder. docs/helpers.md is the guide, and docs/tiling.md that of `tiling`."""
+
+from rocke.helpers.atoms import (
+    MFMA_ATOMS,
+    MFMA_BF16_ATOMS,
+    MFMA_F16_ATOMS,
+    MFMA_F32_ATOMS,
+    MFMA_FP8_ATOMS,
+    MFMA_MX_ATOMS,
+    WMMA_ATOMS,
+    WMMA_BF16_ATOMS,
+    WMMA_F16_ATOMS,
+    MfmaAtom,
+    WmmaAtom,
+    c_warp_params,
+    make_c_warp_dstr_encoding,
+    mfma_atom,
+    wmma_atom,
+)
+from rocke.helpers.attention import (
+    Attention2DConfig,
+    Attention3DConfig,
+    OnlineSoftmaxState,
+    PagedKvDescriptor,
+    apply_softcap_scalar,
+    causal_mask,
+    select_2d_config,
+    select_3d_config,
+    sliding_window_mask,
+    use_2d_kernel,
+)
+from rocke.helpers.compile import KernelArtifact, compile_kernel
+from rocke.helpers.distribution import (
+    LoadStoreTraits,
+    StaticDistributedTensor,
+    TileDistribution,
+    TileDistributionEncoding,
+    load_tile,
+    make_load_store_traits,
+    make_static_distributed_tensor,
+    make_static_tile_distribution,
+    shuffle_tile,
+    store_tile,
+)
+from rocke.helpers.io import (
+    io_ir_type,
+    load_lane_slice_f32,
+    load_scalar,
+    load_scalar_as_f32,
+    load_vec,
+    load_vec_as_f32,
+    pack_f32_to,
+    store_scalar,
+    store_scalar_from_f32,
+    store_vec,
+)
+from rocke.helpers.mfma_gemm_inner import (
+    LaneDecode,
+    decode_mfma_lanes,
+    load_a_row_major_contiguous,
+    load_b_col_strided_scalars,
+    load_smem_frag_contiguous_f16,
+    mfma_atom_for_dtype,
+    mfma_k_loop,
+    mfma_k_loop_dynamic_K,
+    store_acc_to_global,
+    validate_arch_and_block_size,
+    validate_mfma_atom_in_catalog,
+)
+from rocke.helpers.quant import (
+    QDType,
+    dequantize_scalar_to_f32,
+    ir_to_qdtype,
+    pack_quant_chunk_local_f32,
+    quant_ir_type,
+    quant_max_abs,
+    quantize_prescaled_f32,
+    quantize_scalar_f32,
+    store_packed_chunk_local,
+    validate_quant_out_dtype,
+)
+from rocke.helpers.reduction import (
+    REGISTER_TILE_MAX_ELEMS_PER_THREAD,
+    block_lds_reduce,
+    block_lds_reduce_pair,
+    block_lds_reduce_with_index,
+    block_lds_reduce_with_wave_prologue,
+    row_norm_needs_two_pass,
+    tree_reduce,
+    wave_reduce,
+)
+from rocke.helpers.scan import block_exclusive_scan_i32, block_histogram_i32, block_two_level_scan_i32, lds_zero_i32
+from rocke.helpers.spec import (
+    IOSpecRule,
+    SignatureBuilder,
+    align_up,
+    ceil_div,
+    ceil_div_grid,
+    choose_load_vec,
+    kernel_name_join,
+    ptr_type_str,
+    sig_param,
+    sig_scalar,
+    validate_io,
+)
+from rocke.helpers.sweep import RowChunkSweepResult, pass2_row_chunks, sweep_row_chunks
+from rocke.helpers.tensor_view import (
+    BufferResource,
+    TensorCoordinate,
+    TensorDescriptor,
+    TensorView,
+    TileWindow,
+    make_buffer_resource,
+    make_buffer_view,
+    make_global_view,
+    make_lds_view,
+    make_naive_tensor_view_packed,
+    make_tensor_coordinate,
+    make_tile_window,
+    move_tensor_coordinate,
+    view_from_transforms_descriptor,
+)

@@ -4,15 +4,16 @@ import math
 from dataclasses import dataclass
 
 from rocke.core.builder.alignment import proven_divisor
-from rocke.core.ir import IRBuilder, PtrType, SmemType, Value, type_bits, type_bytes
+from rocke.core.ir import IRBuilder, PtrType, SmemType, Value, type_bits
 from rocke.core.storage import elements_to_storage, is_register_packed, storage_group
+from rocke.helpers.elements import VECTOR_BYTES, base_alignment
 from rocke.helpers.tiling.arguments import refuse
 from rocke.helpers.tiling.fragments import storage_element
 from rocke.helpers.tiling.swizzle import Swizzle, kept_together, lds_allocation
 from rocke.helpers.tiling.tensors import Position, TensorWindow
 from rocke.helpers.tiling.tiles import TileDesc
 
-WIDEST = 16  # bytes in one access
+WIDEST = VECTOR_BYTES
 
 
 @dataclass(frozen=True)
@@ -59,19 +60,12 @@ def plan_access(
 
     # Every access starts at a multiple of this many elements, but for what a user's swizzle does.
     step = 1 if callable(swizzle) else math.gcd(width, start)
-    align = math.gcd(step * type_bits(tensor.dtype) // 8, _base_alignment(ptr, window))
+    align = math.gcd(step * type_bits(tensor.dtype) // 8, base_alignment(ptr, storage_element(tensor.dtype)))
     return Access(window, tile, swizzle, clipped, width, align)
 
 
 def _power_of_two_within(limit: int) -> int:
     return 1 << limit.bit_length() - 1
-
-
-def _base_alignment(ptr: Value, window: TensorWindow) -> int:
-    """A tile or a kernel argument starts an allocation, unless it declares less; any other pointer may not."""
-    if ptr.param is not None:
-        return math.gcd(WIDEST, ptr.param.attrs.get("align", WIDEST))
-    return WIDEST if isinstance(ptr.type, SmemType) else type_bytes(storage_element(window.tensor.dtype))
 
 
 def _check_ranks(window: TensorWindow, tile: TileDesc) -> None:

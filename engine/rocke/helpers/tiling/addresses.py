@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rocke.core.ir import I32, IRBuilder, Value
 from rocke.core.storage import storage_group
+from rocke.helpers.elements import as_value, scaled, summed
 from rocke.helpers.tiling.access import Access
 from rocke.helpers.tiling.arguments import integer, refuse
 from rocke.helpers.tiling.encoding import WarpDistributionEncoding, fragment_length, offsets
@@ -19,23 +20,6 @@ class Address(NamedTuple):
     inside: Value | None  # whether it lies before every limit; None if it always does
 
 
-def _value(b: IRBuilder, position: Position) -> Value:
-    return position if isinstance(position, Value) else b.const_i32(position)
-
-
-def _scaled(b: IRBuilder, position: Position, factor: int) -> Position:
-    if not isinstance(position, Value):
-        return position * factor
-    return position if factor == 1 else b.mul(position, b.const_i32(factor))
-
-
-def _sum(b: IRBuilder, terms: Iterable[Position]) -> Position:
-    terms = list(terms)
-    constant = sum(term for term in terms if not isinstance(term, Value))
-    values = [term for term in terms if isinstance(term, Value)]
-    return functools.reduce(b.add, values + ([b.const_i32(constant)] if constant else [])) if values else constant
-
-
 def _thread_terms(b: IRBuilder, layout: WarpDistributionEncoding, thread: Value) -> list[list[Position]]:
     """For each axis, what each digit of the thread adds to the coordinate."""
     if not isinstance(thread, Value) or thread.type is not I32:
@@ -45,7 +29,7 @@ def _thread_terms(b: IRBuilder, layout: WarpDistributionEncoding, thread: Value)
     for digit in reversed(layout.thread_digits):
         if digit.axis is not None:
             shifted = b.div(thread, b.const_i32(below)) if below > 1 else thread
-            terms[digit.axis].append(_scaled(b, b.mod(shifted, b.const_i32(digit.size)), digit.place))
+            terms[digit.axis].append(scaled(b, b.mod(shifted, b.const_i32(digit.size)), digit.place))
         below *= digit.size
     return terms
 
@@ -58,15 +42,15 @@ def emit_tensor_coordinates(
         raise refuse(f"register_index is {register_index}, but the layout has {fragment_length(encoding)} registers")
     steps = offsets(encoding.register_digits, register_index, len(encoding.shape))
     pairs = zip(_thread_terms(b, encoding, thread), steps, strict=True)
-    return tuple(_value(b, _sum(b, [*terms, step])) for terms, step in pairs)
+    return tuple(as_value(b, summed(b, [*terms, step])) for terms, step in pairs)
 
 
 def emit_positions(
     b: IRBuilder, encoding: WarpDistributionEncoding, thread: Value, origin: Sequence[Position], every: int = 1
 ) -> list[tuple[Value, ...]]:
     """`origin` plus the coordinates in registers 0, `every`, 2 * `every` and so on. Equal positions are one Value."""
-    starts = [_sum(b, [at, *terms]) for at, terms in zip(origin, _thread_terms(b, encoding, thread), strict=True)]
-    position = functools.cache(lambda axis, step: _value(b, _sum(b, [starts[axis], step])))
+    starts = [summed(b, [at, *terms]) for at, terms in zip(origin, _thread_terms(b, encoding, thread), strict=True)]
+    position = functools.cache(lambda axis, step: as_value(b, summed(b, [starts[axis], step])))
     registers = range(0, fragment_length(encoding), every)
     steps = (offsets(encoding.register_digits, register, len(starts)) for register in registers)
     return [tuple(position(axis, step) for axis, step in enumerate(each)) for each in steps]
@@ -77,22 +61,22 @@ def addresses(b: IRBuilder, access: Access, thread: Value) -> Iterator[Address]:
     window, layout = access.window, access.tile.layout
     tensor, leading = window.tensor, window.tensor.rank - len(layout.shape)
     terms = [*([] for _ in range(leading)), *_thread_terms(b, layout, thread)]
-    starts = [_sum(b, [origin, *parts]) for origin, parts in zip(window.origin, terms, strict=True)]
+    starts = [summed(b, [origin, *parts]) for origin, parts in zip(window.origin, terms, strict=True)]
     elements, words = storage_group(tensor.dtype.name)
 
     @functools.cache
     def position(axis: int, step: int) -> Value:
-        return _value(b, _sum(b, [starts[axis], step]))
+        return as_value(b, summed(b, [starts[axis], step]))
 
     @functools.cache
     def is_before_limit(axis: int, step: int) -> Value:
-        return b.cmp_lt(position(axis, step), _value(b, window.limit(axis)))
+        return b.cmp_lt(position(axis, step), as_value(b, window.limit(axis)))
 
     def index(positions: Iterable[Position]) -> Position:
-        flat = _sum(b, (_scaled(b, *pair) for pair in zip(positions, tensor.strides, strict=True)))
+        flat = summed(b, (scaled(b, *pair) for pair in zip(positions, tensor.strides, strict=True)))
         if elements == 1:
             return flat
-        return _scaled(b, b.div(flat, b.const_i32(elements)) if isinstance(flat, Value) else flat // elements, words)
+        return scaled(b, b.div(flat, b.const_i32(elements)) if isinstance(flat, Value) else flat // elements, words)
 
     swizzle = xor_swizzle if access.swizzle is True else access.swizzle
     base = 0 if swizzle else index(starts)
@@ -104,6 +88,6 @@ def addresses(b: IRBuilder, access: Access, thread: Value) -> Iterator[Address]:
                 raise refuse(f"lds_swizzle gave {len(moved)} positions, but the tensor has {tensor.rank} axes")
             at = index(moved)
         else:
-            at = _sum(b, [base, index(steps)])
+            at = summed(b, [base, index(steps)])
         tests = [is_before_limit(axis, steps[axis]) for axis in access.clipped]
-        yield Address(register // elements * words, _value(b, at), functools.reduce(b.land, tests) if tests else None)
+        yield Address(register // elements * words, as_value(b, at), functools.reduce(b.land, tests) if tests else None)

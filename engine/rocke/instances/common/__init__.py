@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocke.core.ir import I32, IRBuilder, PtrType, Type, Value
+from rocke.helpers.spec import ceil_div
 
 Run = Callable[..., None]
 
@@ -26,7 +27,7 @@ def unwritten(dtype: str, *shape: int) -> NDArray[Any]:
 
 
 def blocks(count: int, per_block: int) -> int:
-    return -(-count // per_block)
+    return ceil_div(count, per_block)
 
 
 def source(b: IRBuilder, name: str, dtype: Type) -> Value:

@@ -1,14 +1,12 @@
 """Vector loads and stores, and loops that cover any number of elements with them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from rocke import (
     I8,
     U8,
     IRBuilder,
-    PtrType,
-    SmemType,
     Type,
     Value,
     VectorType,
@@ -16,39 +14,19 @@ from rocke import (
     element_type,
     type_bytes,
 )
-
-VECTOR_BYTES = 16  # the widest access of one instruction
+from rocke.helpers.elements import VECTOR_BYTES as VECTOR_BYTES
+from rocke.helpers.elements import guarded as guarded
+from rocke.helpers.elements import load as load
+from rocke.helpers.elements import pointee as pointee
+from rocke.helpers.elements import read_tile as read_tile
 
 
 def full_vector(dtype: str) -> int:
     return VECTOR_BYTES // type_bytes(dtype_to_ir_type(dtype))
 
 
-def pointee(pointer: Value) -> Type:
-    return cast(PtrType, pointer.type).pointee
-
-
 def advance(b: IRBuilder, pointer: Value, elements: Value) -> Value:
     return b.global_ptr_add(pointer, b.mul(elements, b.const_i32(type_bytes(pointee(pointer)))))
-
-
-def load(b: IRBuilder, pointer: Value, index: Value) -> Value:
-    return b.global_load(pointer, index, pointee(pointer), align=type_bytes(pointee(pointer)))
-
-
-def guarded(b: IRBuilder, inside: Value, read: Callable[[], Sequence[Value]], others: Sequence[Value]) -> list[Value]:
-    """What `read` gives in the threads that are inside. The rest skip it, and get `others`."""
-    branch = b.scf_if_else(inside, [value.type for value in others])
-    with branch as (present, absent):
-        with present:
-            b.scf_yield(*read())
-        with absent:
-            b.scf_yield(*others)
-    return list(branch.results)
-
-
-def read_tile(b: IRBuilder, tile: Value, *indices: Value) -> Value:
-    return b.vec_extract(b.smem_load_vN(tile, *indices, dtype=cast(SmemType, tile.type).elem, n=1), 0)
 
 
 def _moved_as(t: Type) -> Type:

@@ -1,15 +1,18 @@
 """Reductions, prefix sums and broadcasts: across lanes within a wave, then through LDS across waves."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from rocke import F32, I32, IRBuilder, Value
 from rocke.core.builder.control import Scope
 from rocke.data.targets import TARGETS
+from rocke.helpers.reduction import Merge as Merge
+from rocke.helpers.reduction import State as State
+from rocke.helpers.reduction import wave_merge
+from rocke.helpers.scan import plus, shift_up, wave_inclusive_scan
 from rocke.instances.common import linear, size, split
 from rocke.instances.parts.access import Sweep, read_tile
 
-State = Sequence[Value]
-Merge = Callable[[IRBuilder, State, State], State]
+add = plus
 
 
 def kernel(name: str, block: int) -> IRBuilder:
@@ -23,10 +26,6 @@ def grid_sweep(b: IRBuilder, block: int, lanes: int) -> Sweep:
     """A grid of any size shares an array. This declares two parameters: its length, and the threads in the grid."""
     count, threads = size(b, "count"), size(b, "threads", multiple_of=block)
     return Sweep(b, linear(b, b.block_id_x(), block, b.thread_id_x()), threads, count, lanes)
-
-
-def add(b: IRBuilder, left: Value, right: Value) -> Value:
-    return b.fadd(left, right) if left.type is F32 else b.add(left, right)
 
 
 class Team:
@@ -46,32 +45,21 @@ class Team:
     def merge(self, merge: Merge, state: State) -> State:
         """The states of all threads, merged, for every thread. In a loop, follow it with `next_trip`."""
         b = self.b
-        state = self._butterfly(merge, state, self.wave_size)
+        state = wave_merge(b, merge, state, self.wave_size)
         if self.waves == 1:
             return state
         wave, lane = split(b, self.rank, self.wave_size)
         tiles = self._share(state, wave, b.cmp_eq(lane, b.const_i32(0)))
         slot = b.mod(lane, b.const_i32(self.waves))
-        return self._butterfly(merge, [read_tile(b, tile, slot) for tile in tiles], self.waves)
+        return wave_merge(b, merge, [read_tile(b, tile, slot) for tile in tiles], self.waves)
 
     def prefix_sum(self, value: Value) -> tuple[Value, Value]:
         """The sum over the threads before this one, and over all. In a loop, follow it with `next_trip`."""
         b = self.b
         wave, lane = split(b, self.rank, self.wave_size)
         zero = b.const_f32(0) if value.type is F32 else b.const_i32(0)
-
-        def shifted(value: Value, distance: int) -> Value:
-            origin = b.sub(lane, b.const_i32(distance))
-            address = b.mul(origin, b.const_i32(4))
-            if value.type is F32:
-                moved = b.bitcast(b.ds_bpermute(address, b.bitcast(value, I32)), F32)
-            else:
-                moved = b.ds_bpermute(address, value)
-            return b.select(b.cmp_ge(origin, b.const_i32(0)), moved, zero)
-
-        for distance in _powers_below(self.wave_size):
-            value = add(b, value, shifted(value, distance))
-        before = shifted(value, 1)
+        value = wave_inclusive_scan(b, value, lane, self.wave_size, zero)
+        before = shift_up(b, value, lane, 1, zero)
         [totals] = self._share([value], wave, b.cmp_eq(lane, b.const_i32(self.wave_size - 1)))
         earlier, total = zero, read_tile(b, totals, b.const_i32(0))
         for other in map(b.const_i32, range(1, self.waves)):
@@ -93,11 +81,6 @@ class Team:
         if self.waves > 1:
             self.b.sync_lds_only()
 
-    def _butterfly(self, merge: Merge, state: State, lanes: int) -> State:
-        for distance in _powers_below(lanes):
-            state = merge(self.b, state, [self.b.warp_shuffle_xor(value, distance) for value in state])
-        return state
-
     def _share(self, state: State, wave: Value, speaks_for_wave: Value) -> list[Value]:
         """For each value a tile, with one element from each wave."""
         b = self.b
@@ -107,7 +90,3 @@ class Team:
                 b.smem_store_vN(tile, [wave], value, 1)
         b.sync_lds_only()
         return tiles
-
-
-def _powers_below(limit: int) -> list[int]:
-    return [1 << power for power in range(limit.bit_length() - 1)]
