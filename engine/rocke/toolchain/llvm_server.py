@@ -54,11 +54,13 @@ class Llvm:
     def learn(self, arch: str) -> None:
         """Build the target's tables, once, so that every fork inherits them."""
         # LLVM only warns of an unknown processor, and goes on with a generic one.
-        warnings, stderr = os.memfd_create("warnings"), os.dup(2)
-        os.dup2(warnings, 2)
+        warnings, into_warnings = os.pipe()  # conda's Python has no memfd_create
+        stderr = os.dup(2)
+        os.dup2(into_warnings, 2)
+        os.close(into_warnings)
         machine = self._create_machine(arch, _AGGRESSIVE)
         os.dup2(stderr, 2)
-        self.machines[arch] = None if os.fstat(warnings).st_size else machine
+        self.machines[arch] = None if os.read(warnings, 1) else machine
         os.close(warnings)
         os.close(stderr)
         if self.machines[arch]:
