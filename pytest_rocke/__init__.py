@@ -17,11 +17,13 @@ if TYPE_CHECKING:
 FEATURES = [
     "pytest_rocke.plugin.records",
     "pytest_rocke.plugin.summary",
+    "pytest_rocke.plugin.findings",
     "pytest_rocke.plugin.failure_groups",
     "pytest_rocke.plugin.requirements",
     "pytest_rocke.plugin.engines",
     "pytest_rocke.plugin.families",
     "pytest_rocke.plugin.axes",
+    "pytest_rocke.plugin.failures",
     "pytest_rocke.plugin.compilers",
     "pytest_rocke.plugin.compiler_options",
     "pytest_rocke.plugin.gpus",

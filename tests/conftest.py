@@ -7,7 +7,7 @@ import numpy  # noqa: F401
 import pytest
 
 from rocke.core import extension
-from rocke.toolchain import settings
+from rocke.toolchain import settings, sweeps  # noqa: F401  (or an inner run would leave a second copy of some modules)
 
 pytest_plugins = ["pytester", "tests.installation"]
 

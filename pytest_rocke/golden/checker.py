@@ -44,6 +44,7 @@ class Golden:
         self._given: dict[Slot, str] = {}
         self._quarantine_is_due = False
         self._was_called = False
+        self.was_cut_short = False  # a subtest skipped or failed, and may have been the one to check
 
     def check(self, text: str, name: str | None = None) -> None:
         """Fail unless `text` equals its golden. The default name is the test's, without the engine."""
@@ -72,7 +73,7 @@ class Golden:
         if self._quarantine and not self._quarantine_is_due:
             found = "matches its golden" if self._given else "checks no golden"
             fail(self._item, f"this test {found}: remove golden(quarantine={self._quarantine!r})", cause="quarantine")
-        if not self._was_called and _promises_a_check(self._item):
+        if not self._was_called and not self.was_cut_short and _promises_a_check(self._item):
             fail(self._item, "this test takes `golden` but never calls golden.check", cause="no check")
 
     def _check(self, slot: Slot, text: str, as_digest: bool) -> None:
@@ -151,8 +152,8 @@ class Golden:
 
 
 def _promises_a_check(item: Any) -> bool:
-    """Not if only a fixture takes `golden`, for it may check in its teardown; nor with subtests, which may all skip."""
-    return inspect.signature(item.function).parameters.keys() & {"golden", "subtests"} == {"golden"}
+    """Not if only a fixture takes `golden`, for it may check in its teardown."""
+    return "golden" in inspect.signature(item.function).parameters
 
 
 def _slot_of(case: Case, flavor: str) -> Slot:

@@ -99,6 +99,11 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
             del item.stash[_GOLDEN]  # it holds texts, and pytest keeps every item
 
 
+def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> None:
+    if call.excinfo and _GOLDEN in item.stash:
+        item.stash[_GOLDEN].was_cut_short = True
+
+
 @pytest.fixture
 def golden(request: pytest.FixtureRequest) -> Golden:
     """`.check(text, name=None)` fails unless the text equals its golden; `--bless` records it."""

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import functools
+import re
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from pytest_rocke.plugin.axes import value_of
 from pytest_rocke.plugin.compat import users_of, uses_ours
+from pytest_rocke.plugin.failure_groups import fail
+from pytest_rocke.plugin.findings import note
 from pytest_rocke.plugin.records import record
 from pytest_rocke.plugin.requirements import Probe
 from pytest_rocke.plugin.summary import count
@@ -86,6 +89,9 @@ class Judge:
 
     def verdict(self, text: str, arch: str, lang: str = "llvm") -> Verdict:
         verdict = self._ask(text, arch, lang)
+        if not verdict.lasting:  # a test that expects `rejected` must not pass on a time-out or a full disk
+            no_verdict = pytest.fail.Exception(f"the compiler never judged the text: {verdict.reason}", pytrace=False)
+            note(self._item.config, no_verdict, expected_by=("failure", "lasting", "reason"))
         if verdict.status == "accepted":
             count(self._item, "compiled and linked", lang.upper())
         return verdict
@@ -110,12 +116,21 @@ class Judge:
     def _code(self, verdict: Verdict) -> CodeObject:
         from rocke.requirements import MissingRequirement
 
-        if verdict.status == "accepted" and verdict.code is not None:
-            return verdict.code
         if verdict.status == "cannot_judge":
-            raise MissingRequirement(self._flavor, verdict.reason)
-        unknown = f"the verdict {verdict.status!r} came with no code object, so it proves nothing. {verdict.reason}"
-        pytest.fail(verdict.reason if verdict.status == "rejected" else unknown, pytrace=False)
+            missing = MissingRequirement(self._flavor, verdict.reason)
+            note(self._item.config, missing)
+            raise missing
+        if verdict.status != "accepted" or verdict.code is None:
+            unknown = f"the verdict {verdict.status!r} came with no code object, so it proves nothing. {verdict.reason}"
+            message = verdict.reason if verdict.status == "rejected" else unknown
+            fail(self._item, message, cause=_complaint(message))
+        return verdict.code
+
+
+def _complaint(message: str) -> str:
+    """The compiler's first error, without the compiler, the target and the line, in which one cause varies."""
+    first_error = re.search(r"error: (.*)", message, re.IGNORECASE)
+    return first_error[1] if first_error else message
 
 
 @pytest.fixture

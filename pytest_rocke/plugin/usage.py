@@ -1,5 +1,6 @@
 """Read options, ini keys and markers, and refuse the names in them that are misspelt."""
 
+import sys
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
@@ -49,3 +50,8 @@ def marked(node: pytest.Item, keyword: str) -> list[list[str]]:
         if marker.kwargs.get(keyword) is not None:
             found.append(names(marker.kwargs[keyword]))
     return found
+
+
+def engine_is_loaded() -> bool:
+    """Whether the run has imported our `rocke`. One that has not must not pay for it."""
+    return "rocke.family" in sys.modules
