@@ -18,6 +18,7 @@ jobs:
     runs-on: ubuntu-latest
     outputs:
       shards: ${{ steps.shards.outputs.shards }}
+      lanes: ${{ steps.shards.outputs.lanes }}
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
@@ -47,6 +48,7 @@ jobs:
           ]
           with open(os.environ["GITHUB_OUTPUT"], "a") as output:
               print(f"shards={json.dumps(shards)}", file=output)
+              print(f"lanes={','.join(dict.fromkeys(shard['lane'] for shard in shards))}", file=output)
 
   shard:
     name: ${{ matrix.lane }} ${{ matrix.shard }}
@@ -83,7 +85,7 @@ jobs:
         with: {name: "receipt-${{ strategy.job-index }}", path: receipts, overwrite: true} # by a job that is re-run
 
   audit:
-    needs: shard
+    needs: [plan, shard]
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     steps:
@@ -96,7 +98,9 @@ jobs:
         with: {pattern: receipt-*, path: receipts, merge-multiple: true}
       - run: pip install dist/*.whl
       - id: audit
-        run: rocke audit receipts
+        env:
+          LANES: ${{ needs.plan.outputs.lanes }}
+        run: rocke audit --expect="$LANES" receipts
       - id: report
         if: ${{ !cancelled() }}
         run: rocke report receipts -o report.html

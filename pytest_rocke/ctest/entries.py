@@ -1,7 +1,7 @@
 """The two files that name a tree's tests: CTest's own, and the categories that ROCm's CI reads."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import yaml
 
@@ -43,8 +43,23 @@ def _lines(lane: Lane, configuration: str) -> Iterator[str]:
         yield f"set_tests_properties({name} PROPERTIES LABELS {labels}{timeout} SKIP_RETURN_CODE {ALL_SKIPPED})"
 
 
+def _audit(lanes: Sequence[Lane]) -> str:
+    """As the clean-up of a fixture, the audit runs after the entries that ctest selects, whatever their labels."""
+    names = " ".join(_quoted(name) for lane in lanes for name in _names(lane))
+    every_lane = _quoted(",".join(lane.name for lane in lanes))
+    return f"""
+if(DEFINED ENV{{ROCKE_EXPECT}})
+  add_test(rocke-audit "${{rocke_python}}" launch.py --audit {every_lane})
+  set_tests_properties(rocke-audit PROPERTIES FIXTURES_CLEANUP rocke_receipts)
+  set_tests_properties({names} PROPERTIES FIXTURES_REQUIRED rocke_receipts)
+endif()
+"""
+
+
 def testfile(lanes: Iterable[Lane], configuration: str) -> str:
-    return PREAMBLE + "".join(f"{line}\n" for lane in lanes for line in _lines(lane, configuration))
+    chosen = list(lanes)
+    entries = "".join(f"{line}\n" for lane in chosen for line in _lines(lane, configuration))
+    return PREAMBLE + entries + _audit(chosen)
 
 
 def categories(lanes: Iterable[Lane]) -> str:

@@ -1,5 +1,6 @@
 """Put a tree together, and move it into place only once it is known to be relocatable."""
 
+import json
 import os
 import shutil
 from collections.abc import Iterable, Sequence
@@ -9,7 +10,7 @@ from pytest_rocke.ctest import entries
 from pytest_rocke.ctest.project import Project, TreeError
 from pytest_rocke.ctest.relocation import ENTRIES, PROJECT, problems
 from pytest_rocke.lanes import Lane
-from pytest_rocke.receipts.identity import revision
+from pytest_rocke.receipts.identity import CARRIED, revision, uncommitted
 from rocke.toolchain import janitor
 
 GENERATED = ("pyvenv.cfg", "conda-meta", "CMakeCache.txt")  # a folder with one of these is an environment or a build
@@ -32,6 +33,8 @@ def write(folder: Path, project: Project, lanes: Sequence[Lane], extra: Iterable
             "launch.py": Path(__file__).with_name("launch.py").read_text(encoding="utf-8"),
             "REVISION": f"{revision(project.root)}\n",
         }
+        if changes := uncommitted(project.root, project.goldens):
+            texts[f"{PROJECT}/{CARRIED}"] = json.dumps(changes)
         if not project.configuration:  # or pytest would take the settings of some folder above the tree
             texts[f"{PROJECT}/{configuration}"] = "[pytest]\n"
         for name, text in texts.items():

@@ -57,6 +57,15 @@ class LanesFile:
             raise LanesError(f"{self.path}: {unknown('lane', name, self.lanes)}")
         return self.lanes[name]
 
+    def named(self, words: Iterable[str]) -> list[Lane]:
+        """The lanes that have one of these names or labels. "all" stands for every lane."""
+        tags = {lane.name: (lane.name, *lane.labels, "all") for lane in self.lanes.values()}
+        known = dict.fromkeys(tag for each in tags.values() for tag in each)
+        wanted = set(words)
+        for word in sorted(wanted - known.keys()):
+            raise LanesError(f"{self.path}: {unknown('lane or label', word, known)}")
+        return [lane for lane in self.lanes.values() if not wanted.isdisjoint(tags[lane.name])]
+
     def check_requirements(self, lanes: Iterable[Lane], known: Collection[str]) -> None:
         """Refuse an unknown name in these lanes or among the waivers."""
         for word in (*(word for lane in lanes for word in (*lane.requires, *lane.without)), *self.waive):

@@ -1,12 +1,13 @@
 """Prove from receipts that every test of a project ran in some lane, and once in each."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from pytest_rocke.lanes import Lane, LanesFile, read_lanes
 from pytest_rocke.plugin.summary import listing
+from pytest_rocke.receipts.identity import uncommitted
 from pytest_rocke.receipts.project import Project, find_project
-from pytest_rocke.receipts.runs import Problem, Run, changed_sources, listed, mixed_revisions, parents
+from pytest_rocke.receipts.runs import Problem, Run, changed_sources, listed, mixed_revisions, other_changes, parents
 from pytest_rocke.results.format import Receipt, ReceiptError, Result
 from rocke.data.targets import TARGETS
 
@@ -14,12 +15,16 @@ from rocke.data.targets import TARGETS
 class Audit:
     """Raises LanesError; and ReceiptError if the receipts show no problem, but their project cannot be asked."""
 
-    def __init__(self, runs: list[Run]) -> None:
+    def __init__(self, runs: list[Run], expected: Sequence[str] = ()) -> None:
+        """`expected` has names or labels of lanes that must have run, or "all"."""
         self.runs = runs
+        self.expected = expected
         self.receipts = [receipt for run in runs for receipt in run.receipts]
         self.results = [result for run in runs for result in run.results()]
         self.notes = list(map(_headline, runs))
-        self.problems = [*(problem for run in runs for problem in run.problems()), *mixed_revisions(runs)]
+        self.problems = [problem for run in runs for problem in (*run.problems(), *run.doubts())]
+        self.problems += mixed_revisions(runs)
+        self.waiting = 0  # tests that only lanes with no receipt select
         if with_lanes := [receipt for receipt in self.receipts if receipt.lanes_file]:
             try:
                 self._check_project(find_project(with_lanes))
@@ -28,13 +33,34 @@ class Audit:
                     raise
                 self.notes.append(f"selections and skips were not checked: {error}")
         elif runs:
+            if expected:
+                raise ReceiptError("--expect names lanes, but these receipts are of a project with no lanes file")
             self.notes.append("there is no lanes file, so tests that this run did not select were not looked for")
             self._check_skips({})
+            if any(receipt.uncommitted for receipt in self.receipts):
+                self._check_changes(find_project(self.receipts))
+        if quarantined := {each.id for each in self.results for use in each.goldens if use.state == "quarantined"}:
+            self.notes.append(f"quarantined: {len(quarantined)} tests pass though their goldens differ")
 
     def _check_project(self, project: Project) -> None:
         file = read_lanes(project.root / project.receipt.lanes_file)
+        absent = {lane.name for lane in file.named(self.expected)} - {run.lane for run in self.runs}
+        self.problems += listed("expected lanes that left no receipt", absent)
         self._check_selection(project, file)
+        self._check_changes(project)
         self._check_skips({str(name): reason for name, reason in file.waive.items()})
+
+    def _check_changes(self, project: Project) -> None:
+        """A run vouches for the files that it saw, and those may never have been committed."""
+        now = uncommitted(project.root, project.root / project.receipt.goldens.folder)
+        title = f"the receipts are of uncommitted changes that {project.root} does not have"
+        if gone := listed(title, other_changes(self.receipts, now)):
+            self.problems += gone
+        elif seen := {name for receipt in self.receipts for name in receipt.uncommitted}:
+            self.notes.append(f"this audit is of a tree with uncommitted changes, such as {min(seen)}")
+            of_commits = (receipt for receipt in self.receipts if receipt.revision)
+            unseen = (name for receipt in of_commits for name in seen - receipt.uncommitted.keys())
+            self.problems += listed("uncommitted changes that only some of the runs had", unseen)
 
     def _check_selection(self, project: Project, file: LanesFile) -> None:
         """Hold the receipts to all the tests below the root, whatever testpaths says."""
@@ -51,6 +77,7 @@ class Audit:
                 # Collecting takes time, so a lane is asked only while it could still account for something.
                 asked = [project.collect(f"--rocke-lane={lane.name}")] if rest and lane in present else []
                 own = [rest.pop(name) for name in rest.keys() & _reached(asked)]
+                self.waiting += len(own)
                 note = f", and selects {len(own)} tests that ran in no lane" if own else ""
                 self.notes.append(f"the lane {lane.name} did not run{note}")
         for name in rest.keys() & {name for receipt in self.receipts for name in receipt.needing_source}:
@@ -69,7 +96,10 @@ class Audit:
         )
 
     def _check_skips(self, waive: Mapping[str, str]) -> None:
-        ran = {result.id for result in self.results if result.outcome != "skipped"}
+        ran = {result.id for result in self.results if result.outcome != "skipped" and not result.unchecked}
+        gave_up = {result.id for result in self.results if result.unchecked} - ran
+        self.problems += listed("xfailed before checking anything", gave_up)
+        ran |= gave_up
         # A module that skipped on import in one lane is judged by its tests, if another lane could import it.
         ran |= parents(name for run in self.runs for name in run.selected())
         wants: dict[str, set[str]] = {}

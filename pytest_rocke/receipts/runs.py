@@ -1,7 +1,7 @@
 """Put the shards of each lane together, and find what keeps them from being one whole, green run."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -30,7 +30,7 @@ class Run:
     receipts: list[Receipt]
 
     def __str__(self) -> str:
-        return f"the lane {self.lane}" if self.lane else "the run with no lane"
+        return f"the lane {self.lane}" if self.lane else "the plain pytest run"
 
     def tests(self) -> Iterator[Result]:
         return (test for receipt in self.receipts for test in receipt.tests)
@@ -53,6 +53,18 @@ class Run:
             empty = pytest.ExitCode.NO_TESTS_COLLECTED
             found = [Problem("selects no test" if code == empty else f"exited with {code}") for code in codes]
         return [Problem(f"{self}: {title}", names) for title, names in found]
+
+    def doubts(self) -> list[Problem]:
+        """Why a run that is whole and green still vouches for less than it seems to."""
+        reasons = {
+            "ran with --bless, so it recorded its goldens and compared none": any(
+                receipt.goldens.blessed for receipt in self.receipts
+            ),
+            "ran under python -O, which drops assert statements": any(
+                receipt.without_asserts for receipt in self.receipts
+            ),
+        }
+        return [Problem(f"{self}: {reason}") for reason, holds in reasons.items() if holds]
 
     def interruptions(self) -> Iterator[Problem]:
         for receipt in self.receipts:
@@ -118,6 +130,11 @@ def changed_sources(receipts: Iterable[Receipt]) -> list[str]:
     """The test files of which the receipts saw more than one content."""
     versions = Counter(name for name, _ in {pair for receipt in receipts for pair in receipt.sources.items()})
     return sorted(name for name, count in versions.items() if count > 1)
+
+
+def other_changes(receipts: Iterable[Receipt], now: Mapping[str, str]) -> list[str]:
+    """The files that were not committed when a run began, and are no longer as they were then."""
+    return [name for receipt in receipts for name, digest in receipt.uncommitted.items() if now.get(name) != digest]
 
 
 def mixed_revisions(runs: Sequence[Run]) -> Iterator[Problem]:

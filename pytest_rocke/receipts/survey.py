@@ -1,10 +1,10 @@
 """The plugin under which the audit asks for every test there is, whatever addopts and hooks would deselect."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 
 import pytest
 
-_DESELECTED = pytest.StashKey[list[pytest.Item]]()
+_COLLECTED = pytest.StashKey[list[pytest.Item]]()
 
 
 @pytest.hookimpl(wrapper=True)
@@ -18,11 +18,12 @@ def pytest_configure(config: pytest.Config) -> None:
     config.option.rocke_lane = None
 
 
-def pytest_deselected(items: Sequence[pytest.Item]) -> None:
-    for item in items:
-        item.config.stash.setdefault(_DESELECTED, []).append(item)
+def pytest_itemcollected(item: pytest.Item) -> None:
+    item.config.stash.setdefault(_COLLECTED, []).append(item)
 
 
 @pytest.hookimpl(trylast=True)  # but before tests are left out by declaration
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    items += config.stash.get(_DESELECTED, [])
+    """A hook need not report what it drops."""
+    kept = set(items)
+    items += [item for item in config.stash.get(_COLLECTED, []) if item not in kept]

@@ -20,7 +20,7 @@ from pytest_rocke.plugin.axes import value_of
 from pytest_rocke.plugin.header import SETTINGS
 from pytest_rocke.plugin.records import attach, hand_over, handed_over, is_controller, record
 from pytest_rocke.plugin.summary import is_whole_suite, left_out
-from pytest_rocke.receipts import identity
+from pytest_rocke.receipts import identity, xfails
 from pytest_rocke.results.format import (
     GoldenChange,
     GoldenClaim,
@@ -108,6 +108,15 @@ class Witness:
         if any(facts) or name != item.nodeid:
             record(item, "test", (name, *facts))
 
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if report.skipped and hasattr(report, "wasxfail") and xfails.gave_up(item, call):
+            attach(report, "gave up", True)
+        return report
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         """On its way from a worker, a subtest's (n=1) becomes (n='1'), and would not match that of another lane."""
@@ -129,6 +138,7 @@ class Writer:
         _write(self.path, None)
         self.started = time.time()
         self.revision = identity.revision(config.rootpath)
+        self.uncommitted = identity.uncommitted(config.rootpath, folder_of(config))
         self.results = results_of(config)
         self.account: dict[str, Any] = {}
         self.crashes: list[str] = []
@@ -165,6 +175,8 @@ class Writer:
             part=selection.part,
             suite=identity.digest(suite.encode()) if selection.collected else "",
             revision=self.revision,
+            uncommitted=self.uncommitted,
+            without_asserts=bool(sys.flags.optimize),
             version=importlib.metadata.version("pytest-rocke"),
             started=datetime.fromtimestamp(self.started, UTC).isoformat(timespec="seconds"),
             duration=max(0.0, round(time.time() - self.started, 3)),

@@ -82,6 +82,7 @@ class Result:
     goldens: list[GoldenUse] = field(default_factory=list)
     claim: GoldenClaim | None = None
     subtests: list["Result"] = field(default_factory=list)
+    unchecked: bool = False  # it xfailed before it had checked anything
 
 
 @dataclass(slots=True)
@@ -124,6 +125,8 @@ class Receipt:
     tests: list[Result] = field(default_factory=list)  # this shard's; one that ran twice stands twice
     elsewhere: list[str] = field(default_factory=list)  # selected, but in other shards
     needing_source: list[str] = field(default_factory=list)  # left out of an installed lane
+    uncommitted: dict[str, str] = field(default_factory=dict)  # the digest of each file that differs from the commit
+    without_asserts: bool = False  # Python ran with -O
 
 
 def render(receipt: Receipt | None) -> bytes:

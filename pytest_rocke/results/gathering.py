@@ -88,6 +88,8 @@ def _judged(result: Result, report: pytest.TestReport | pytest.CollectReport) ->
         if outcome != "passed":
             result.missing = "".join(recorded(report, "missing")[:1])
             result.message = _message(report)
+        has_checked = result.goldens or result.verdicts or result.executed or result.subtests
+        result.unchecked = outcome == "xfailed" and bool(recorded(report, "gave up")) and not has_checked
     return result
 
 

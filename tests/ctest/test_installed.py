@@ -78,7 +78,7 @@ def test_a_users_project_passes_from_a_moved_read_only_tree(installation, projec
     tests = [test for shard in shards for test in shard.tests]
     assert sum(use.state == "matched" for test in tests for use in test.goldens) == 2 * 2 * 2 + 1
     assert any(test.executed == ["emulator"] for test in tests)
-    assert "the audit holds" in installation.rocke("audit", receipts, cwd=pytester.path)
+    assert "the audit holds" in installation.rocke("audit", "--expect=all", receipts, cwd=pytester.path)
     installation.rocke("ctest", "--check", moved / entrance / below, cwd=pytester.path)
 
 

@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+import sys
 
 import pytest
 import yaml
@@ -152,3 +153,14 @@ def test_wrong_use_is_named_and_loses_nothing(project):
     assert "cannot read the lanes file" in project.ctest(status=2)
     project.append("pytest.ini", "nonsense")
     assert "pytest.ini:7" in project.ctest(status=2)
+
+
+@pytest.mark.rocke(needs=["cmake"])
+def test_the_tree_audits_itself_when_lanes_are_expected(project, tmp_path):
+    (project.root / "pytest.ini").write_text("[pytest]\n")
+    project.write({"ci/lanes.yaml": "lanes: {a: {paths: t}, b: {paths: t}}", "t/test_it.py": "def test_it(): pass"})
+    project.ctest()
+    variables = {"ROCKE_PYTHON": sys.executable, "ROCKE_RECEIPT_DIR": tmp_path, "ROCKE_EXPECT": "all"}
+    output = run("ctest", "--output-on-failure", "-L", "^a$", cwd=project.tree, status=8, **variables)
+    assert "expected lanes that left no receipt (1)\n  b" in output
+    assert "rocke-audit" in run("ctest", "-L", "^b$", cwd=project.tree, **variables)

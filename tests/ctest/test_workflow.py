@@ -30,10 +30,14 @@ def test_actionlint_accepts_the_workflow_and_would_not_accept_a_slip(tmp_path):
     assert '"plot" is not defined' in run("actionlint", "wrong.yml", cwd=tmp_path, status=1)
 
 
+def outputs(pytester):
+    return dict(line.split("=", 1) for line in (pytester.path / "output").read_text().splitlines())
+
+
 def plan(pytester, lanes):
     pytester.makefile(".yaml", **{"ci/lanes": lanes})
     run(sys.executable, "-c", step("shards"), cwd=pytester.path, GITHUB_OUTPUT="output")
-    return json.loads((pytester.path / "output").read_text().removeprefix("shards="))
+    return json.loads(outputs(pytester)["shards"])
 
 
 def test_the_matrix_has_each_shard_of_each_lane_that_needs_no_gpu(pytester):
@@ -41,7 +45,7 @@ def test_the_matrix_has_each_shard_of_each_lane_that_needs_no_gpu(pytester):
     assert rows == [("quick", "1/2", "", 2), ("quick", "2/2", "", 2), ("compiled", "1/1", "llvm22", 60)]
 
 
-def test_its_audit_passes_only_once_every_shard_has_run(pytester):
+def test_its_audit_passes_only_once_every_shard_of_every_lane_has_run(pytester):
     pytester.makeini("[pytest]")
     pytester.makepyfile(test_it="def test_a(): pass\ndef test_b(): pass")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -49,8 +53,8 @@ def test_its_audit_passes_only_once_every_shard_has_run(pytester):
     def shell(name, **keywords):
         run("bash", "-ec", step(name), cwd=pytester.path, PATH=path, PYTEST_XDIST_AUTO_NUM_WORKERS=0, **keywords)
 
-    for job, row in enumerate(plan(pytester, "lanes: {quick: {shards: 2}}")):
+    for job, row in enumerate(plan(pytester, "lanes: {quick: {shards: 2}, again: , card: {requires: gpu}}")):
         shell("test", LANE=row["lane"], SHARD=row["shard"], JOB=job)
-        shell("audit", status=0 if job else 1)
+        shell("audit", LANES=outputs(pytester)["lanes"], status=0 if job == 2 else 1)
     shell("report")
     assert "2 passed" in (pytester.path / "report.html").read_text()

@@ -60,7 +60,7 @@ def test_a_test_that_no_lane_selects_is_found_and_a_lane_that_did_not_run_is_lis
         "the lane a: 1 passed",
         "the lane slow did not run, and selects 1 tests that ran in no lane",
         "the lane idle did not run",
-        "the audit holds",
+        "the audit holds, but 1 test did not run; --expect names the lanes that must run",
     ]
     project.lanes("lanes: {a: {paths: a}}")
     project.write("new/test_new.py", "def test_new(): pass")
@@ -136,7 +136,7 @@ def test_neither_addopts_nor_a_hook_hides_a_test_from_the_audit(project, addopts
     project.lanes("lanes: {a: {options: -k test_a}}")
     project.test("def test_a(): pass\ndef test_b(): pass")
     if not addopts:
-        hook = "config.hook.pytest_deselected(items=items[1:]); del items[1:]"
+        hook = "del items[1:]"
         project.write("conftest.py", f"def pytest_collection_modifyitems(config, items): {hook}")
     project.receipt("a", "--rocke-lane=a")
     findings(project, "selected by no lane (1)", "  test_it.py::test_b")
@@ -180,3 +180,78 @@ def test_a_lane_that_could_not_start_is_not_one_that_did_not_run(project, monkey
     project.receipt("a", "--rocke-lane=a")
     project.run("--rocke-lane=b", "--rocke-receipt=receipts/b.json", status=4)
     findings(project, "*b.json is unfinished*")
+
+
+def test_expected_lanes_must_have_left_receipts(project):
+    project.lanes("lanes: {a: {labels: pr}, b: {labels: [pr, nightly]}}")
+    project.test(FOUR)
+    project.receipt("a", "--rocke-lane=a")
+    assert project.rocke("audit", "--expect=a", "receipts").endswith("the audit holds\n")
+    for expected in ("all", "pr", "a,b"):
+        output = project.rocke("audit", f"--expect={expected}", "receipts", status=1)
+        assert "expected lanes that left no receipt (1)\n  b\n" in output
+    assert "did you mean nightly?" in project.rocke("audit", "--expect=nigthly", "receipts", status=2)
+    assert "--expect needs" in project.rocke("audit", "--expect=", "receipts", status=2)
+    shutil.rmtree("ci")
+    project.receipt("a")
+    assert "no lanes file" in project.rocke("audit", "--expect=all", "receipts", status=2)
+
+
+def test_a_run_that_blessed_or_dropped_its_asserts_vouches_for_nothing(project, monkeypatch):
+    project.test("def test_it(golden): golden.check('text')")
+    project.receipt("run", "--bless")
+    findings(project, "*ran with --bless*")
+    monkeypatch.setenv("PYTHONOPTIMIZE", "1")
+    project.pytester.runpytest_subprocess("--rocke-receipt=receipts/run.json")
+    findings(project, "*ran under python -O*")
+
+
+@pytest.mark.parametrize(
+    ("changed", "lanes"), [("k.hip", True), ("k.hip", False), ("new.h", True), ("goldens/by-name/new.golden", True)]
+)
+def test_receipts_of_uncommitted_changes_vouch_only_for_those(project, changed, lanes):
+    options = ["--rocke-lane=a"] if lanes else []
+    if lanes:
+        project.lanes("lanes: {a: }")
+    project.test(FOUR)
+    project.write("k.hip", "// wrong")
+    project.commit()
+    project.write(changed, "// right")
+    project.write("dist/litter.py", "")
+    assert list(project.receipt("a", *options).uncommitted) == [changed]
+    assert f"uncommitted changes, such as {changed}" in project.rocke("audit", "receipts")
+    project.git("add", changed)
+    project.git("reset", "--hard")
+    findings(project, "the receipts are of uncommitted changes that * does not have (1)", f"  {changed}")
+
+
+def test_every_run_must_have_had_the_same_uncommitted_changes(project):
+    project.test(FOUR)
+    project.commit()
+    shards(project, 1)
+    project.edit("e-p20", "e-p21")
+    shards(project, 2)
+    findings(project, "uncommitted changes that only some of the runs had (1)", "  emitter.py")
+
+
+def test_an_xfail_counts_only_after_a_check(project):
+    project.test("""
+        @pytest.fixture
+        def broken(): raise OSError
+        def test_at_once():
+            pytest.xfail("later")
+            assert False
+        @pytest.mark.xfail
+        def test_never_called(broken): pass
+        def test_after_an_assert():
+            assert emit("k")
+            pytest.xfail("the rest is known to be wrong")
+        def test_after_a_failure():
+            try: wrong()
+            except AssertionError: pytest.xfail("known")
+        def wrong(): assert False
+        @pytest.mark.xfail
+        def test_declared(): wrong()
+    """)
+    project.receipt("run", "-n1")
+    findings(project, "xfailed before checking anything (2)", "*::test_at_once", "*::test_never_called")
