@@ -44,6 +44,7 @@ def pytest_rocke_requirements():
         "hip_runtime": hip_runtime,
         "cmake": lambda: None if shutil.which("ctest") else "install CMake",
         "chromium": lambda: None if shutil.which("chromium") else "install Debian's chromium",
+        "playwright": lambda: None if importlib.util.find_spec("playwright") else "run `pip install playwright`",
         "actionlint": lambda: None if shutil.which("actionlint") else "install actionlint from conda-forge",
         "sanitizers": sanitizers,
         "hip_headers": hip_headers,

@@ -97,7 +97,7 @@ lanes:
     requires:
       - source, cpp, emulator, llvm20, llvm22, llvm23, amd_llvm, libllvm
       - index, cc, cmake, sanitizers, hip_headers, hip_python, hip_runtime
-      - actionlint, chromium, matplotlib, triton, tinygrad
+      - actionlint, chromium, playwright, matplotlib, triton, tinygrad
     timeout: 1800
     labels: [source]
 

@@ -26,22 +26,24 @@ def render(runs: Sequence[Run], unfinished: Sequence[Problem], title: str) -> st
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     receipts = [receipt for run in runs for receipt in run.receipts]
     tests = merged(receipts)
-    script = (HERE / "page.js").read_text(encoding="utf-8")
+    failures = sections.failures(tests)
+    findings = [problem for run in runs for problem in (*run.problems(), *run.doubts())]
+    script = "\n".join((HERE / name).read_text(encoding="utf-8") for name in ("page.js", "grid.js"))
     return environment.get_template("page.html").render(
         title=title,
         receipts=sorted(receipts, key=lambda receipt: (receipt.lane, receipt.shard, receipt.part)),
-        problems=[*unfinished, *(problem for run in runs for problem in run.problems()), *mixed_revisions(runs)],
+        problems=[*unfinished, *findings, *mixed_revisions(runs)],
         tally=sections.tally(tests),
         checked=sections.checked(tests),
         matrix=sections.matrix(tests),
         modules=sections.modules(tests),
-        failures=sections.failures(tests),
+        failures=failures,
         skips=sections.skips(tests),
         left_out=sections.left_out(receipts),
         executions=sections.executions(tests),
         changes=sections.changes(receipts),
         resources=sections.resources(tests),
-        listing=sections.listing(tests),
+        listing=sections.listing(tests, failures),
         style=(HERE / "page.css").read_text(encoding="utf-8"),
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

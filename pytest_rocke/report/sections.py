@@ -3,21 +3,27 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pytest_rocke.receipts import Receipt
 from pytest_rocke.report.tests import BAD, OUTCOMES, Test
 from rocke.data.targets import TARGETS
 
-# In the order in which a kernel meets them, each with the letter over its column. Any others follow.
+
+class Gate(NamedTuple):
+    letter: str  # over its column
+    meaning: str = ""
+
+
+# In the order in which a kernel meets them. Any others follow.
 GATES = {
-    "identity": "I",
-    "round_trip": "R",
-    "golden": "G",
-    "compile": "C",
-    "budget": "B",
-    "barriers": "S",
-    "numerics": "N",
+    "identity": Gate("I", "the engines agree"),
+    "round_trip": Gate("R", "serialized IR loses nothing"),
+    "golden": Gate("G", "the text is as reviewed"),
+    "compile": Gate("C", "it compiles and links"),
+    "budget": Gate("B", "registers and memory fit"),
+    "barriers": Gate("S", "LDS stores finish before each barrier (sync)"),
+    "numerics": Gate("N", "right numbers, no fault"),
 }
 
 Key = TypeVar("Key", bound=Hashable)
@@ -87,11 +93,15 @@ def checked(tests: Sequence[Test]) -> dict[str, int]:
 def matrix(tests: Sequence[Test]) -> dict[str, Any]:
     of_cases = (test for test in tests if test.result.family)
     groups = _grouped(of_cases, lambda test: (test.result.family, test.result.target, _gate(test)))
+    cells = {key: tally(group) for key, group in groups.items()}
+    failing = [key for key, cell in cells.items() if cell.bad]
     return {
+        "failing_families": {family for family, _, _ in failing},
+        "failing_targets": _in_order((target for _, target, _ in failing), TARGETS),
         "families": sorted({family for family, _, _ in groups}),
         "targets": _in_order((target for _, target, _ in groups), TARGETS),
-        "gates": {gate: GATES.get(gate, gate[0]) for gate in _in_order((gate for _, _, gate in groups), GATES)},
-        "cells": {key: tally(group) for key, group in groups.items()},
+        "gates": {gate: GATES.get(gate, Gate(gate[0])) for gate in _in_order((gate for _, _, gate in groups), GATES)},
+        "cells": cells,
     }
 
 
@@ -101,8 +111,24 @@ def modules(tests: Sequence[Test]) -> dict[str, Tally]:
     return {module: tally(group) for module, group in groups.items()}
 
 
-def failures(tests: Sequence[Test]) -> list[tuple[str, list[Test]]]:
-    """The most widespread first, each under the headline of its first test."""
+@dataclass(slots=True)
+class Failure:
+    """One cause."""
+
+    headline: str
+    tests: list[Test]
+
+    @property
+    def families(self) -> list[str]:
+        return sorted({test.result.family for test in self.tests} - {""})
+
+    @property
+    def targets(self) -> list[str]:
+        return _in_order({test.result.target for test in self.tests} - {""}, TARGETS)
+
+
+def failures(tests: Sequence[Test]) -> list[Failure]:
+    """Wrong numbers and faults first, golden diffs last, and otherwise the most widespread first."""
 
     def headline(test: Test) -> str:
         return test.result.message.partition("\n")[0].removeprefix("Failed: ") or test.result.outcome
@@ -111,8 +137,11 @@ def failures(tests: Sequence[Test]) -> list[tuple[str, list[Test]]]:
         """Words with a digit are cases, targets, flavors and offsets, in which one cause varies."""
         return tuple(word for word in headline(test).split() if not any(map(str.isdigit, word)))
 
+    def rank(group: list[Test]) -> tuple[bool, bool, int]:
+        return not group[0].devices, bool(group[0].result.goldens), -len(group)
+
     groups = _grouped((test for test in tests if test.result.outcome in BAD), cause)
-    return [(headline(group[0]), group) for group in sorted(groups.values(), key=len, reverse=True)]
+    return [Failure(headline(group[0]), group) for group in sorted(groups.values(), key=rank)]
 
 
 def skips(tests: Sequence[Test]) -> list[dict[str, Any]]:
@@ -163,15 +192,16 @@ def resources(tests: Sequence[Test]) -> dict[str, dict[tuple[str, str], tuple[in
     return dict(most)
 
 
-def listing(tests: Sequence[Test]) -> dict[str, list[Any]]:
+def listing(tests: Sequence[Test], causes: Sequence[Failure]) -> dict[str, list[Any]]:
     """For page.js, failures first. Each row is an id, a duration, and indexes of texts, because those repeat."""
     texts: dict[str, int] = {}
     rows = []
+    cause_of = {test.result.id: str(number) for number, cause in enumerate(causes, 1) for test in cause.tests}
     for test in sorted(tests, key=lambda test: test.result.outcome not in BAD):
         result = test.result
         missing = {each.missing or "unclassified" for _, each in test.runs if each.outcome == "skipped"}
         lanes = ", ".join(dict.fromkeys(f"{each.outcome} in {lane}" for lane, each in test.runs if lane))
         facts = result.outcome, result.family, result.target, _gate(test), " ".join(sorted(missing)), lanes
-        indexes = [texts.setdefault(text, len(texts)) for text in (*facts, result.message)]
+        indexes = [texts.setdefault(text, len(texts)) for text in (*facts, result.message, cause_of.get(result.id, ""))]
         rows.append([result.id, round(result.duration, 3), *indexes])
     return {"texts": list(texts), "rows": rows}

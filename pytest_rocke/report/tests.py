@@ -30,7 +30,8 @@ def _results(receipt: Receipt) -> Iterator[Result]:
 def merged(receipts: Sequence[Receipt]) -> list[Test]:
     tests: dict[str, Test] = {}
     for receipt in receipts:
-        renamed = {"gpu": POSING} if receipt.overrides.get("HSA_OVERRIDE_GFX_VERSION") else {}
+        claims = (value for name, value in receipt.overrides.items() if name.startswith("HSA_OVERRIDE_GFX_VERSION"))
+        renamed = {"gpu": POSING} if any(claims) else {}
         for result in _results(receipt):
             test = tests.get(result.id) or tests.setdefault(result.id, Test(result))
             if OUTCOMES.index(result.outcome) < OUTCOMES.index(test.result.outcome):

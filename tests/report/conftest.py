@@ -22,7 +22,7 @@ class Document(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         self.builder.start(tag, dict(attributes))
-        if tag in ("meta", "input", "img"):
+        if tag in ("meta", "input", "img", "wbr"):
             self.builder.end(tag)
 
     def handle_endtag(self, tag):

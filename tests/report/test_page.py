@@ -88,7 +88,7 @@ def test_shards_pool_their_changes_failures_and_resources(report):
 
     page = report.write(shard(1, "a", 40), shard(2, "b", 24)).read()
     assert page.texts("changes", ".//summary") == ["2 changed, such as a"]
-    assert page.texts("failures", ".//summary") == ["2 a-gfx942 is wrong"]
+    assert page.texts("failures", ".//summary") == ["2 a, b on gfx942 a-gfx942 is wrong Show its 2 tests"]
     assert page.texts("resources", ".//tr")[1:] == ["a 40", "b"]
 
 
@@ -103,6 +103,7 @@ PASSING = [Result("test_a.py::test_it", "passed")]
         ([Receipt(0, "quick", part=(1, 2), tests=PASSING)], "missing parts (1)"),
         ([Receipt(1, tests=PASSING, crashes=["the worker gw0 crashed"])], "the worker gw0 crashed"),
         ([Receipt(1, stopped="the lane requires gpu")], "stopped early: the lane requires gpu"),
+        ([Receipt(0, tests=PASSING, goldens=Goldens(blessed=True))], "the plain pytest run: ran with --bless"),
         ([Receipt(3, tests=PASSING)], "exited with 3"),
         ([Receipt(0, each, tests=PASSING, revision=each) for each in "ab"], "different revisions"),
     ],
