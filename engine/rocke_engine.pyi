@@ -1,3 +1,9 @@
+from collections.abc import Sequence
+from typing import Protocol
+
+from rocke.data.executor.findings import Finding, Outcome
+from rocke.data.executor.machine import Extent, Request
+
 TABLES_FINGERPRINT: str
 SOURCES_FINGERPRINT: str
 
@@ -10,3 +16,20 @@ def lower(text: bytes, arch: str, flavor: str, strict: bool) -> tuple[int, str, 
 def lower_serialized_ir(ir_text: str, arch: str, flavor: str | None = None) -> str: ...
 def lower_serialized_ir_hip(ir_text: str, arch: str) -> str: ...
 def verify_serialized_ir(ir_text: str) -> list[str]: ...
+
+class _Host(Protocol):
+    def find(self, address: int) -> Extent: ...
+    def refresh(self, extent: int) -> None: ...
+    def goes_on(self, finding: Finding) -> bool: ...
+
+class Program:
+    def __init__(
+        self,
+        wave_size: int,
+        rows: int,
+        arguments: int,
+        constants: Sequence[Sequence[int]],
+        statements: Sequence[tuple[str, Sequence[int], Sequence[int], Sequence[int]]],
+        vectors: bool,
+    ) -> None: ...
+    def launch(self, request: Request, host: _Host) -> Outcome: ...

@@ -13,6 +13,7 @@ sys.modules["rocke"] = ModuleType("rocke")
 sys.modules["rocke"].__path__ = [str(ENGINE / "rocke")]
 
 from cpp.c_api import wrappers  # noqa: E402
+from cpp.emulator import contract  # noqa: E402
 from rocke.data import dtypes, fingerprint, flavors, hip, limits, ops, refusals, targets  # noqa: E402
 from rocke.data.ops import atomics, barriers, kernel, schema  # noqa: E402
 
@@ -148,7 +149,13 @@ const char* const rocke::kVersion = "{project["version"]}";
 """
 
 
-KINDS = {"tables": tables_source, "identity": identity_source, "opcodes": wrappers.header, "wrappers": wrappers.source}
+KINDS = {
+    "tables": tables_source,
+    "identity": identity_source,
+    "opcodes": wrappers.header,
+    "wrappers": wrappers.source,
+    "contract": contract.header,
+}
 
 if __name__ == "__main__":
     kind, output = sys.argv[1:]

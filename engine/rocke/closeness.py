@@ -21,9 +21,12 @@ def assert_close(
 
     The defaults follow the coarser of the two dtypes, and integer output must be exact. The default `atol` shrinks
     for tiny data, so that zeros do not pass for it. NaN is close to nothing, and an infinity only to itself.
+    In an array from `device.empty`, an element that was never written fails too.
     """
     __tracebackhide__ = True
     import numpy as np
+
+    from rocke.unwritten import never_written
 
     for name, tolerance in (("rtol", rtol), ("atol", atol)):
         if tolerance is not None and not 0 <= tolerance < math.inf:
@@ -35,6 +38,10 @@ def assert_close(
         raise AssertionError(f"both arrays are empty, of shape {got.shape}, so nothing was compared")
     if np.shares_memory(got, wanted):
         raise AssertionError("actual and expected share memory; copy the expected values before the launch")
+    for side, array in (("actual", got), ("expected", wanted)):
+        missing = never_written(array)
+        if missing is not None and missing.any():
+            raise AssertionError(_describe_unwritten(side, missing))
 
     got_rtol, wanted_rtol = _default_rtol(got), _default_rtol(wanted)
     with np.errstate(invalid="ignore", over="ignore"):
@@ -89,6 +96,19 @@ def _describe(got: NDArray[Any], wanted: NDArray[Any], error: NDArray[Any], off:
     lines.append(f"  worst at {at(places[np.argmax(error.flat[places])])}")
     if places.size > 1:
         lines += [f"  at {at(place)}" for place in places[:_SHOWN]]
-        extent = ", ".join(f"{axis.min()}:{axis.max() + 1}" for axis in np.unravel_index(places, got.shape))
-        lines.append(f"  all of them lie within [{extent}]")
+        lines.append(_extent(off))
     return "\n".join(lines)
+
+
+def _describe_unwritten(side: str, missing: NDArray[Any]) -> str:
+    import numpy as np
+
+    indices = np.argwhere(missing)
+    lines = [f"{len(indices)} of {missing.size} elements of {side} were never written"]
+    lines += [f"  at {index}" for index in indices[:_SHOWN].tolist()]
+    return "\n".join([*lines, _extent(missing)] if len(indices) > 1 else lines)
+
+
+def _extent(chosen: NDArray[Any]) -> str:
+    ranges = ", ".join(f"{axis.min()}:{axis.max() + 1}" for axis in chosen.nonzero())
+    return f"  all of them lie within [{ranges}]"

@@ -10,7 +10,7 @@ from pytest_rocke.checks.catalog.probes import Issue, probe
 from pytest_rocke.cli import main
 from rocke.data import matrix
 from rocke.data.matrix import MatrixRow
-from rocke.runtime.emulator import matrix as emulator_matrix
+from rocke.runtime.emulator.llvm import matrix as emulator_matrix
 from rocke.toolchain import find_compiler
 
 F16 = matrix.ROWS_BY_ID["wmma_f32_16x16x16_f16_w32_gfx12"]

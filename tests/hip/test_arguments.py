@@ -43,7 +43,7 @@ def test_a_tuple_is_a_struct_whose_arrays_are_checked_pointers(device):
     [
         ((2, *arguments(None, None)[1:]), TypeError, r"\[0\] needs a type of known size"),
         (arguments(None, None)[:-1], ValueError, "takes 56 bytes.* these members make 48"),
-        (arguments(junk(80)[::2], None), ValueError, r"\[1\]\[0\]' got an array that is not C-contiguous"),
+        (arguments(junk(80, dtype=">f4"), None), TypeError, r"\[1\]\[0\]' needs plain numbers"),
     ],
 )
 def test_a_bad_struct_is_refused(device, given, error, words):

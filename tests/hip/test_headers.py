@@ -67,8 +67,9 @@ IN_EVERY_HIP = {
 }
 IN_OURS = {
     "make_uint2(x, 1) == make_uint2(x, y & 1)": Y % 2,
-    "__reduce_add_sync(0xFF, x) ^ __reduce_max_sync(~0ull, y)": X[:8].sum() ^ Y.max(),
-    "__match_any_sync(~0ull, x % 3)": [mask(x % 3 == X % 3) for x in X],
+    "__reduce_add_sync(0xFFull << (t & 24), x)": X.reshape(4, 8).sum(axis=1).repeat(8),
+    "__reduce_max_sync(0xFFFFFFFFull, y)": Y.max(),
+    "__match_any_sync(0xFFFFFFFFull, x % 3)": [mask(x % 3 == X % 3) for x in X],
     "__syncthreads_or(x & 1) + 2 * __syncthreads_and(x & 1)": 1,
     "tile.ballot(x & 1) + 256 * tile.meta_group_rank()": [
         mask(X[at // 8 * 8 :][:8] & 1) + at // 8 * 256 for at in range(32)

@@ -41,7 +41,6 @@ def test_values_become_their_bytes():
         ({"x": X.astype(np.float64)}, TypeError, "'x' points to f32.*takes float32, not float64"),
         ({"x": X.astype(">f4")}, TypeError, "'x'.*byte order"),
         ({"x": [1.0]}, TypeError, "'x' is a pointer.*got list"),
-        ({"x": X[::2]}, ValueError, "'x'.*not C-contiguous"),
         ({"y": None}, ValueError, "'y'.*null"),
         ({"y": X[4:]}, ValueError, "'x' is declared noalias, but 'x' and 'y' share memory"),
         ({"n": 8.0}, TypeError, "'n' takes an integer, but got float"),

@@ -2,19 +2,24 @@
 
 import contextlib
 import importlib
+import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
+from numpy.typing import DTypeLike, NDArray
+
+from rocke import unwritten
 from rocke.core.backend import get_engine
 from rocke.core.ir import KernelDef
 from rocke.data.flavors import FLAVORS
 from rocke.data.targets import TARGETS
 from rocke.requirements import MissingRequirement
 
-from . import listeners
+from . import allowances, listeners
+from .allowances import Allowance
 from .errors import KernelFault, Unsupported
 from .launch import Launch, check_launch
 from .signature import Signature
@@ -22,6 +27,7 @@ from .signature import Signature
 if TYPE_CHECKING:
     from .triton import TritonKernel
 
+KEEP_GOING, SCHEDULE = "ROCKE_KEEP_GOING", "ROCKE_SCHEDULE"
 _FILE_NAME = re.compile(r"[^\n{#]*\.(hip|cu|cpp|ll)")
 
 
@@ -35,6 +41,20 @@ class Source(NamedTuple):
 def including(path: Path) -> str:
     """HIP source that stands for a file, which so keeps its name in reports and finds the headers beside it."""
     return f'#include "{path.resolve(strict=True).as_posix()}"\n'
+
+
+def number_in_environment(variable: str, meaning: str) -> int | None:
+    text = os.environ.get(variable, "").strip()
+    if text and not text.isdecimal():
+        raise ValueError(f"{variable} is {meaning}, but is set to {text!r}")
+    return int(text) if text else None
+
+
+def _allowed_by_environment() -> list[Allowance]:
+    try:
+        return allowances.parse(os.environ.get(allowances.VARIABLE, "").splitlines())
+    except ValueError as error:
+        raise ValueError(f"{allowances.VARIABLE}: {error}") from None
 
 
 class Executable(Protocol):
@@ -59,12 +79,42 @@ class Device(ABC):
         self.launches = 0
         self.faults: list[KernelFault | Unsupported] = []  # all that it raised, even if someone caught them
         self.clipped: dict[str, None] = {}  # a description of each buffer access that left its range, in order
+        self.nans: dict[str, None] = {}  # likewise, of each line that made a NaN from numbers
+        # Only the emulator heeds these three.
+        self.allowances = dict.fromkeys(_allowed_by_environment(), 0)  # how many faults each has let pass
+        self.keep_going = os.environ.get(KEEP_GOING, "") not in ("", "0")
+        self.schedule = number_in_environment(SCHEDULE, "a seed")
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.arch}>"
 
     @abstractmethod
     def prepare(self, source: Source) -> Executable: ...
+
+    def prepare_beside(self, loaded: Executable, source: Source) -> Executable:
+        """Another kernel of the source that `loaded` came from, with the same variables."""
+        return self.prepare(source)
+
+    def empty(self, shape: Any, dtype: DTypeLike = float) -> NDArray[Any]:
+        """An array for a kernel's output. To use what nothing has written is a fault, and fails `assert_close`."""
+        return unwritten.empty(shape, dtype)
+
+    def allow(
+        self,
+        kind: str,
+        reason: str = "",
+        kernel: str | None = None,
+        file: str | Path | None = None,
+        line: int | None = None,
+    ) -> None:
+        """Let faults of this kind pass: all of them, or those of one kernel, or those whose report shows a line."""
+        allowance = Allowance(kind, reason, kernel, None if file is None else os.fspath(file), line)
+        self.count_allowed(allowances.checked(allowance), 0)
+
+    def count_allowed(self, allowance: Allowance, faults: int) -> None:
+        self.allowances[allowance] = self.allowances.get(allowance, 0) + faults
+        for listener in listeners.current():
+            listener.allowed(self, allowance, faults)
 
     def load(self, kernel: KernelDef, via: str = "llvm", flavor: str | None = None) -> "Run":
         """Lower a `KernelDef`, with source locations, and load the text."""
@@ -87,8 +137,9 @@ class Device(ABC):
 
     def load_lowered(self, kernel: KernelDef, source: Source) -> "Run":
         """Load text that some engine lowered from `kernel`, whose declarations a launch is then checked against."""
-        executable = self.load_source(source).executable
-        return Run(self, executable, executable.signature.declared_by(kernel))
+        run = self.load_source(source)
+        run.signature = run.signature.declared_by(kernel)
+        return run
 
     def load_llvm(self, text: str | Path, name: str | None = None) -> "Run":
         """Load anyone's AMDGPU LLVM IR, or its file; `name` picks among several kernels."""
@@ -104,6 +155,10 @@ class Device(ABC):
 
         return TritonKernel(self, function)
 
+    def load_compiled_triton(self, compiled: Any) -> "Run":
+        """Load Triton's `CompiledKernel`."""
+        return self.load_llvm(compiled.asm["llir"])
+
     def load_source(self, source: Source) -> "Run":
         if not isinstance(source.text, str):
             raise TypeError(f"load_{source.lang} takes a str or a Path, but got {type(source.text).__name__}")
@@ -111,7 +166,7 @@ class Device(ABC):
             raise ValueError(f"a str is the kernel's text itself; for a file, give Path({source.text!r})")
         with self.noting_faults():
             executable = self.prepare(source)
-        return Run(self, executable, executable.signature)
+        return Run(self, executable, executable.signature, Module(self, source, executable))
 
     @contextlib.contextmanager
     def noting_faults(self) -> Iterator[None]:
@@ -125,10 +180,27 @@ class Device(ABC):
             raise
 
 
+class Module:
+    """One load of a source. Its kernels share its `__device__` and `__constant__` variables."""
+
+    def __init__(self, device: Device, source: Source, first: Executable) -> None:
+        self.device = device
+        self.source = source
+        self._first = first
+
+    def kernel(self, name: str) -> "Run":
+        with self.device.noting_faults():
+            executable = self.device.prepare_beside(self._first, self.source._replace(name=name))
+        return Run(self.device, executable, executable.signature, self)
+
+
 class Run:
     """A loaded kernel. Calling it launches it and waits for the end."""
 
-    def __init__(self, device: Device, executable: Executable, signature: Signature) -> None:
+    def __init__(
+        self, device: Device, executable: Executable, signature: Signature, module: Module | None = None
+    ) -> None:
+        self._module = module
         self.device = device
         self.executable = executable
         self.signature = signature
@@ -136,6 +208,12 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<{self.signature.name} on {self.device.kind} {self.device.arch}>"
+
+    @property
+    def module(self) -> Module:
+        if self._module is None:
+            raise AttributeError(f"{self!r} was not loaded from a source, so it has no module")
+        return self._module
 
     def __call__(
         self, *arguments: Any, grid: Any, block: Any, dynamic_lds: int = 0, symbols: Mapping[str, Any] | None = None

@@ -4,13 +4,21 @@ from rocke.requirements import MissingRequirement
 
 
 class KernelFault(AssertionError):
-    """The kernel did something wrong. `file` and `line` are the author's source, or else the LLVM text's line."""
+    """The kernel did something wrong. `file` and `line` are the author's source, or else the LLVM text's line.
+
+    With `device.keep_going`, `others` has the launch's further faults.
+    """
 
     def __init__(self, message: str, kind: str = "", file: str = "", line: int = 0) -> None:
         super().__init__(message)
         self.kind = kind
         self.file = file
         self.line = line
+        self.others: list[KernelFault] = []
+
+
+class SeparateLoadWarning(UserWarning):
+    """Two kernels of one source were loaded apart, so each has its own copy of a variable that they seem to share."""
 
 
 class Unsupported(MissingRequirement):

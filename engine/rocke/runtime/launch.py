@@ -4,7 +4,7 @@ import itertools
 import math
 import numbers
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import ml_dtypes
@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 from rocke.data.dtypes import DTYPES
 from rocke.data.targets import Target
+from rocke.unwritten import owner_of
 
+from .names import fits
 from .records import Record, lay_out
 from .signature import Parameter, Signature
 
@@ -30,7 +32,8 @@ class Launch(NamedTuple):
     symbols: Mapping[str, NDArray[Any]]
 
 
-_ALLOCATION_ALIGN = 256  # of hipMalloc
+ALLOCATION_ALIGN = 256  # of hipMalloc
+_LARGEST_GRID = (2**31 - 1, 65536, 65536)  # that hipModuleLaunchKernel takes
 FLOATS = {"f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32, "f64": np.float64}
 _BYTES, _WORDS = ("uint8", "int8"), ("int32", "uint32")
 # The arrays that may stand for each pointee. Integers may carry the bits of the types that NumPy itself lacks.
@@ -62,20 +65,25 @@ _BOUNDS = {
 }
 
 
-def _owner(array: NDArray[Any]) -> NDArray[Any]:
-    while isinstance(array.base, np.ndarray):
-        array = array.base
-    return array
-
-
 def skew(array: NDArray[Any]) -> int:
     """A whole array is as aligned as a device allocation, and a view lies as far into that as it does on the host."""
-    return int(array.ctypes.data - _owner(array).ctypes.data) % _ALLOCATION_ALIGN
+    return int(array.ctypes.data - owner_of(array).ctypes.data) % ALLOCATION_ALIGN
+
+
+def bounds(array: NDArray[Any]) -> tuple[int, int]:
+    """The host's address of a view's lowest byte, and that after its highest."""
+    start = int(array.ctypes.data)
+    if array.flags.c_contiguous or not array.size:
+        return start, start + array.nbytes
+    reaches = [(side - 1) * stride for side, stride in zip(array.shape, array.strides, strict=True)]
+    return start + sum(min(reach, 0) for reach in reaches), start + sum(
+        max(reach, 0) for reach in reaches
+    ) + array.itemsize
 
 
 def span(view: NDArray[Any]) -> NDArray[Any]:
     """The memory from a view's first element to its last, for a kernel that is also given the strides."""
-    memory = _owner(view).ravel("K")
+    memory = owner_of(view).ravel("K")
     if view.flags.c_contiguous or min(view.strides) < 0 or not np.may_share_memory(memory, view):
         return view
     start = view.ctypes.data - memory.ctypes.data
@@ -115,6 +123,16 @@ def check_launch(
     return launch
 
 
+def variable_named(signature: Signature, name: str, symbols: Collection[str]) -> str:
+    """The symbol of the variable that a key of `symbols=` stands for: its own, `ns::name`, or the last part of that."""
+    fitting = [name] if name in symbols else [each for each in symbols if fits(each, name)]
+    if len(fitting) > 1:
+        raise ValueError(f"cannot launch {signature.name}: the symbol {name!r} may be any of {', '.join(fitting)}")
+    if not fitting:
+        check_symbol(signature, name, None, None)
+    return fitting[0]
+
+
 def check_symbol(signature: Signature, name: str, array: Any, size: int | None) -> None:
     """`size` is that of the variable, or None if there is none of this name."""
     start = f"cannot launch {signature.name}: the symbol {name!r}"
@@ -129,7 +147,8 @@ def check_symbol(signature: Signature, name: str, array: Any, size: int | None) 
 def _check_count(signature: Signature, values: Sequence[Any]) -> None:
     names = [parameter.name for parameter in signature.parameters]
     if len(values) != len(names):
-        missing = f"; nothing was given for {', '.join(map(repr, names[len(values) :]))}" * (len(values) < len(names))
+        left = names[len(values) :]
+        missing = f"; nothing was given for {', '.join(map(repr, left))}" if left else ""
         raise TypeError(f"it takes {len(names)} arguments ({', '.join(names)}), but got {len(values)}{missing}")
 
 
@@ -154,8 +173,6 @@ def _pointer(parameter: Parameter, value: Any, target: Target) -> Argument:
     if accepted and value.dtype.name not in accepted:
         wanted = " or ".join(accepted)
         raise TypeError(f"{name} points to {parameter.dtype}, so on {target.name} it takes {wanted}, not {value.dtype}")
-    if not value.flags.c_contiguous:
-        raise ValueError(f"{name} got an array that is not C-contiguous; pass np.ascontiguousarray of it")
     if value.nbytes < (attrs.get("dereferenceable") or 0):
         raise ValueError(f"{name} is declared to hold {attrs['dereferenceable']} bytes, but got {value.nbytes}")
     if attrs.get("writeonly") and not value.flags.writeable:
@@ -243,7 +260,7 @@ def _check_aliasing(pointers: list[tuple[Parameter, Any]]) -> None:
     for (first, one), (second, other) in itertools.combinations(pointers, 2):
         claims = [parameter.name for parameter in (first, second) if parameter.attrs.get("noalias")]
         only_read = first.attrs.get("readonly") and second.attrs.get("readonly")
-        if claims and not only_read and np.may_share_memory(one, other):
+        if claims and not only_read and np.shares_memory(one, other):
             raise ValueError(
                 f"parameter {claims[0]!r} is declared noalias, but {first.name!r} and {second.name!r} share memory"
             )
@@ -263,10 +280,14 @@ def _check_shape(launch: Launch, target: Target) -> None:
     signature, threads = launch.signature, math.prod(launch.block)
     if signature.exact_threads not in (None, threads):
         raise ValueError(f"block has {threads} threads, but the kernel's workgroup_size is {signature.exact_threads}")
+    if signature.exact_block not in (None, launch.block):
+        raise ValueError(f"block is {launch.block}, but the kernel's reqd_work_group_size is {signature.exact_block}")
     if threads > signature.max_threads:
         raise ValueError(f"block has {threads} threads, but the kernel's max_workgroup_size is {signature.max_threads}")
     if any(groups * side >= 1 << 32 for groups, side in zip(launch.grid, launch.block, strict=True)):
         raise ValueError(f"grid {launch.grid} of block {launch.block} has 2**32 or more threads along one axis")
+    if any(groups > most for groups, most in zip(launch.grid, _LARGEST_GRID, strict=True)):
+        raise ValueError(f"grid is {launch.grid}, but HIP takes at most {_LARGEST_GRID}")
     if not isinstance(launch.dynamic_lds, numbers.Integral) or launch.dynamic_lds < 0:
         raise ValueError(f"dynamic_lds is a number of bytes, but got {launch.dynamic_lds!r}")
     if signature.static_lds + launch.dynamic_lds > target.lds_bytes:

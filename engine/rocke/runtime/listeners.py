@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from .allowances import Allowance
 from .errors import KernelFault, Unsupported
 
 if TYPE_CHECKING:
@@ -18,6 +19,9 @@ class Listener:
 
     def raised(self, device: "Device", error: KernelFault | Unsupported) -> None:
         """A load or a launch is raising this, though its caller may yet swallow it."""
+
+    def allowed(self, device: "Device", allowance: Allowance, faults: int) -> None:
+        """A launch has let so many faults pass. It is 0 when the device first hears of the allowance."""
 
 
 _LISTENERS: list[Listener] = []

@@ -36,6 +36,13 @@ def plain_name(symbol: str) -> str:
     return name
 
 
+def fits(symbol: str, name: str) -> bool:
+    """Whether a name, perhaps with some of its namespaces, may stand for the symbol."""
+    *namespaces, last = name.split("::")
+    mangled = "L?".join(f"{len(part)}{re.escape(part)}" for part in (*namespaces, last))
+    return plain_name(symbol) == last and (not namespaces or re.search(mangled, symbol) is not None)
+
+
 def pick(symbols: Collection[str], name: str | None) -> str:
     """The one kernel that answers to `name`, as its symbol or as its name in the source. None fits any."""
     matches = [name] if name and name in symbols else [each for each in symbols if name in (None, plain_name(each))]

@@ -25,6 +25,7 @@ class Signature:
     max_threads: int = MAX_THREADS_PER_BLOCK
     exact_threads: int | None = None
     static_lds: int = 0
+    exact_block: tuple[int, ...] | None = None
 
     def declared_by(self, kernel: Any) -> "Signature":
         """Add what a `KernelDef` says and its lowered text does not: names, pointees and bounds."""

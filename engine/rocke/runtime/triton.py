@@ -94,7 +94,7 @@ class TritonKernel:
             passed.append((name, np.zeros(size, np.uint8) if size else None))
         names, values = zip(*passed, strict=True)
         if not (run := self.runs.get(compiled)):
-            run = self.runs[compiled] = self.device.load_llvm(compiled.asm["llir"])
+            run = self.runs[compiled] = self.device.load_compiled_triton(compiled)
             pairs = zip(run.signature.parameters, names, strict=True)
             named = tuple(dataclasses.replace(parameter, name=name) for parameter, name in pairs)
             run.signature = dataclasses.replace(run.signature, parameters=named)
@@ -117,4 +117,4 @@ def _passed(name: str, kind: Any, value: Any) -> Iterator[tuple[str, Any]]:
         for index, member in enumerate(kind):
             yield from _passed(f"{name}[{index}]", member, value[index])
     elif kind != "constexpr":
-        yield name, span(value.array) if isinstance(value, _Tensor) else value
+        yield name, value.array if isinstance(value, _Tensor) else value

@@ -20,7 +20,10 @@ from .tools import Tool
 from .verdict import CompileError, Verdict, check
 
 OPTIMISED = ("-O3",)  # hipcc's default
-TRACEABLE = ("-O0", "-gline-tables-only", "-fno-discard-value-names", "-fdebug-compilation-dir=.")
+TRACEABLE = (
+    *("-O0", "-gline-tables-only", "-fno-discard-value-names", "-fdebug-compilation-dir=."),
+    "-ftrivial-auto-var-init=zero",  # the emulator takes these stores for marks of where each local is declared
+)
 
 # Our own <hip/...>. Where clang finds a ROCm newer than 3.5, it wraps the C++ headers in a way that needs ROCm's.
 HEADERS = Path(__file__).with_name("include")

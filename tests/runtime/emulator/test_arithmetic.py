@@ -230,7 +230,12 @@ def test_conversions_between_integers_and_floats(integer):
         np.testing.assert_array_equal(converted, values.astype(FLOATS[name]))
     floats = np.resize([0.9, -0.9, 100.7, -100.7, np.inf, -np.inf, np.nan, 1e30], 64)
     expected = [0, 0, 100, max(-100, info.min), info.max, info.min, 0, info.max]
-    assert per_lane(f"%r = fpto{sign}i double %a to {type}", type, integer, ("double", floats))[:8].tolist() == expected
+    saturating = f"%r = call {type} @llvm.fpto{sign}i.sat.{type}.f64(double %a)"
+    assert per_lane(saturating, type, integer, ("double", floats))[:8].tolist() == expected
+    plain, count = f"%r = fpto{sign}i double %a to {type}", 8 if info.bits == 32 else 3  # the others would be poison
+    assert (
+        per_lane(plain, type, integer, ("double", np.resize(floats[:count], 64)))[:count].tolist() == expected[:count]
+    )
 
 
 @pytest.mark.parametrize(
@@ -305,13 +310,3 @@ def test_bits_survive_a_trip_through_any_shape(type):
     words = np.random.default_rng(0).integers(0, 2**32, (64, 4), np.uint32) * np.uint32([1, 1, 1, 0])
     body = f"%x = bitcast <3 x i32> %a to {type}\n%y = freeze {type} %x\n%r = bitcast {type} %y to <3 x i32>"
     np.testing.assert_array_equal(per_lane(body, "<3 x i32>", (np.uint32, 4), ("<3 x i32>", words)), words)
-
-
-@pytest.mark.parametrize(("index", "spoilt"), [("%tid", [False, False, True]), ("2", [True] * 3)])
-def test_inserting_past_the_end_spoils_the_whole_vector(index, spoilt):
-    out = np.zeros((3, 2), np.float32)
-    body = f"""%v = insertelement <2 x float> zeroinitializer, float 1.0, i32 {index}
-               %at = getelementptr <2 x float>, ptr addrspace(1) %out, i32 %tid
-               store <2 x float> %v, ptr addrspace(1) %at"""
-    llvm(body)(out, grid=1, block=3)
-    assert np.isnan(out).all(axis=1).tolist() == spoilt

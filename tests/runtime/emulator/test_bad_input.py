@@ -15,7 +15,7 @@ from rocke.instances import BUFFER_COPY, GEMM, ROW_REDUCE
 from rocke.requirements import requirement_of
 from rocke.runtime import KernelFault, Unsupported, open_device
 from rocke.runtime.emulator.llvm.syntax import MalformedText
-from rocke.runtime.emulator.llvm.tokens import TOKEN
+from rocke.runtime.emulator.llvm.syntax.tokens import TOKEN
 from rocke.toolchain import CompileError
 from tests.runtime.emulator.support import BOTH_LOWERINGS, CLANG, EMULATOR, emulator, hip, llvm, start, zeros
 

@@ -13,7 +13,9 @@ from tests.runtime.emulator.support import EMULATOR, llvm, zeros
 pytestmark = EMULATOR
 BYTES, WAVES, LANES = 12288, 3, 32
 USES = {
-    "read": "load i{bits}, ptr addrspace({space}) %at{step}, align 1",
+    # A read that races is a fault only if its value is used.
+    "read": """%read{step} = load i{bits}, ptr addrspace({space}) %at{step}, align 1
+        store i{bits} %read{step}, ptr %entry{step}, align 1""",
     "write": "store i{bits} %value{step}, ptr addrspace({space}) %at{step}, align 1",
     "update": "atomicrmw add ptr addrspace({space}) %at{step}, i{bits} 0 monotonic, align 1",
     "barrier": "call void @llvm.amdgcn.s.barrier()",
@@ -24,7 +26,10 @@ def kernel(steps, space):
     """Each thread finds in a table, for each step, its offset (or -1 to sit out) and the value to store."""
     body = f"""%group = call i32 @llvm.amdgcn.workgroup.id.x()
         %first = mul i32 %group, {WAVES * LANES}
-        %id = add i32 %first, %tid"""
+        %id = add i32 %first, %tid
+        %share = getelementptr [128 x i8], ptr addrspace(3) @x, i32 %tid
+        call void @llvm.memset.p3.i32(ptr addrspace(3) %share, i8 0, i32 128, i1 false)
+        {USES["barrier"]}"""
     for step, (use, size) in enumerate(steps):
         text = """
             %entry{step} = getelementptr [{count} x <2 x i128>], ptr %table, i32 %id, i32 {step}

@@ -1,235 +1,183 @@
-"""Loads, stores, atomics and fences."""
+"""The device's memory: every array that it has been shown, each at an address that is never given out again.
 
-from collections.abc import Iterator
-from typing import NamedTuple
+Kernels work on the host's bytes in place. An allocation lasts as long as Python keeps its array.
+"""
 
-from .bits import from_words, to_words, word_count
-from .code import WORD, Rows
-from .context import Context, Value
-from .integers import Integers
-from .llvm import types
-from .llvm.types import Type
-from .objects import FLAT_SHIFT, LDS_SHIFT
-from .pointers import advance, flatten, space_of
-from .registry import instruction, intrinsic
+import bisect
+import threading
+import weakref
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Any, Generic, NamedTuple, TypeVar
 
-WAVE, WORKGROUP, DEVICE = range(3)
-_SCOPES = {"singlethread": WAVE, "wavefront": WAVE, "workgroup": WORKGROUP, "agent": DEVICE, "": DEVICE}
-INTEGER_ATOMICS = (
-    *("xchg", "add", "sub", "and", "nand", "or", "xor"),
-    *("max", "min", "umax", "umin", "uinc_wrap", "udec_wrap"),
-)
-FLOAT_ATOMICS = ("fadd", "fsub", "fmax", "fmin")
-_CHECK_WORD = "rocke_gpu_check_failed_"
+from numpy.typing import NDArray
 
+from rocke.unwritten import owner_of
 
-class Fields(NamedTuple):
-    """Twin of the executor's `MemoryFields`, which says what each means."""
+from ..launch import bounds
 
-    size: int = 0
-    align: int = 1
-    lds_base: int = 0
-    clipped: bool = False
-    padded: bool = False
-    counters: int = 0
-    acquire: bool = False
-    release: bool = False
-    scope: int = DEVICE
+# No address of the host's is so high, and a buffer descriptor keeps 48 bits.
+FIRST_ADDRESS = 1 << 47
+LAUNCH_ADDRESSES = range(FIRST_ADDRESS, FIRST_ADDRESS + (1 << 44))  # for what lasts only through one launch
+_END = 1 << 48
+# The gap after the nth allocation is this divided by n, so that the addresses last for any number of launches.
+_FIRST_GAP = 1 << 42
+_PAGE = 1 << 12
+_REMEMBERED = 1024  # freed allocations, for reports
+
+Item = TypeVar("Item")
 
 
-class Address(NamedTuple):
-    rows: Rows  # low, high, and how many bytes a descriptor lets through
-    fields: Fields
-    base: int
-    may_be_global: bool
+@dataclass(eq=False)
+class Allocation:
+    territory: range  # the device addresses that are nearer to it than to any other
+    distance: int  # from a host's address to the device's
+    host: range  # the bytes of its owners
+    shown: range  # those from the first to the last that a launch was given
+    name: str  # how it was first shown
+    element: int
+    writable: bool = False
+    # Arrays on foreign memory, such as a tensor's, may overlap without being views of one another.
+    owners: dict[int, "weakref.ref[NDArray[Any]]"] = field(default_factory=dict)
 
-    def having(self, **changes: int) -> "Address":
-        return self._replace(fields=self.fields._replace(**changes))  # type: ignore[arg-type]
-
-
-def address(context: Context, pointer: Value, size: int, align: int = 1) -> Address:
-    if pointer.in_lds:
-        pointer = Value(types.pointer(types.LDS), pointer.in_lds, pointer.base)
-    space, fields, rows = space_of(context, pointer.type), Fields(size, align), pointer.rows
-    if space == types.LDS and pointer.base:
-        fields = fields._replace(lds_base=pointer.base << LDS_SHIFT & WORD)
-        rows += (context.code.constant(pointer.base << FLAT_SHIFT - 32),)
-    elif space == types.LDS:
-        rows = flatten(context, rows)
-    local = (
-        space in (types.LDS, types.PRIVATE)
-        or "lds" in (kind := context.objects[pointer.base].kind)
-        or kind == "private"
-    )
-    return Address((*rows, context.code.constant(WORD)), fields, pointer.base, not local)
+    def living_owners(self) -> tuple[NDArray[Any], ...]:
+        return tuple(owner for reference in self.owners.values() if (owner := reference()) is not None)
 
 
-def load_words(context: Context, source: Address) -> Rows:
-    size = source.fields.size
-    return context.code.perform("load", source.rows, -(-size // 4), *source.fields) if size else ()
+class Found(NamedTuple):
+    """What lies at an address."""
+
+    territory: range
+    allocation: Allocation | None = None
+    owners: tuple[NDArray[Any], ...] = ()  # none if it was freed; the holder keeps them alive
 
 
-def store_words(context: Context, target: Address, words: Rows) -> None:
-    if words:
-        _note_store(context, target)
-        context.code.perform("store", target.rows + words, 0, *target.fields)
+class _Ranges(Generic[Item]):
+    """Items on ranges that do not overlap."""
+
+    def __init__(self) -> None:
+        self.starts: list[int] = []
+        self.entries: list[tuple[range, Item]] = []
+
+    def meeting(self, wanted: range) -> slice:
+        first = bisect.bisect_right(self.starts, wanted.start)
+        if first and wanted.start in self.entries[first - 1][0]:
+            first -= 1
+        return slice(first, max(first, bisect.bisect_left(self.starts, wanted.stop)))
+
+    def put(self, where: range, item: Item) -> None:
+        """In place of all that it meets."""
+        replaced = self.meeting(where)
+        self.starts[replaced] = [where.start]
+        self.entries[replaced] = [(where, item)]
+
+    def remove(self, where: range, item: Item) -> None:
+        position = self.meeting(where)
+        if self.entries[position] == [(where, item)]:
+            del self.starts[position], self.entries[position]
+
+    def at(self, address: int, within: range) -> tuple[range, Item | None]:
+        """An item's range, or else the gap."""
+        position = bisect.bisect_right(self.starts, address)
+        if position and address in self.entries[position - 1][0]:
+            return self.entries[position - 1]
+        start = self.entries[position - 1][0].stop if position else within.start
+        return range(start, self.starts[position] if position < len(self.starts) else within.stop), None
 
 
-def _note_store(context: Context, target: Address) -> None:
-    object = context.objects[target.base]
-    if target.base:
-        object.store = object.store or context.code.site
-    else:
-        context.stores_anywhere |= target.may_be_global
-    if object.kind == "global" and object.name.startswith(_CHECK_WORD):
-        context.code.perform("trap")
+def _hull(*ranges: range) -> range:
+    return range(min(each.start for each in ranges), max(each.stop for each in ranges))
 
 
-def size_of(type: Type) -> int:
-    return -(-type.bits // 8)
+def _claimed(host: range) -> range:
+    """Even an empty array has an address."""
+    return range(host.start, max(host.stop, host.start + 1))
 
 
-def load(context: Context, source: Address, type: Type) -> Rows:
-    words = load_words(context, source)
-    if type.bits % 8:
-        words = (*words[:-1], (context.code.word(words[-1]) & (1 << type.bits % 32) - 1).row)
-    return from_words(context, words, type)
+class Memory:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._on_device = _Ranges[Allocation]()
+        self._on_host = _Ranges[Allocation]()
+        self._next = LAUNCH_ADDRESSES.stop
+        self._count = 0
+        self._orphans = deque[tuple[Allocation, int]]()  # the collector may add to it at any time, in any thread
+        self._freed = deque[Allocation]()
 
+    def admit(self, array: NDArray[Any], name: str) -> int:
+        """Returns how far the device's addresses of the array are from the host's."""
+        owner, shown = owner_of(array), range(*bounds(array))
+        with self._lock:
+            self._collect()
+            allocation = self._allocation_for(_hull(range(*bounds(owner)), shown), shown, name, array.itemsize)
+            allocation.shown = _hull(allocation.shown, shown)
+            allocation.writable |= array.flags.writeable
+            self._add_owner(allocation, owner)
+            return allocation.distance
 
-def atomic(context: Context, name: str, target: Address, type: Type, *values: Value) -> Rows:
-    element = type.element
-    is_pair = name in FLOAT_ATOMICS and type.bits == 32
-    if type.bits not in (8, 16, 32, 64) or (type.kind == "vector" and not is_pair and name not in ("load", "store")):
-        context.unsupported(f"an atomic {name} of {type}")
-    if name in FLOAT_ATOMICS:
-        context.require(element.kind == "float", f"{name} takes floats, not {type}")
-        name += f".{element}"
-    if name != "load":
-        _note_store(context, target)
-    words = tuple(row for value in values for row in to_words(context, value))
-    old = context.code.perform(
-        f"atomic.{name}", target.rows + words, word_count(type) * (name != "store"), *target.fields
-    )
-    return old and from_words(context, old, type)
+    def find(self, address: int) -> Found:
+        with self._lock:
+            self._collect()
+            if address >= FIRST_ADDRESS:
+                territory, allocation = self._on_device.at(address, range(FIRST_ADDRESS, 1 << 64))
+            else:
+                territory, allocation = self._at_host_address(address)
+            return Found(territory, allocation, allocation.living_owners() if allocation else ())
 
+    def _at_host_address(self, address: int) -> tuple[range, Allocation | None]:
+        gap, allocation = self._on_host.at(address, range(FIRST_ADDRESS))
+        if allocation or not gap.start:
+            return gap, allocation
+        if address == gap.start:  # just past an array's end
+            return range(address, address + 1), self._on_host.at(address - 1, gap)[1]
+        return gap[1:], None
 
-def _ordering(context: Context) -> dict[str, int]:
-    orderings, scope = context.instruction.orderings, context.instruction.scope.removesuffix("one-as").rstrip("-")
-    if scope not in _SCOPES:
-        context.unsupported(f'syncscope("{scope}")')
-    both = "acq_rel" in orderings or "seq_cst" in orderings
-    return {
-        "acquire": both or "acquire" in orderings,
-        "release": both or "release" in orderings,
-        "scope": _SCOPES[scope],
-    }
+    def _allocation_for(self, host: range, shown: range, name: str, element: int) -> Allocation:
+        met = [each for _, each in self._on_host.entries[self._on_host.meeting(_claimed(host))]]
+        host = _hull(host, *(each.host for each in met))
+        if len(met) == 1 and all(end + met[0].distance in met[0].territory for end in (host.start, host.stop)):
+            (allocation,) = met
+            allocation.host = host
+        else:
+            allocation = self._allocate(host, shown, name, element)
+            # Those that it joins keep their addresses too, for the pointers that earlier launches have saved.
+            for owner in (owner for other in met for owner in other.living_owners()):
+                self._add_owner(allocation, owner)
+        self._on_host.put(_claimed(host), allocation)
+        return allocation
 
+    def _add_owner(self, allocation: Allocation, owner: NDArray[Any]) -> None:
+        key, orphans = id(owner), self._orphans
+        if key not in allocation.owners:
+            allocation.owners[key] = weakref.ref(owner, lambda _: orphans.append((allocation, key)))
 
-def _operand(context: Context, pointer: Value, type: Type) -> tuple[Address, bool]:
-    """The address, and whether the access is atomic. A volatile one to global memory counts as relaxed."""
-    context.objects[pointer.base].accessed_as.add(type)
-    found = address(context, pointer, size_of(type), context.instruction.align or type.align)
-    is_volatile = "volatile" in context.instruction.flags and found.may_be_global and type.bits in (8, 16, 32, 64)
-    if context.instruction.orderings or is_volatile:
-        return found.having(**_ordering(context)), True
-    return found.having(padded=type.kind in ("struct", "array")), False
+    def _allocate(self, host: range, shown: range, name: str, element: int) -> Allocation:
+        self._count += 1
+        margin = (_FIRST_GAP // self._count // 2 // _PAGE + 1) * _PAGE
+        territory = range(self._next, self._next + 2 * margin + (len(host) // _PAGE + 1) * _PAGE)
+        if territory.stop > _END:
+            raise MemoryError("the emulated device has given out all of its 2**47 addresses; open another")
+        self._next = territory.stop
+        allocation = Allocation(territory, territory.start + margin - host.start, host, shown, name, element)
+        self._on_device.put(territory, allocation)
+        return allocation
 
+    def _collect(self) -> None:
+        while self._orphans:
+            allocation, key = self._orphans.popleft()
+            del allocation.owners[key]
+            self._on_host.remove(_claimed(allocation.host), allocation)
+            self._shrink(allocation)
 
-@instruction("load")
-def _load(context: Context, pointer: Value) -> Rows:
-    type = context.instruction.type
-    source, is_atomic = _operand(context, pointer, type)
-    return atomic(context, "load", source, type) if is_atomic else load(context, source, type)
-
-
-@instruction("store")
-def _store(context: Context, value: Value, pointer: Value) -> None:
-    target, is_atomic = _operand(context, pointer, value.type)
-    if is_atomic:
-        atomic(context, "store", target, value.type, value)
-    else:
-        store_words(context, target, to_words(context, value))
-
-
-@instruction("atomicrmw")
-def _update(context: Context, pointer: Value, value: Value) -> Rows:
-    name = "".join(context.instruction.flags[-1:])
-    if name not in INTEGER_ATOMICS and name not in FLOAT_ATOMICS:
-        context.unsupported(f"atomicrmw {name}")
-    return atomic(context, name, _operand(context, pointer, value.type)[0], value.type, value)
-
-
-@instruction("cmpxchg")
-def _compare_and_exchange(context: Context, pointer: Value, expected: Value, new: Value) -> Rows:
-    integers = Integers(context, new.type)
-    old = atomic(context, "cmpxchg", _operand(context, pointer, new.type)[0], new.type, new, expected)
-    return old + integers.apply("eq", old, expected.rows)
-
-
-@instruction("fence")
-def _fence(context: Context) -> None:
-    fence(context, **_ordering(context))
-
-
-def fence(context: Context, acquire: int, release: int, scope: int) -> None:
-    context.code.perform("fence", (), 0, acquire, release, scope)
-    context.after_release |= bool(release and scope == WORKGROUP)
-
-
-@intrinsic("amdgcn.av.load.b128", "<4 x i32> (P, ...)")
-def _load_sixteen(context: Context, pointer: Value) -> Rows:
-    return load_words(context, address(context, pointer, 16))
-
-
-@intrinsic("amdgcn.av.store.b128", "void (P, <4 x i32>, ...)")
-def _store_sixteen(context: Context, pointer: Value, value: Value) -> None:
-    store_words(context, address(context, pointer, 16), value.rows)
-
-
-_LONGEST_UNROLLED = 1024
-
-
-@intrinsic("memcpy memcpy.inline memmove", "void (P, P, I, ...)")
-def _copy(context: Context, target: Value, source: Value, length: Value) -> None:
-    size = context.code.value_of(length.rows)
-    if size is not None and size <= _LONGEST_UNROLLED:
-        target_align, source_align, *_ = context.instruction.argument_aligns
-        words, padded = (
-            load_words(context, address(context, source, size, source_align)),
-            context.objects[source.base].padded,
-        )
-        return store_words(context, address(context, target, size, target_align).having(padded=padded), words)
-    if "memmove" in context.instruction.detail.data:
-        context.unsupported(f"a memmove of run-time size, or of more than {_LONGEST_UNROLLED} bytes")
-    for to, start in _each_byte(context, length, target, source):
-        store_words(context, to, load_words(context, start))
-    return None
-
-
-@intrinsic("memset memset.inline", "void (P, i8, I, ...)")
-def _fill(context: Context, target: Value, byte: Value, length: Value) -> None:
-    size = context.code.value_of(length.rows)
-    if size is not None and size <= _LONGEST_UNROLLED:
-        word = context.code.word(*byte.rows).apply("mul.32", 0x01010101, 32)
-        last = ((word >> 32 - size % 4 * 8).row,) if size % 4 else ()
-        return store_words(context, address(context, target, size), (word.row,) * (size // 4) + last)
-    for (to,) in _each_byte(context, length, target):
-        store_words(context, to, byte.rows)
-    return None
-
-
-def _each_byte(context: Context, length: Value, *pointers: Value) -> Iterator[list[Address]]:
-    """Emits a loop, and yields once for its body."""
-    code, integers = context.code, Integers(context, length.type)
-    context.require(length.type.kind == "int", "a length is an integer")
-    done, (head, body, end) = code.fresh(length.type.rows), (code.label() for _ in range(3))
-    code.assign(done, integers.number(0))
-    code.jump(head)
-    code.place(head)
-    code.perform("branch", integers.apply("ult", done, length.rows), 0, body, end)
-    code.place(body)
-    moved = [Value(at.type, advance(context, at.rows, done, length.type.bits, 1), at.base) for at in pointers]
-    yield [address(context, pointer, 1) for pointer in moved]
-    code.assign(done, integers.apply("add", done, integers.number(1)))
-    code.jump(head)
-    code.place(end)
+    def _shrink(self, allocation: Allocation) -> None:
+        """To the bytes that some owner still keeps alive."""
+        if kept := [range(*bounds(owner)) for owner in allocation.living_owners()]:
+            allocation.host = host = _hull(*kept)
+            allocation.shown = range(max(host.start, allocation.shown.start), min(host.stop, allocation.shown.stop))
+            if not self._on_host.entries[self._on_host.meeting(_claimed(host))]:
+                self._on_host.put(_claimed(host), allocation)
+        elif not allocation.owners:
+            self._freed.append(allocation)
+            if len(self._freed) > _REMEMBERED:
+                forgotten = self._freed.popleft()
+                self._on_device.remove(forgotten.territory, forgotten)

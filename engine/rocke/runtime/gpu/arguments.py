@@ -25,7 +25,8 @@ def signature_of(record: dict[str, Any], text: str) -> Signature:
             kind = "bytes"
         parameters.append(Parameter(item.get(".name", str(position)), kind, item[".size"], dtype))
     threads, lds = record[".max_flat_workgroup_size"], record[".group_segment_fixed_size"]
-    return Signature(record[".name"], tuple(parameters), max_threads=threads, static_lds=lds)
+    block = tuple(record.get(".reqd_workgroup_size", ())) or None
+    return Signature(record[".name"], tuple(parameters), max_threads=threads, static_lds=lds, exact_block=block)
 
 
 def offsets_of(record: dict[str, Any]) -> list[int]:

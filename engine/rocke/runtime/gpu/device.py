@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import re
 import weakref
 from collections.abc import Iterator
 from typing import Any
@@ -12,14 +13,17 @@ from rocke.core.llvm_profile import resolve_flavor
 from rocke.requirements import MissingRequirement
 from rocke.toolchain import CodeObject, CompileError, comgr, find_compiler
 
-from ..device import Device, Source
-from ..launch import Launch, check_symbol
+from ..device import Device, Executable, Run, Source
+from ..launch import Launch, check_symbol, variable_named
 from ..names import mentioning, pick, symbol_of
 from ..records import Record
+from ..signature import Signature
 from .arguments import offsets_of, signature_of
 from .discovery import Gpu, survey
 from .hip import Runtime
 from .memory import Array, mirrored
+
+_VARIABLE = re.compile(r'^@"?([^\s"]+)"? = (.*?)\b(?:global|constant) ', re.MULTILINE)
 
 
 class GpuDevice(Device):
@@ -47,6 +51,28 @@ class GpuDevice(Device):
         return int(self.select().call("hipMemGetInfo")[0])
 
     def prepare(self, source: Source) -> "GpuKernel":
+        code, text = self._compile(source)
+        return GpuKernel(GpuModule(self, code, text), symbol_of(text, source.name))
+
+    def prepare_beside(self, loaded: Executable, source: Source) -> "GpuKernel":
+        assert isinstance(loaded, GpuKernel)
+        if mentioning(source.text, source.name) == source.text:
+            return GpuKernel(loaded.module, source.name)
+        symbol = symbol_of(self._compile(source)[1], source.name)
+        if symbol not in loaded.module.records:
+            raise ValueError(
+                f"on a GPU, the kernels of a module are compiled together, and the source does not use {source.name}; "
+                "instantiate it there"
+            )
+        return GpuKernel(loaded.module, symbol)
+
+    def load_compiled_triton(self, compiled: Any) -> Run:
+        """Triton's own code object is what users ship, and its text is often too new for ROCm's clang."""
+        code = CodeObject(compiled.asm["hsaco"], compiled.asm["amdgcn"])
+        kernel = GpuKernel(GpuModule(self, code, compiled.asm["llir"]), None)
+        return Run(self, kernel, kernel.signature)
+
+    def _compile(self, source: Source) -> tuple[CodeObject, str]:
         flavor = resolve_flavor(source.flavor)
         # Hardware runs what clang itself builds, and not the warm library's copy of it.
         toolchain = find_compiler(flavor).plain
@@ -61,9 +87,7 @@ class GpuDevice(Device):
             raise MissingRequirement(flavor, f"cannot launch {flavor} text on {self.gpu}: {verdict.reason}")
         if not verdict.code:
             raise CompileError(verdict)
-        text = toolchain.as_llvm(source.text, self.arch, source.lang)
-        records = {record[".name"]: record for record in verdict.code.metadata}
-        return GpuKernel(self, verdict.code, records[pick(records, symbol_of(text, source.name))], text)
+        return verdict.code, toolchain.as_llvm(source.text, self.arch, source.lang)
 
 
 class OverriddenGpuDevice(GpuDevice):
@@ -72,17 +96,35 @@ class OverriddenGpuDevice(GpuDevice):
     kind = "overridden gpu"
 
 
-class GpuKernel:
-    def __init__(self, device: GpuDevice, code: CodeObject, record: dict[str, Any], text: str) -> None:
+class GpuModule:
+    def __init__(self, device: GpuDevice, code: CodeObject, text: str) -> None:
         self.device = device
         self.code = code  # the runtime may go on reading the image
-        self.offsets = offsets_of(record)
-        self.signature = signature_of(record, text)
+        self.text = text
+        self.records = {record[".name"]: record for record in code.metadata}
         runtime = device.select()
-        (module,) = runtime.call("hipModuleLoadData", code.image)
+        (self.handle,) = runtime.call("hipModuleLoadData", code.image)
+        weakref.finalize(self, runtime.api.hipModuleUnload, self.handle).atexit = False
+
+    def symbol_of_variable(self, signature: Signature, name: str) -> str:
+        """A variable in a namespace has a mangled symbol, and a static one has none."""
+        linkages = {symbol: words for symbol, words in _VARIABLE.findall(self.text) if "addrspace(3)" not in words}
+        symbol = variable_named(signature, name, linkages)
+        if {"internal", "private"} & set(linkages[symbol].split()):
+            raise ValueError(
+                f"cannot launch {signature.name}: the variable {name!r} is static, so a GPU cannot find it"
+            )
+        return symbol
+
+
+class GpuKernel:
+    def __init__(self, module: GpuModule, name: str | None) -> None:
+        record = module.records[pick(module.records, name)]
+        self.device = module.device
         self.module = module
-        weakref.finalize(self, runtime.api.hipModuleUnload, module).atexit = False
-        (self.function,) = runtime.call("hipModuleGetFunction", module, record[".name"].encode())
+        self.offsets = offsets_of(record)
+        self.signature = signature_of(record, module.text)
+        (self.function,) = self.device.select().call("hipModuleGetFunction", module.handle, record[".name"].encode())
 
     def launch(self, launch: Launch) -> None:
         runtime = self.device.select()
@@ -111,7 +153,8 @@ class GpuKernel:
 
     @contextlib.contextmanager
     def _symbol(self, runtime: Runtime, name: str, array: Array) -> Iterator[None]:
-        variable, size = runtime.call("hipModuleGetGlobal", self.module, name.encode())
+        symbol = self.module.symbol_of_variable(self.signature, name)
+        variable, size = runtime.call("hipModuleGetGlobal", self.module.handle, symbol.encode())
         check_symbol(self.signature, name, array, size)
         runtime.copy(int(variable), array.ctypes.data, array.nbytes, "HostToDevice")
         yield

@@ -1,1 +1,1 @@
-"""Read LLVM IR text, as our engines, clang, Triton and tinygrad print it."""
+"""The front end for LLVM IR text, as our engines, clang, Triton and tinygrad print it."""

@@ -23,9 +23,20 @@ __ROCKE_DEVICE unsigned long long __ballot(int vote) {
 #endif
 }
 
+// ROCm aborts unless the mask of a `_sync` function names exactly the lanes that come with it. The emulator, which runs
+// unoptimised code, checks the same.
+#ifdef __OPTIMIZE__
+__ROCKE_DEVICE void __rocke_check_lane_mask(unsigned long long) {}
+#else
+extern "C" __device__ void __rocke_check_lane_mask(unsigned long long mask);
+#endif
+
 __ROCKE_DEVICE unsigned long long __ballot64(int vote) { return __ballot(vote); }
 __ROCKE_DEVICE unsigned long long __activemask() { return __ballot(1); }
-__ROCKE_DEVICE unsigned long long __ballot_sync(unsigned long long mask, int vote) { return __ballot(vote) & mask; }
+__ROCKE_DEVICE unsigned long long __ballot_sync(unsigned long long mask, int vote) {
+  __rocke_check_lane_mask(mask);
+  return __ballot(vote) & mask;
+}
 __ROCKE_DEVICE int __any(int vote) { return __ballot(vote) != 0; }
 __ROCKE_DEVICE int __all(int vote) { return __ballot(!vote) == 0; }
 __ROCKE_DEVICE int __any_sync(unsigned long long mask, int vote) { return __ballot_sync(mask, vote) != 0; }
@@ -34,10 +45,15 @@ __ROCKE_DEVICE unsigned long long __lanemask_eq() { return 1ull << __lane_id(); 
 __ROCKE_DEVICE unsigned long long __lanemask_lt() { return __lanemask_eq() - 1; }
 __ROCKE_DEVICE unsigned long long __lanemask_gt() { return ~1ull << __lane_id() & ~0ull >> (64 - warpSize); }
 
-__ROCKE_DEVICE void __syncwarp(unsigned long long = ~0ull) {
+__ROCKE_DEVICE void __syncwarp() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
   __builtin_amdgcn_wave_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+
+__ROCKE_DEVICE void __syncwarp(unsigned long long mask) {
+  __rocke_check_lane_mask(mask);
+  __syncwarp();
 }
 
 template <class T>
@@ -61,16 +77,17 @@ __ROCKE_DEVICE T __rocke_from_lane(T value, unsigned lane) {
 #endif
 
 // `width` lanes form a group. A lane whose source lies beyond its group keeps its own value.
-#define __ROCKE_SHUFFLE(name, source)                                                             \
-  template <class T>                                                                              \
-  __ROCKE_DEVICE T name(__ROCKE_MAYBE_UNSET T value, unsigned given, unsigned width = warpSize) { \
-    const unsigned lane = __lane_id(), place = lane & (width - 1);                                \
-    return __rocke_from_lane(value, source);                                                      \
-  }                                                                                               \
-  template <class T>                                                                              \
-  __ROCKE_DEVICE T name##_sync(unsigned long long, __ROCKE_MAYBE_UNSET T value, unsigned given,   \
-                               unsigned width = warpSize) {                                       \
-    return name(value, given, width);                                                             \
+#define __ROCKE_SHUFFLE(name, source)                                                                \
+  template <class T>                                                                                 \
+  __ROCKE_DEVICE T name(__ROCKE_MAYBE_UNSET T value, unsigned given, unsigned width = warpSize) {    \
+    const unsigned lane = __lane_id(), place = lane & (width - 1);                                   \
+    return __rocke_from_lane(value, source);                                                         \
+  }                                                                                                  \
+  template <class T>                                                                                 \
+  __ROCKE_DEVICE T name##_sync(unsigned long long mask, __ROCKE_MAYBE_UNSET T value, unsigned given, \
+                               unsigned width = warpSize) {                                          \
+    __rocke_check_lane_mask(mask);                                                                   \
+    return name(value, given, width);                                                                \
   }
 
 __ROCKE_SHUFFLE(__shfl, lane - place + (given & (width - 1)))
@@ -82,6 +99,7 @@ __ROCKE_SHUFFLE(__shfl_xor, lane ^ given * ((lane ^ given) < lane - place + widt
 #define __ROCKE_OVER_LANES(name, Result, first, step)              \
   template <class T>                                               \
   __ROCKE_DEVICE Result name(unsigned long long mask, T value) {   \
+    __rocke_check_lane_mask(mask);                                 \
     Result result = first;                                         \
     for (auto lanes = __activemask(); lanes; lanes &= lanes - 1) { \
       const unsigned lane = __builtin_ctzll(lanes);                \

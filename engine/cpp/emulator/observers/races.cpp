@@ -1,0 +1,281 @@
+// The race detector.
+//
+// Two accesses race if they touch one byte, come from different waves, are not both reads or both atomic, and neither
+// happens before the other. `Ordering` keeps a vector clock for each wave, and a `Shadow` the latest accesses to each
+// byte. Since happens-before does not depend on the order in which waves happened to run, one run finds the races of
+// every order that has the same synchronization.
+//
+// - Two writes that race are a fault at once, unless they are plain and leave the same value.
+// - A read that races only taints its value. If the write comes second, `Foresight` has the launch run again.
+// - An async copy happens after everything until its wave waits for it.
+// - A volatile access to a flag counts as a relaxed atomic, since compilers make the same instruction of both.
+#include <utility>
+
+#include "emulator/observers/foresight.hpp"
+#include "emulator/observers/lds_filter.hpp"
+#include "emulator/observers/observers.hpp"
+#include "emulator/observers/ordering.hpp"
+#include "emulator/observers/taint.hpp"
+
+namespace rocke::emulator {
+namespace {
+
+struct Copy {
+  Shadow* shadow;
+  u32 event;
+  u64 counters;  // a bit for each counter that covers it
+  Counts issued;
+  LdsAccessFilter* filter;  // null on the global side
+  LdsAccessFilter::Range range;
+};
+
+struct WaveState {
+  std::vector<Copy> copies;                   // not yet waited for
+  std::array<const u8*, 4> volatile_reads{};  // the latest that did not poll, by their first lanes
+};
+
+struct GroupState {
+  Shadow shadow{Space::kLds};
+  std::vector<LdsAccessFilter> filters;
+  std::vector<WaveState> waves;
+  Knowledge barrier;          // the last one that ordered all of LDS
+  bool barrier_cuts = false;  // whether the one that is gathering does
+};
+
+class Races final : public Observer {
+ public:
+  Races(Launch& launch, Worker& worker, Foresight& foresight)
+      : launch_(launch), worker_(worker), foresight_(foresight), ordering_(launch) {}
+
+  void group_starts(Group& group) override {
+    ordering_.group_starts(group);
+    GroupState& state = groups_.make(group);
+    state.shadow.clear();
+    state.filters.resize(launch_.allocations.lds_arrays.size());
+    for (LdsAccessFilter& filter : state.filters) filter.restart();
+    state.waves.assign(group.waves.size(), {});
+    state.barrier = {};
+    state.barrier_cuts = true;
+  }
+
+  void access(Wave& wave, const Instruction& instruction, const Span& span) override {
+    if (!span.allocation->watched || span.space() == Space::kPrivate) return;
+    const Access& fields = instruction.fields_as<Access>();
+    const Touch touch = touch_of(wave, instruction, span);
+    const bool is_flag = touch.event.use == Use::kAtomicRead || touch.event.use == Use::kAtomicWrite;
+    const bool orders = is_flag && fields.scope != Scope::kWave;
+    if (orders && instruction.is(Trait::kReads)) ordering_.read_flags(wave, fields, span);
+    if (fields.is_volatile) {
+      check(wave, instruction, span, touch, ordering_.known_or_seen(wave));
+    } else {
+      check(wave, instruction, span, touch, ordering_.known(wave));
+    }
+    if (orders && touch.event.writes() && !instruction.is(Trait::kAtomic)) {
+      ordering_.write_flags(wave, fields, span, span.lanes, false);
+    }
+  }
+
+  void updated(Wave& wave, const Instruction& instruction, const Span& span, Mask lanes) override {
+    const Access& fields = instruction.fields_as<Access>();
+    if (fields.scope == Scope::kWave || span.space() == Space::kPrivate) return;
+    ordering_.write_flags(wave, fields, span, lanes, instruction.is(Trait::kReads));
+  }
+
+  void fence(Wave& wave, const Fence& fence) override {
+    if (fence.scope == Scope::kWave) return;
+    if (fence.release && covers(fence.spaces, Space::kLds)) wait(wave, {Counter::kFences, 0});
+    ordering_.fence(wave, fence);
+  }
+
+  void wait(Wave& wave, const Wait& wait) override {
+    const std::size_t counter = static_cast<std::size_t>(wait.counter) % kCounters;
+    std::erase_if(state_of(wave).copies, [&](const Copy& copy) {
+      const bool done = copy.counters >> counter & 1 && wave.counts[counter] - copy.issued[counter] >= wait.newer;
+      if (done) copy.shadow->finish(copy.event, ordering_.now(wave));
+      return done;
+    });
+  }
+
+  void wave_ends(Wave& wave) override {
+    for (u64 counter = 0; counter < kCounters; ++counter) wait(wave, {Counter{counter}, 0});
+    if (launch_.program.has_barriers) ordering_.arrive(wave, Spaces::kAll);
+  }
+
+  void barrier_signalled(Wave& wave, const Instruction& instruction) override {
+    const Barrier& barrier = instruction.fields_as<Barrier>();
+    groups_[wave.group].barrier_cuts &= !barrier.split && covers(barrier.spaces, Space::kLds);
+    ordering_.arrive(wave, barrier.spaces);
+  }
+
+  // All that the waves have done to LDS is now in the past of each of them, but for copies still under way.
+  void barrier_opens(Group& group) override {
+    GroupState& state = groups_[group];
+    const Knowledge& outcome = ordering_.open_barrier(group);
+    if (!std::exchange(state.barrier_cuts, true)) return;
+    std::copy_n(outcome.near.begin(), group.waves.size(), state.barrier.near.begin());
+    for (LdsAccessFilter& filter : state.filters) filter.restart();
+    bool copying = false;
+    for (const WaveState& wave : state.waves) {
+      for (const Copy& copy : wave.copies) {
+        if (copy.filter) copy.filter->add_pending(copy.range);
+        copying = true;
+      }
+    }
+    if (!copying) state.shadow.clear();
+  }
+
+  void barrier_passed(Wave& wave, const Instruction&) override { ordering_.pass_barrier(wave); }
+
+ private:
+  WaveState& state_of(const Wave& wave) { return groups_[wave.group].waves[wave.index]; }
+
+  Touch touch_of(const Wave& wave, const Instruction& instruction, const Span& span) {
+    const Access& fields = instruction.fields_as<Access>();
+    const bool is_global = span.space() == Space::kGlobal, writes = instruction.is(Trait::kWrites);
+    bool is_atomic = instruction.is(Trait::kAtomic) && !(is_global && fields.scope == Scope::kWave);
+    bool is_update = false;
+    if (fields.is_volatile && !instruction.is(Trait::kAtomic)) {
+      // In LDS, volatile is also how waves that forgot their barrier share data.
+      is_atomic = is_global || (writes ? ordering_.has_fenced_since_barrier(wave) : fields.polls);
+      is_update = follows_volatile_read(wave, instruction, span);
+    }
+    const Use plain = writes ? Use::kWrite : Use::kRead, atomic = writes ? Use::kAtomicWrite : Use::kAtomicRead;
+    const Event event{.instruction = instruction.index,
+                      .group = wave.group.number,
+                      .time = fields.counters ? Event::kPending : ordering_.now(wave),
+                      .wave = static_cast<u8>(wave.index),
+                      .use = is_atomic ? atomic : plain,
+                      .is_narrow = fields.scope != Scope::kDevice,
+                      .is_copy = fields.counters != 0};
+    // Global bytes go by their host address, so that two arguments that overlap share their cells.
+    const u64 base = is_global ? reinterpret_cast<std::uintptr_t>(span.data) : span.position;
+    const bool observes = is_atomic && writes && fields.returns;
+    return {event, span.contiguous, span.size, span.lanes, base, span.offsets, is_update, observes};
+  }
+
+  // Keeps track of volatile reads, and tells whether a volatile store goes where one of them did.
+  bool follows_volatile_read(const Wave& wave, const Instruction& instruction, const Span& span) {
+    auto& reads = state_of(wave).volatile_reads;
+    const u8* const address = span.data + (*span.offsets)[first_lane(span.lanes)];
+    const auto found = std::ranges::find(reads, address);
+    if (found != reads.end()) *found = nullptr;
+    if (instruction.is(Trait::kWrites)) return found != reads.end();
+    if (!instruction.fields_as<Access>().polls) {
+      std::shift_right(reads.begin(), reads.end(), 1);
+      reads.front() = address;
+    }
+    return false;
+  }
+
+  void check(Wave& wave, const Instruction& instruction, const Span& span, const Touch& touch, const Knowledge& known) {
+    const bool is_lds = span.space() == Space::kLds;
+    GroupState& group = groups_[wave.group];
+    Shadow& shadow = is_lds ? group.shadow : global_shadow_;
+    LdsAccessFilter* filter = is_lds ? &group.filters[span.allocation->array] : nullptr;
+    const LdsAccessFilter::Range range{static_cast<u32>(touch.base + span.least),
+                                       static_cast<u32>(touch.base + span.greatest + span.size)};
+    worker_.steps += is_lds || span.contiguous ? 8 : 2 * static_cast<u64>(std::popcount(span.lanes));
+    const bool is_load = !touch.event.writes() && !touch.event.is_copy;
+    if (foresight_.expects_writes(++sequence_) && is_load) foresee(wave, instruction, span, touch);
+    if (filter && filter->absorbs(touch, range, shadow, group.barrier)) return;
+
+    if (shadow.is_full()) worker_.stop({TooManyEvents{}, wave.place(instruction)});
+    const Change change{span.data, wave.rows.data(), span.words};
+    const bool is_plain_store = touch.event.use == Use::kWrite && !touch.is_update && !instruction.is(Trait::kAtomic);
+    verdict_.conflicts.clear();
+    verdict_.is_near_reads = false;
+    shadow.touch(touch, known, is_plain_store ? &change : nullptr, verdict_);
+    if (!is_lds && touch.event.writes() && (verdict_.is_near_reads || instruction.is(Trait::kReads))) {
+      foresight_.save(span);
+    }
+    if (const u64 counters = instruction.fields_as<Access>().counters) {
+      state_of(wave).copies.push_back({&shadow, shadow.latest_event(), counters, wave.counts, filter, range});
+    }
+    if (!verdict_.conflicts.empty()) judge(wave, instruction, span, touch, known);
+  }
+
+  ROCKE_OUTLINED void judge(Wave& wave, const Instruction& instruction, const Span& span, const Touch& touch,
+                            const Knowledge& known) {
+    LaneTainter tainter(wave, instruction, span);
+    std::shared_ptr<const LateWrite> late;
+    for (const Conflict& conflict : verdict_.conflicts) {
+      const Event& other = conflict.other;
+      const auto finding = [&] {
+        const Place earlier{other.instruction, other.group, other.wave, conflict.other_lane};
+        const Cause cause = cause_of(span, conflict.address - touch.base, other, touch.event, known);
+        return Finding{cause, wave.place(instruction, conflict.lane), earlier};
+      };
+      if (!touch.event.writes() && !touch.event.is_copy) {
+        const u32 first = static_cast<u32>(conflict.address - touch.base - (*span.offsets)[conflict.lane]);
+        tainter.taint(conflict.lane, first, conflict.bytes, finding);
+      } else if (other.writes() || other.is_copy) {
+        worker_.report(finding());
+      } else if (foresight_.is_news(sequence_) && !worker_.has_reported(finding())) {
+        if (!late) late = std::make_shared<const LateWrite>(LateWrite{sequence_, touch.event, known});
+        for_each_word(wave, span, conflict.address, conflict.bytes,
+                      [&](Foresight::Word word, u32 bytes) { foresight_.add(word, {late, conflict.lane, bytes}); });
+      }
+    }
+    if (foresight_.has_enough()) throw Stop{};
+  }
+
+  // Taints what a load reads, where an earlier run has shown that a write will race with it.
+  ROCKE_OUTLINED void foresee(Wave& wave, const Instruction& instruction, const Span& span, const Touch& touch) {
+    LaneTainter tainter(wave, instruction, span);
+    const Event& read = touch.event;
+    for_each(span.lanes, [&](u32 lane) {
+      const u64 start = touch.base + (*span.offsets)[lane];
+      for_each_word(wave, span, start, span.size, [&](Foresight::Word word, u32 bytes) {
+        const Foresight::Entry* entry = foresight_.next_write(word, bytes, sequence_);
+        if (!entry) return;
+        const auto& [sequence, write, known] = *entry->write;
+        const bool are_atomic = read.use == Use::kAtomicRead && write.use == Use::kAtomicWrite;
+        const bool are_in_scope = read.group == write.group || !(read.is_narrow || write.is_narrow);
+        if ((are_atomic && are_in_scope) || known.follows(read, write.group, span.space())) return;
+        const u64 address = 4 * word.address + first_lane(entry->bytes & bytes);
+        const u32 count = static_cast<u32>(std::popcount(entry->bytes & bytes));
+        tainter.taint(lane, static_cast<u32>(address - start), count, [&] {
+          const Place later{write.instruction, write.group, write.wave, entry->lane};
+          return Finding{cause_of(span, address - touch.base, read, write, known), later,
+                         wave.place(instruction, lane)};
+        });
+      });
+    });
+  }
+
+  template <class Body>
+  static void for_each_word(const Wave& wave, const Span& span, u64 address, u32 size, Body body) {
+    const u32 owner = span.space() == Space::kLds ? wave.group.number + 1 : 0;
+    for (u64 end = address + size; address < end; address = (address | 3) + 1) {
+      const u32 count = static_cast<u32>(std::min(end, (address | 3) + 1) - address);
+      body(Foresight::Word{address / 4, owner}, ((1u << count) - 1) << address % 4);
+    }
+  }
+
+  // `known` is what the wave of the later event knows.
+  Cause cause_of(const Span& span, u64 offset, const Event& earlier, const Event& later, const Knowledge& known) {
+    const u64 extent = span.allocation->number;
+    const i64 within = static_cast<i64>(span.origin + offset);
+    if (earlier.time == Event::kPending) return EarlyAccess{extent, within};
+    const bool passed_barrier = earlier.group == later.group && earlier.time <= known.near[earlier.wave].executed;
+    return Race{extent, within, ordering_.was_released(earlier), known.has_acquired, passed_barrier};
+  }
+
+  Launch& launch_;
+  Worker& worker_;
+  Foresight& foresight_;
+  Ordering ordering_;
+  Shadow global_shadow_{Space::kGlobal};
+  BySlot<GroupState> groups_;
+  Verdict verdict_;
+  u64 sequence_ = 0;
+};
+
+}  // namespace
+
+void watch_races(Launch& launch, Worker& worker, Foresight& foresight) {
+  worker.observers.add(std::make_unique<Races>(launch, worker, foresight),
+                       Events::kAccess | Events::kSynchronization | Events::kBarrier);
+}
+
+}  // namespace rocke::emulator

@@ -1,0 +1,216 @@
+#include "emulator/observers/spread.hpp"
+
+#include "emulator/observers/taint.hpp"
+#include "emulator/operations/lanes.hpp"
+#include "emulator/operations/matrix.hpp"
+
+namespace rocke::emulator {
+namespace {
+
+void put(Wave& wave, u32 row, u32 lane, TaintedBits taint) {
+  if (taint.bits) wave.taint.set(row, lane, taint);
+}
+
+// A seed may yet be excused, so it must not hide another origin.
+u32 first_origin(const Wave& wave, std::span<const u32> rows, u32 lane) {
+  u32 origin = 0;
+  for (const u32 row : rows) {
+    if (!has_lane(wave.taint.lanes(row), lane)) continue;
+    origin = wave.taint.at(row, lane).origin;
+    if (wave.group.origins[origin].state == Origin::State::kFault) break;
+  }
+  return origin;
+}
+
+// One of the two operands of a binary instruction, in one lane.
+struct Operand {
+  u64 value = 0;
+  u64 undefined = 0;
+};
+
+Operand operand(const Wave& wave, std::span<const u32> rows, u32 lane) {
+  Operand result{wave.value(rows, lane)};
+  for (std::size_t word = 0; word < rows.size(); ++word) {
+    result.undefined |= u64{wave.taint.at(rows[word], lane).bits} << 32 * word;
+  }
+  return result;
+}
+
+template <class Rule>
+void spread_binary(Wave& wave, const Instruction& instruction, Rule rule) {
+  const std::size_t words = instruction.outputs.size();
+  const bool has_width = instruction.operation->fields != 0;
+  const u64 width = low_lanes(has_width ? static_cast<u32>(instruction.fields_as<Width>().bits) : 32);
+  for_each(tainted_lanes(wave, instruction.inputs), [&](u32 lane) {
+    const Operand left = operand(wave, instruction.inputs.first(words), lane);
+    const Operand right = operand(wave, instruction.inputs.last(words), lane);
+    const u64 bits = rule(left, right, width) & width;
+    const u32 origin = first_origin(wave, instruction.inputs, lane);
+    for (std::size_t word = 0; word < words; ++word) {
+      put(wave, instruction.outputs[word], lane, {static_cast<u32>(bits >> 32 * word), origin});
+    }
+  });
+}
+
+u64 through_and(Operand a, Operand b, u64) {
+  return (a.undefined | b.undefined) & (a.value | a.undefined) & (b.value | b.undefined);
+}
+
+u64 through_or(Operand a, Operand b, u64) {
+  return (a.undefined | b.undefined) & (~a.value | a.undefined) & (~b.value | b.undefined);
+}
+
+u64 through_xor(Operand a, Operand b, u64) { return a.undefined | b.undefined; }
+
+u64 through_carries(Operand a, Operand b, u64) {
+  const u64 undefined = a.undefined | b.undefined;
+  return undefined | (0 - undefined);
+}
+
+u64 through_left(Operand a, Operand b, u64 width) { return b.undefined ? width : a.undefined << b.value % 64; }
+
+u64 through_right(Operand a, Operand b, u64 width) {
+  return b.undefined ? width : (a.undefined & width) >> b.value % 64;
+}
+
+u64 through_signed_right(Operand a, Operand b, u64 width) {
+  const bool has_undefined_sign = (a.undefined & width) > width / 2;
+  return through_right(a, b, width) | (has_undefined_sign ? ~(width >> b.value % 64) : 0);
+}
+
+void spread_everywhere(Wave& wave, const Instruction& instruction) {
+  const u32 bits = static_cast<u32>(low_lanes(instruction.operation->result_bits));
+  for_each(tainted_lanes(wave, instruction.inputs), [&](u32 lane) {
+    const TaintedBits taint{bits, first_origin(wave, instruction.inputs, lane)};
+    for (const u32 row : instruction.outputs) wave.taint.set(row, lane, taint);
+  });
+}
+
+void spread_rows(Wave& wave, const Instruction& instruction, Mask lanes) {
+  const std::span<const u32> sources = instruction.inputs.last(instruction.outputs.size());
+  for (std::size_t position = 0; position < sources.size(); ++position) {
+    const u32 from = sources[position], to = instruction.outputs[position];
+    for_each(wave.taint.lanes(from) & lanes, [&](u32 lane) { wave.taint.set(to, lane, wave.taint.at(from, lane)); });
+  }
+}
+
+void spread_select(Wave& wave, const Instruction& instruction) {
+  for_each(tainted_lanes(wave, instruction.inputs), [&](u32 lane) {
+    const TaintedBits condition = wave.taint.at(instruction.inputs[0], lane);
+    const TaintedBits chosen = wave.taint.at(instruction.inputs[wave.input(instruction, 0)[lane] ? 1 : 2], lane);
+    put(wave, instruction.outputs[0], lane, condition.bits & 1 ? TaintedBits{~0u, condition.origin} : chosen);
+  });
+}
+
+void spread_bytes(Wave& wave, const Instruction& instruction) {
+  const std::span<const u32> rows = instruction.inputs;
+  for_each(tainted_lanes(wave, rows), [&](u32 lane) {
+    const u64 source = operand(wave, rows.first(2), lane).undefined;
+    u32 bits = wave.taint.at(rows[2], lane).bits;
+    for (u32 shift = 0; shift < 32; shift += 8) {
+      const u32 selector = wave.rows[rows[2]][lane] >> shift & 0xFF;
+      const u32 byte = selector < 8 ? selector : 2 * (selector - 8) + 1;
+      if (byte < 8 && source >> 8 * byte & 0xFF) bits |= 0xFFu << shift;
+    }
+    put(wave, instruction.outputs[0], lane, {bits, first_origin(wave, rows, lane)});
+  });
+}
+
+void spread_first_active(Wave& wave, const Instruction& instruction) {
+  const TaintedBits taint = wave.taint.at(instruction.inputs[0], first_lane(wave.exec));
+  for (u32 lane = 0; lane < wave.size; ++lane) put(wave, instruction.outputs[0], lane, taint);
+}
+
+void spread_shuffle(Wave& wave, const Instruction& instruction) {
+  for (u32 lane = 0; lane < wave.size; ++lane) {
+    const auto [row, source] = shuffled(wave, instruction, lane);
+    const TaintedBits choice = wave.taint.at(instruction.inputs[0], lane);
+    put(wave, instruction.outputs[0], lane, choice.bits ? TaintedBits{~0u, choice.origin} : wave.taint.at(row, source));
+  }
+}
+
+void spread_ballot(Wave& wave, const Instruction& instruction) {
+  for (u32 half = 0; half < 2; ++half) {
+    const u32 bits = static_cast<u32>((wave.taint.lanes(instruction.inputs[0]) & wave.exec) >> 32 * half);
+    if (!bits) continue;
+    const TaintedBits taint{bits, wave.taint.at(instruction.inputs[0], 32 * half + first_lane(bits)).origin};
+    for (u32 lane = 0; lane < wave.size; ++lane) wave.taint.set(instruction.outputs[half], lane, taint);
+  }
+}
+
+// An element of D is tainted by its own row of A and column of B alone: kernels leave the rest of a ragged tile
+// unwritten.
+void spread_matrix(Wave& wave, const Instruction& instruction) {
+  const Plan plan(instruction);
+  const std::size_t blocks = plan.counts.blocks, m = plan.counts.m, n = plan.counts.n;
+  const std::size_t words = instruction.outputs.size() * wave.size / plan.c.size();
+  const auto taint_at = [&](u64 place) {
+    return wave.taint.at(instruction.inputs[place / kMaxLanes * words], place % kMaxLanes);
+  };
+  std::vector<TaintedBits> rows(blocks * m), columns(blocks * n);
+  for (const auto places : {plan.a, plan.index, plan.a_scales}) {
+    for (std::size_t element = 0; element < places.size(); ++element) {
+      const TaintedBits taint = taint_at(places[element]);
+      if (taint.bits) rows[element / (places.size() / rows.size())] = taint;
+    }
+  }
+  for (const auto places : {plan.b, plan.b_scales}) {
+    for (std::size_t element = 0; element < places.size(); ++element) {
+      const TaintedBits taint = taint_at(places[element]);
+      if (taint.bits) columns[element / (places.size() / blocks) * n + element % n] = taint;
+    }
+  }
+  for (std::size_t element = 0; element < plan.c.size(); ++element) {
+    const u64 place = plan.place_in_d(element);
+    const TaintedBits column = columns[element / (m * n) * n + element % n];
+    for (const TaintedBits taint : {rows[element / n], column, taint_at(plan.c[element])}) {
+      if (!taint.bits) continue;
+      for (const u32 row : instruction.outputs.subspan(place / kMaxLanes * words, words)) {
+        wave.taint.set(row, place % kMaxLanes, {~0u, taint.origin});
+      }
+    }
+  }
+}
+
+void use(Wave& wave, const Instruction& instruction, std::span<const u32> rows) {
+  for (const u32 row : rows) require_clean(wave, instruction, row, wave.exec);
+}
+
+void use_condition(Wave& wave, const Instruction& instruction) {
+  const u32 row = instruction.inputs[0];
+  for_each(wave.taint.lanes(row) & wave.exec, [&](u32 lane) {
+    const bool is_seed = wave.group.origins[wave.taint.at(row, lane).origin].state == Origin::State::kSeed;
+    if (!is_seed) require_clean(wave, instruction, row, Mask{1} << lane, 1);
+  });
+}
+
+}  // namespace
+
+void spread(Wave& wave, const Instruction& instruction) {
+  switch (instruction.operation->spread) {
+      // clang-format off
+    case Spread::kNowhere: return;
+    case Spread::kEverywhere: return spread_everywhere(wave, instruction);
+    case Spread::kUse: return use(wave, instruction, instruction.inputs);
+    case Spread::kBranch: return use_condition(wave, instruction);
+    case Spread::kAddress: return use(wave, instruction, instruction.inputs.first(std::size_t(MemoryInput::kValues)));
+    case Spread::kMove: return spread_rows(wave, instruction, wave.exec);
+    case Spread::kPass: return spread_rows(wave, instruction, ~Mask{0});
+    case Spread::kSelect: return spread_select(wave, instruction);
+    case Spread::kAnd: return spread_binary(wave, instruction, through_and);
+    case Spread::kOr: return spread_binary(wave, instruction, through_or);
+    case Spread::kXor: return spread_binary(wave, instruction, through_xor);
+    case Spread::kCarry: return spread_binary(wave, instruction, through_carries);
+    case Spread::kLeft: return spread_binary(wave, instruction, through_left);
+    case Spread::kRight: return spread_binary(wave, instruction, through_right);
+    case Spread::kSignedRight: return spread_binary(wave, instruction, through_signed_right);
+    case Spread::kBytes: return spread_bytes(wave, instruction);
+    case Spread::kFirstActive: return spread_first_active(wave, instruction);
+    case Spread::kShuffle: return spread_shuffle(wave, instruction);
+    case Spread::kBallot: return spread_ballot(wave, instruction);
+    case Spread::kMatrix: return spread_matrix(wave, instruction);
+      // clang-format on
+  }
+}
+
+}  // namespace rocke::emulator

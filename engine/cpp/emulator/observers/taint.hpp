@@ -1,0 +1,42 @@
+// Bits that came from unwritten memory, from poison or from a racing load. They are no fault until they are used.
+#pragma once
+
+#include "emulator/machine/machine.hpp"
+
+namespace rocke::emulator {
+
+// Returns the number by which tainted bits refer to the finding. It is never 0.
+u32 add_origin(Wave& wave, const Finding& finding, Origin::State state = Origin::State::kFault);
+
+// Bits that are tainted already keep their origin.
+void add_taint(Wave& wave, u32 row, u32 lane, TaintedBits taint);
+
+// Reports the origins of those of the bits that are tainted in any of the lanes.
+void require_clean(Wave& wave, const Instruction& instruction, u32 row, Mask lanes, u32 bits = ~0u);
+
+// Taints bytes of a load's result, with one origin for each lane.
+class LaneTainter {
+ public:
+  LaneTainter(Wave& wave, const Instruction& instruction, const Span& span)
+      : wave_(wave),
+        span_(span),
+        state_(instruction.fields_as<Access>().seeds ? Origin::State::kSeed : Origin::State::kFault) {}
+
+  template <class Explain>
+  void taint(u32 lane, u32 first_byte, u32 count, Explain explain) {
+    if (lane != lane_) origin_ = add_origin(wave_, explain(), state_);
+    lane_ = lane;
+    for (u32 byte = first_byte; byte < first_byte + count; ++byte) {
+      add_taint(wave_, span_.words[byte / 4], lane, {0xFFu << byte % 4 * 8, origin_});
+    }
+  }
+
+ private:
+  Wave& wave_;
+  const Span& span_;
+  const Origin::State state_;
+  u32 lane_ = kMaxLanes;
+  u32 origin_ = 0;
+};
+
+}  // namespace rocke::emulator

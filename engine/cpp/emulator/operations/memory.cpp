@@ -1,0 +1,117 @@
+// Plain loads and stores, and the bounds of every access.
+#include "emulator/operations/memory.hpp"
+
+#include "emulator/operations/pieces.hpp"
+
+namespace rocke::emulator {
+namespace {
+
+// `is_whole` says that no other span fills the rows.
+void read(Wave& wave, const Span& span, bool is_whole) {
+  const Row& offsets = *span.offsets;
+  for_each_piece(span.size, [&]<class T>(T, u32 word, u32 byte) {
+    Row& row = wave.rows[span.words[word]];
+    const u8* data = span.data + 4 * word + byte;
+    if (!is_whole || byte != 0) {
+      for_each(span.lanes, [&](u32 lane) {
+        row[lane] = (byte ? row[lane] : 0) | u32{read_as<T>(data + offsets[lane])} << 8 * byte;
+      });
+    } else if (span.contiguous && span.size == sizeof(T)) {
+      data += offsets[0];
+      for_all(wave.size, [&](std::size_t lane) { row[lane] = read_as<T>(data + lane * sizeof(T)); });
+    } else {
+      for_all(wave.size, [&](std::size_t lane) { row[lane] = read_as<T>(data + offsets[lane]); });
+    }
+  });
+}
+
+// Calls `body` with each span. A descriptor may cut a lane's access short, so those lanes go word by word.
+template <class Body>
+void access(Wave& wave, const Instruction& instruction, std::span<const u32> words, Body body) {
+  const u32 size = static_cast<u32>(instruction.fields_as<Access>().size);
+  const Mask whole = lanes_keeping(wave, instruction, size);
+  bool is_global = whole != wave.exec;
+  const u32 cut_words = whole == wave.exec ? 0 : (size - 1) / 4;
+  for (u32 pass = 0; pass <= cut_words; ++pass) {
+    const u32 word = pass ? pass - 1 : 0;
+    const Mask lanes = pass ? lanes_keeping(wave, instruction, 4 * pass) & ~whole : whole;
+    for_each_span(wave, instruction, lanes, 4 * word, pass ? 4 : size, [&](Span& span) {
+      is_global |= span.space() == Space::kGlobal;
+      span.words = &words[word];
+      wave.worker.observers.tell<Events::kAccess>(&Observer::access, wave, instruction, span);
+      body(span);
+    });
+  }
+  if (is_global) wave.issued(Counter::kVectorMemory) += (size + 15) / 16;  // the widest instruction moves 16 bytes
+}
+
+void load(Wave& wave, const Instruction& instruction) {
+  const Access& fields = instruction.fields_as<Access>();
+  if (fields.clipped) {
+    for (const u32 row : instruction.outputs) broadcast(wave, 0, wave.rows[row]);
+  }
+  access(wave, instruction, instruction.outputs, [&](const Span& span) { read(wave, span, span.lanes == wave.exec); });
+  if (fields.polls) wave.idle();
+}
+
+void store(Wave& wave, const Instruction& instruction) {
+  access(wave, instruction, instruction.values(), [&](const Span& span) {
+    write(wave.size, span, span.data, [&](u32 word) -> const Row& { return wave.rows[span.words[word]]; });
+  });
+}
+
+void forget(Wave& wave, const Instruction& instruction) {
+  const Allocation& allocation = wave.launch.allocations[instruction.fields_as<Number>().value];
+  if (allocation.space != Space::kPrivate) return;
+  wave.worker.observers.tell<Events::kAccess>(&Observer::forget, wave, allocation);
+}
+
+}  // namespace
+
+ROCKE_OUTLINED Mask companions(Wave& wave, const Instruction& instruction, Mask lanes) {
+  const Row &high = wave.input(instruction, MemoryInput::kHigh),
+            &extent = wave.input(instruction, MemoryInput::kExtent);
+  const u32 leader = first_lane(lanes);
+  lanes &= lanes_where(wave.size, [&](std::size_t lane) -> bool {
+    return (high[lane] == high[leader]) & (extent[lane] == extent[leader]);
+  });
+  if (extent[leader]) return lanes;
+  const Allocation& allocation = allocation_of(wave, instruction, leader);
+  const auto is_claimed = [&](std::size_t lane) {
+    return lane == leader || allocation.claims(address_of(wave, instruction, static_cast<u32>(lane)));
+  };
+  return lanes & lanes_where(wave.size, is_claimed);
+}
+
+ROCKE_OUTLINED Mask screen(Wave& wave, const Instruction& instruction, const Span& span) {
+  const Allocation& allocation = *span.allocation;
+  const Row& offsets = *span.offsets;
+  const auto offset_of = [&](std::size_t lane) { return static_cast<i64>(span.origin + offsets[lane]); };
+  const auto report = [&](Mask lanes, auto cause) {
+    if (lanes) wave.worker.report({cause(first_lane(lanes)), wave.place(instruction, first_lane(lanes))});
+  };
+
+  Mask refused = span.lanes & lanes_where(wave.size, [&](std::size_t lane) {
+                   return !allocation.holds(static_cast<u64>(offset_of(lane)), span.size);
+                 });
+  report(refused, [&](u32 lane) { return OutOfBounds{allocation.number, offset_of(lane), span.size}; });
+  if (instruction.is(Trait::kWrites) && !allocation.writable) {
+    report(span.lanes & ~refused, [&](u32) { return ReadOnly{allocation.number}; });
+    refused = span.lanes;
+  }
+  const u64 align = instruction.fields_as<Access>().align;
+  const Mask misaligned = lanes_where(wave.size, [&](std::size_t lane) { return (offsets[lane] & (align - 1)) != 0; });
+  report(misaligned & span.lanes & ~refused,
+         [&](u32 lane) { return Misaligned{allocation.number, offset_of(lane), span.size}; });
+
+  for (const u32 row : instruction.outputs) blend(wave.size, refused, Row{}, wave.rows[row]);
+  return span.lanes & ~refused;
+}
+
+void add_memory(Implementations& table) {
+  table[Op::kLoad] = hot<load>();
+  table[Op::kStore] = hot<store>();
+  table[Op::kForget] = {forget};
+}
+
+}  // namespace rocke::emulator

@@ -1,0 +1,121 @@
+// What loads, stores and atomics share: turning lanes' addresses into spans that lie within one allocation.
+#pragma once
+
+#include <algorithm>
+
+#include "emulator/operations/operations.hpp"
+
+namespace rocke::emulator {
+
+inline u64 address_of(const Wave& wave, const Instruction& instruction, u32 lane) {
+  return wave.value(instruction.inputs.first(2), lane);
+}
+
+// The allocation that a lane's pointer came from.
+inline const Allocation& allocation_of(Wave& wave, const Instruction& instruction, u32 lane) {
+  const u32 number = wave.input(instruction, MemoryInput::kExtent)[lane];
+  Allocations& allocations = wave.launch.allocations;
+  return number ? allocations[number] : allocations.at_address(address_of(wave, instruction, lane));
+}
+
+// Those of the lanes that share the first one's allocation and the high word of its address.
+Mask companions(Wave& wave, const Instruction& instruction, Mask lanes);
+
+// Reports what is wrong with a span, and returns the lanes that may still go ahead.
+Mask screen(Wave& wave, const Instruction& instruction, const Span& span);
+
+// Sets the span's offsets, and returns the bits that are set in any of them.
+inline u32 measure(const Wave& wave, const Row& low, Row& patched, Span& span) {
+  span.offsets = &low;
+  if (span.lanes != low_lanes(wave.size)) {
+    patched.fill(low[first_lane(span.lanes)]);
+    blend(wave.size, span.lanes, low, patched);
+    span.offsets = &patched;
+  }
+  const Row& offsets = *span.offsets;
+  const u32 size = span.size;
+  u32 least = offsets[0], greatest = offsets[wave.size - 1], bits = least | size;
+  const auto strays = [&](std::size_t lane) { return offsets[lane] ^ (least + static_cast<u32>(lane) * size); };
+  span.contiguous = greatest == u64{least} + (wave.size - 1) * size && !any_bits(wave.size, strays);
+  if (!span.contiguous) {
+    bits = 0;
+    for_all(wave.size, [&](std::size_t lane) {
+      least = std::min(least, offsets[lane]);
+      greatest = std::max(greatest, offsets[lane]);
+      bits |= offsets[lane];
+    });
+  }
+  span.least = least;
+  span.greatest = greatest;
+  return bits;
+}
+
+// Finds the span's bytes in the host's memory.
+inline void place(Wave& wave, Row& patched, Span& span) {
+  const Allocation& allocation = *span.allocation;
+  span.position = allocation.start + span.origin;
+  u8* memory = allocation.bytes();
+  if (allocation.space == Space::kLds) {
+    memory = wave.group.lds.data();
+  } else if (allocation.space == Space::kPrivate) {
+    const Row& offsets = *span.offsets;
+    const u32 stride = static_cast<u32>(allocation.size), least = span.least;
+    for_all(wave.size,
+            [&](std::size_t lane) { patched[lane] = offsets[lane] - least + static_cast<u32>(lane) * stride; });
+    span.position += least;
+    span.offsets = &patched;
+    span.contiguous = false;
+    memory = wave.private_memory.data();
+  }
+  span.data = reinterpret_cast<u8*>(reinterpret_cast<std::uintptr_t>(memory) + span.position);
+}
+
+// Calls `body` with spans that together cover `size` bytes, from `skip` bytes after each lane's address. Lanes that are
+// out of bounds are left out, and read zeros.
+template <class Body>
+void for_each_span(Wave& wave, const Instruction& instruction, Mask lanes, u32 skip, u32 size, Body body) {
+  const u64 align = instruction.fields_as<Access>().align;
+  const Row &high = wave.input(instruction, MemoryInput::kHigh),
+            &extent = wave.input(instruction, MemoryInput::kExtent);
+  Row patched;
+  Mask screened = 0;
+  while (lanes) {
+    const u32 leader = first_lane(lanes);
+    const auto differs = [&](MemoryInput input) {
+      const Row& row = wave.input(instruction, input);
+      return !instruction.is_uniform(input) &&
+             any_bits(wave.size, [&](std::size_t lane) { return row[lane] ^ row[leader]; });
+    };
+    const bool is_mixed = !extent[leader] || differs(MemoryInput::kHigh) || differs(MemoryInput::kExtent);
+    const Allocation& allocation = allocation_of(wave, instruction, leader);
+    Span span;
+    span.allocation = &allocation;
+    span.lanes = is_mixed ? companions(wave, instruction, lanes) : lanes;
+    span.size = size;
+    span.origin = (u64{high[leader]} << 32) - allocation.address + skip;
+    const u32 bits = measure(wave, wave.input(instruction, MemoryInput::kLow), patched, span);
+
+    const bool is_plain = span.origin + span.least <= allocation.size &&
+                          span.origin + span.greatest + size <= allocation.size && !(bits & (align - 1)) &&
+                          (allocation.writable || !instruction.is(Trait::kWrites)) && allocation.axes.empty();
+    if (wave.marked_rows) [[unlikely]]
+      wave.worker.observers.tell<Events::kAddress>(&Observer::addresses, wave, instruction, allocation, span.lanes);
+    if (!is_plain && span.lanes & ~screened) [[unlikely]] {
+      screened |= span.lanes;
+      lanes &= ~span.lanes | screen(wave, instruction, span);
+      continue;
+    }
+    lanes &= ~span.lanes;
+    place(wave, patched, span);
+    body(span);
+  }
+}
+
+// The lanes whose descriptor lets the first `bytes` bytes through.
+inline Mask lanes_keeping(const Wave& wave, const Instruction& instruction, u32 bytes) {
+  if (!instruction.fields_as<Access>().clipped) return wave.exec;
+  const Row& kept = wave.input(instruction, MemoryInput::kKept);
+  return wave.exec & lanes_where(wave.size, [&](std::size_t lane) { return kept[lane] >= bytes; });
+}
+
+}  // namespace rocke::emulator

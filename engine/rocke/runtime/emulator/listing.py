@@ -1,0 +1,47 @@
+"""The author's source lines, as a report shows them."""
+
+import linecache
+import re
+from collections.abc import Iterator, Sequence
+
+from .. import allowances
+from ..device import Source
+from .program.kernel import FrontEnd
+from .program.places import TEXT, Location, Site
+
+HIP_FILE = "kernel.hip"  # what the toolchain calls the source
+_LIBRARY_HEADER = re.compile(r"include.c\+\+|lib.clang.\d+.include|^.usr.include")
+
+
+class Listing:
+    def __init__(self, source: Source, front_end: FrontEnd) -> None:
+        self.source = source
+        self.front_end = front_end
+
+    def frames(self, site: Site) -> list[Location]:
+        """From the innermost frame in the kernel's own file outwards: the rest are a library's."""
+        frames = site.frames()
+        if self.source.lang == "hip":  # here the author's own headers can be told from the rest
+            return [frame for frame in frames if not _LIBRARY_HEADER.search(frame.file)] or frames
+        return frames[[frame.file for frame in frames].index(frames[-1].file) :]
+
+    def location(self, site: Site) -> Location:
+        return self.frames(site)[0]
+
+    def show(self, site: Site, caption: str) -> list[str]:
+        (file, line), *callers = self.frames(site)
+        shown = [f"      {text.strip()[:200]}" for text in self._lines(file)[line - 1 : line]]
+        return [f"  {file}:{line}: {caption}", *shown, *(f"      called from {caller}" for caller in callers)]
+
+    def allowances(self) -> Iterator[allowances.Allowance]:
+        files = {file for file in self.front_end.files() if not _LIBRARY_HEADER.search(file)}
+        for file in sorted(files or {TEXT}):
+            yield from allowances.in_comments(file, self._lines(file))
+
+    def _lines(self, file: str) -> Sequence[str]:
+        if file == TEXT:
+            return self.front_end.lines
+        if file == HIP_FILE and self.source.lang == "hip":
+            return self.source.text.split("\n")
+        linecache.checkcache(file)
+        return linecache.getlines(file)

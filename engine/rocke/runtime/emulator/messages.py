@@ -1,0 +1,66 @@
+"""Format what a kernel's printf has gathered, as C's does."""
+
+import re
+import struct
+import sys
+from collections.abc import Iterator
+
+from rocke.data.executor.findings import Message, Outcome
+from rocke.data.executor.operations import Stream
+
+_SPECIFIER = re.compile(r"%([-+ #0]*)(\*|\d{0,4})(?:\.(\*|\d{0,4}))?(hh|h|ll|l|j|z|t|L)?([diouxXfFeEgGaAcsp%])")
+_BITS = {"hh": 8, "h": 16, None: 32}
+_WIDEST = 9999
+
+
+def text_of(message: Message) -> str:
+    parts = (part.decode("utf-8", "replace") if isinstance(part, bytes) else part for part in message.parts)
+    pattern = str(next(parts, ""))
+    if message.stream == Stream.ERROR and len(message.parts) == 1:
+        return pattern  # an assertion, in which % is an operator
+    return _SPECIFIER.sub(lambda specifier: _formatted(specifier, parts), pattern)
+
+
+def print_messages(outcome: Outcome, with_errors: bool) -> None:
+    """By workgroup, then by barriers passed, then by wave, so that the schedule does not show."""
+    for message in sorted(outcome.messages, key=lambda each: (each.place.group, each.barriers_passed, each.place.wave)):
+        if message.stream == Stream.OUTPUT:
+            sys.stdout.write(text_of(message))
+        elif with_errors:
+            sys.stderr.write(text_of(message))
+    if outcome.dropped_messages:
+        print(f"[rocke: the launch printed too much, so {outcome.dropped_messages:,} more messages were dropped]")
+
+
+def _signed(value: int, bits: int) -> int:
+    return (value + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1)
+
+
+def _formatted(specifier: re.Match[str], arguments: Iterator[int | str]) -> str:
+    flags, width, precision, length, conversion = specifier.groups()
+    if conversion == "%":
+        return "%"
+    width, precision = (_count(next(arguments, 0)) if each == "*" else each for each in (width, precision))
+    start = f"%{flags}{width}" if precision is None or precision.startswith("-") else f"%{flags}{width}.{precision}"
+    value, padded = next(arguments, None), f"%{flags}{width}s"
+    if value is None:
+        return specifier[0]
+    if isinstance(value, str):
+        return f"{start}s" % value
+    if conversion in "sp":
+        return padded % (hex(value) if value else "(nil)")
+    if conversion in "fFeEgGaA":
+        (number,) = struct.unpack("<d", value.to_bytes(8, "little"))
+        return padded % _hexadecimal(number, conversion) if conversion in "aA" else (start + conversion) % number
+    bits = 8 if conversion == "c" else _BITS.get(length, 64)
+    text: str = (start + conversion) % (_signed(value, bits) if conversion in "di" else value % (1 << bits))
+    return text.replace("0o", "0")
+
+
+def _count(value: int | str) -> str:
+    return str(max(-_WIDEST, min(_signed(value, 32), _WIDEST))) if isinstance(value, int) else ""
+
+
+def _hexadecimal(number: float, conversion: str) -> str:
+    text = re.sub(r"\.?0*p", "p", number.hex(), count=1)
+    return text.upper() if conversion == "A" else text

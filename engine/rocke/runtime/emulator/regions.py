@@ -1,0 +1,245 @@
+"""The memory of one launch: an extent for the executor, and words for a report, for each thing that it can reach."""
+
+import struct
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rocke.data.executor.machine import LDS_APERTURE, PRIVATE_APERTURE, Axis, Extent, Space
+from rocke.unwritten import Storage, owner_of
+
+from ..launch import Launch, bounds
+from ..records import Record
+from .memory import FIRST_ADDRESS, LAUNCH_ADDRESSES, Found, Memory
+from .program.kernel import Kernel
+from .program.objects import LDS_SPACING, PRIVATE_GAP, Object
+
+_LAUNCH_SPACING = 1 << 28
+_NEAR_NULL = 1 << 32
+_LABELS = {"lds": "LDS array", "dynamic lds": "dynamic LDS array", "private": "private array"}
+NULL, NOWHERE, FREED = "a null pointer", "no buffer", "freed"
+
+
+class Region(NamedTuple):
+    name: str
+    extent: Extent
+    element: int = 1  # bytes in an element, where known
+    lead: int = 0  # how far into the extent the kernel's pointer points
+    array: NDArray[Any] | None = None
+    lack: str = ""  # NULL, NOWHERE or FREED, if there is no memory behind it
+
+    @property
+    def pointer(self) -> int:
+        return self.extent.address + self.lead
+
+
+def name_of(object: Object) -> str:
+    label = _LABELS.get(object.kind, object.kind)
+    return f"{label} {object.name!r}" if object.name and not object.name.isdigit() else f"the {label}"
+
+
+def local_region(object: Object, size: int) -> Region:
+    """Of LDS or of private memory."""
+    is_private = object.kind == "private"
+    address = (PRIVATE_APERTURE if is_private else LDS_APERTURE) << 32 | object.address
+    margin = PRIVATE_GAP // 2 if is_private else LDS_SPACING // 2
+    reach = 2 * margin + size if is_private else LDS_SPACING
+    space = Space.PRIVATE if is_private else Space.LDS
+    extent = Extent(space, address, size, address - margin, reach, writable=True, watched=not is_private)
+    return Region(name_of(object), extent, object.element or 1)
+
+
+def _gaps(array: NDArray[Any]) -> tuple[tuple[Axis, ...], int]:
+    """A view's axes, widest first, and how long the runs of bytes are that they lead to.
+
+    If its axes interleave, the gaps are not told from the elements.
+    """
+    if array.flags.c_contiguous or not array.size:
+        return (), 0
+    sides = zip(map(abs, array.strides), array.shape, strict=True)
+    axes: list[Axis] = []
+    run = reach = array.itemsize
+    for stride, count in sorted(side for side in sides if side[0] and side[1] > 1):
+        if stride <= run and not axes:
+            run += stride * (count - 1)
+        elif stride < reach:
+            return (), 0
+        else:
+            axes.append(Axis(stride, count))
+        reach += stride * (count - 1)
+    return tuple(reversed(axes)), run
+
+
+def _flags_at(owner: NDArray[Any], host_address: int) -> int:
+    return int(owner.written.ctypes.data + host_address - owner.ctypes.data) if isinstance(owner, Storage) else 0
+
+
+def _packet(kind: str, launch: Launch) -> bytes:
+    threads = [groups * side for groups, side in zip(launch.grid, launch.block, strict=True)]
+    axes = max((axis + 1 for axis, count in enumerate(threads) if count > 1), default=1)
+    if kind == "dispatch packet":
+        lds = launch.signature.static_lds + launch.dynamic_lds
+        return struct.pack("<2xH3H2x3I4xI32x", axes, *launch.block, *threads, lds)
+    if kind == "hidden arguments":  # of code object version 5
+        return struct.pack("<3I3H46xH54xI132x", *launch.grid, *launch.block, axes, launch.dynamic_lds)
+    return b""
+
+
+class Regions:
+    """By number: first the kernel's objects, then the arrays in its structs, then what the executor asks for."""
+
+    def __init__(
+        self, memory: Memory, kernel: Kernel, launch: Launch, fixed: Mapping[int, Region | NDArray[Any]]
+    ) -> None:
+        """`fixed` has the regions and the variables that are the same in every launch."""
+        self.memory = memory
+        self.kernel = kernel
+        self.launch = launch
+        self._transient = iter(LAUNCH_ADDRESSES[_LAUNCH_SPACING::_LAUNCH_SPACING])
+        self._members: list[Region] = []
+        self._kept_alive: list[Found] = []
+        self._values = [
+            each.resolved(self._add_member) if isinstance(each, Record) else each for each in launch.arguments
+        ]
+        self.all = [self._region_of(object, fixed.get(number)) for number, object in enumerate(kernel.objects)]
+        self.all += self._members
+
+        may_be_written = {number for number, object in enumerate(kernel.objects) if object.may_be_written}
+        self.written = [
+            region
+            for number, region in enumerate(self.all)
+            if region.array is not None
+            and region.extent.writable
+            and (kernel.stores_anywhere or number in may_be_written)
+        ]
+        arrays = [number for number, region in enumerate(self.all) if region.array is not None]
+        views = [self.all[number] for number in arrays]
+        for number in arrays:
+            self.all[number] = self._among(views, self.all[number], is_member=number >= len(kernel.objects))
+
+    def arguments(self) -> tuple[int, ...]:
+        """The words of the program's first rows."""
+        objects = self.kernel.objects
+        values = list(self._values)
+        for object, region in zip(objects, self.all, strict=False):
+            if object.kind == "parameter":
+                values[object.parameter] = region.pointer.to_bytes(8, "little")
+        values += (self.all[number].pointer.to_bytes(8, "little") for number in self.kernel.placed)
+        data = b"".join(value + bytes(-len(value) % 4) for value in values if isinstance(value, bytes))
+        return struct.unpack(f"<{len(data) // 4}I", data)
+
+    # The executor calls these two.
+
+    def find(self, address: int) -> Extent:
+        found = self.memory.find(address)
+        self._kept_alive.append(found)
+        region = self._found_region(address, found)
+        territory = found.territory
+        if region.lack in (NULL, NOWHERE) and territory.start < _NEAR_NULL < territory.stop:
+            territory = territory[:_NEAR_NULL] if region.lack == NULL else range(_NEAR_NULL, territory.stop)
+        extent = region.extent._replace(
+            territory_start=territory.start, territory_size=territory.stop - territory.start
+        )
+        self.all.append(region._replace(extent=extent))
+        return extent
+
+    def refresh(self, number: int) -> None:
+        array = self.all[number].array
+        if array is not None and isinstance(storage := owner_of(array), Storage):
+            storage.refresh()
+
+    def _found_region(self, address: int, found: Found) -> Region:
+        allocation = found.allocation
+        if allocation is None:
+            lack = NULL if address < _NEAR_NULL else NOWHERE
+            return Region(lack, Extent(), lack=lack)
+        is_of_host = address < FIRST_ADDRESS
+        host = allocation.host if is_of_host else allocation.shown
+        device_address = host.start + allocation.distance
+        extent = Extent(address=host.start if is_of_host else device_address, device_address=device_address)
+        if not found.owners:
+            return Region(allocation.name, extent, allocation.element, lack=FREED)
+        extent = extent._replace(
+            size=len(host),
+            writable=allocation.writable,
+            data=host.start,
+            written=max(_flags_at(owner, host.start) for owner in found.owners),
+        )
+        extent = extent._replace(watched=self._is_watched(extent))
+        return Region(allocation.name, extent, allocation.element, array=found.owners[0])
+
+    def _region_of(self, object: Object, fixed: Region | NDArray[Any] | None) -> Region:
+        if isinstance(fixed, Region):
+            return fixed
+        if fixed is not None:
+            return self._view(name_of(object), fixed)._replace(element=object.element)
+        if object.kind == "dynamic lds":
+            return local_region(object, self.launch.dynamic_lds)
+        if object.kind == "null":
+            return Region(NULL, Extent(), lack=NULL)
+        if object.kind != "parameter":
+            return self._transient_region(name_of(object), _packet(object.kind, self.launch))
+        parameter, value = self.launch.signature.parameters[object.parameter], self._values[object.parameter]
+        name = f"parameter {parameter.name!r}"
+        if value is None:
+            return Region(name, Extent(), lack=NULL)
+        if isinstance(value, bytes):
+            return self._transient_region(name, value)
+        region = self._view(name, value)
+        return (
+            region._replace(extent=region.extent._replace(writable=False))
+            if parameter.attrs.get("readonly")
+            else region
+        )
+
+    def _transient_region(self, name: str, data: bytes) -> Region:
+        address, array = next(self._transient), np.frombuffer(data, np.uint8)
+        territory = address - _LAUNCH_SPACING // 2, _LAUNCH_SPACING
+        return Region(name, Extent(Space.GLOBAL, address, len(data), *territory, data=array.ctypes.data), array=array)
+
+    def _add_member(self, name: str, array: NDArray[Any]) -> int:
+        self._members.append(self._view(f"parameter {name!r}", array))
+        return self._members[-1].pointer
+
+    def _view(self, name: str, array: NDArray[Any]) -> Region:
+        label = name if name.startswith("global") else f"the array that was {name} of {self.launch.signature.name}"
+        start, end = bounds(array)
+        axes, run = _gaps(array)
+        extent = Extent(
+            address=start + self.memory.admit(array, label),
+            size=end - start,
+            writable=array.flags.writeable,
+            data=start,
+            written=_flags_at(owner_of(array), start),
+            axes=axes,
+            run=run,
+        )
+        return Region(name, extent, array.itemsize, array.ctypes.data - start, array)
+
+    def _among(self, views: list[Region], region: Region, is_member: bool) -> Region:
+        """Settle what depends on the other arrays of the launch."""
+        extent = region.extent
+        # With `x` and `x[n:]` for the two ends of a range, a kernel may walk back from the second.
+        below = [each.extent.address for each in views if 0 < extent.address - each.extent.address < each.extent.size]
+        if below and not extent.axes:
+            more = extent.address - min(below)
+            written = extent.written and extent.written - more
+            extent = extent._replace(
+                address=min(below), size=extent.size + more, data=extent.data - more, written=written
+            )
+            region = region._replace(lead=region.lead + more)
+        # A pointer in a struct is read from memory, and so finds its bounds by its address.
+        is_widest = is_member and all(
+            each.extent.size <= extent.size for each in views if each.pointer == region.pointer
+        )
+        if is_widest:
+            extent = extent._replace(territory_start=region.pointer, territory_size=1)
+        return region._replace(extent=extent._replace(watched=self._is_watched(extent)))
+
+    def _is_watched(self, extent: Extent) -> bool:
+        if self.kernel.stores_anywhere and extent.data:
+            return True
+        others = (each.extent for each in self.written)
+        return any(extent.data < other.data + other.size and other.data < extent.data + extent.size for other in others)

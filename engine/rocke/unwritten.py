@@ -1,0 +1,71 @@
+"""Arrays that know which of their bytes have been written.
+
+The emulator sets a flag for each byte that a kernel stores. What the host or a real GPU writes shows only in that the
+bytes no longer hold the filler that they began with.
+"""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+# Each is a NaN that no arithmetic makes.
+_NANS = {"float16": 0x7EA5, "bfloat16": 0x7FE5, "float32": 0x7FE5A5A5, "float64": 0x7FFDA5A5A5A5A5A5}
+_PATTERN_BYTES = 4096
+_BLOCK = 8  # so many bytes of a narrow integer type do not equal the filler by chance
+
+
+class Storage(np.ndarray[Any, Any]):
+    """The bytes under an array from `empty`."""
+
+    written: NDArray[np.uint8]
+    filler: NDArray[np.uint8]  # repeats
+    unit: int  # if the host has changed any of so many bytes, it has written them all
+
+    def refresh(self) -> None:
+        """Set the flags of what the host has written."""
+        changed = (np.asarray(self) != np.resize(self.filler, self.size)) & (self.written == 0)
+        self.written.reshape(-1, self.unit)[changed.reshape(-1, self.unit).any(axis=1)] = 1
+
+
+@functools.cache
+def _irregular_bytes() -> NDArray[np.uint8]:
+    return np.random.default_rng(0).integers(0x81, 0xFC, _PATTERN_BYTES, np.uint8)
+
+
+def empty(shape: Any, dtype: DTypeLike) -> NDArray[Any]:
+    element = np.dtype(dtype)
+    if element.hasobject:
+        raise TypeError(f"a device holds plain numbers, not {element}")
+    sides = np.broadcast_shapes(shape)
+    nan = _NANS.get(element.name)
+    unit = element.itemsize if nan or element.itemsize >= 4 else math.lcm(_BLOCK, element.itemsize)
+    storage = Storage(-(-math.prod(sides) * element.itemsize // unit) * unit, np.uint8)
+    storage.unit = unit
+    storage.written = np.zeros(storage.size, np.uint8)
+    storage.filler = np.frombuffer(nan.to_bytes(unit, "little") * 512, np.uint8) if nan else _irregular_bytes()
+    storage[:] = np.resize(storage.filler, storage.size)
+    return np.ndarray(sides, element, buffer=storage)
+
+
+def owner_of(array: NDArray[Any]) -> NDArray[Any]:
+    """The array whose memory a view shows."""
+    owner, holder = array, array.base
+    while holder is not None:
+        if isinstance(holder, np.ndarray):
+            owner = holder
+        holder = holder.obj if isinstance(holder, memoryview) else getattr(holder, "base", None)
+    return owner
+
+
+def never_written(array: NDArray[Any]) -> NDArray[np.bool_] | None:
+    """For a view of an array from `empty`, whether each element has a byte that nothing has written."""
+    storage = owner_of(array)
+    if not isinstance(storage, Storage):
+        return None
+    storage.refresh()
+    offset = array.ctypes.data - storage.ctypes.data
+    flags = np.ndarray((*array.shape, array.itemsize), np.uint8, storage.written, offset, (*array.strides, 1))
+    return np.asarray(~flags.all(axis=-1))
