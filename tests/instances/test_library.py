@@ -1,6 +1,7 @@
 """The bundled library is large, free of padding, and guarded throughout."""
 
 from collections import defaultdict
+from pathlib import Path
 
 import pytest
 
@@ -21,9 +22,9 @@ def twins(cases):
     return [group for group in groups.values() if len(group) > 1]
 
 
-def test_the_library_has_at_least_24_families_and_1000_cases():
-    assert len({family.name for family in FAMILIES}) >= 24
-    assert len(CASES) >= 1000
+def test_the_library_has_at_least_50_families_and_1800_cases():
+    assert len({family.name for family in FAMILIES}) >= 50
+    assert len(CASES) >= 1800
 
 
 def test_no_two_cases_have_the_same_target_and_text():
@@ -51,3 +52,8 @@ def test_every_family_has_a_check_and_a_budget_with_no_spills(family):
 def test_a_misspelt_choice_does_not_build_another_function(family, keyword):
     with pytest.raises(ValueError, match=f"unknown {keyword} 'avg'"):
         family.build("gfx942", **family.cases[0].config | {keyword: "avg"})
+
+
+def test_the_goldens_stay_under_5_mb():
+    files = (Path(__file__).parents[2] / "goldens").rglob("*.golden")
+    assert 0 < sum(file.stat().st_size for file in files) < 5_000_000

@@ -48,12 +48,17 @@ class OnlineSoftmaxState:
     acc: Value
 
     def update(self, b: IRBuilder, score: Value, value: Value) -> "OnlineSoftmaxState":
-        largest = b.fmax(self.m, score)
+        return self.merge(b, OnlineSoftmaxState(score, b.const_f32(1), value))
+
+    def merge(self, b: IRBuilder, other: "OnlineSoftmaxState") -> "OnlineSoftmaxState":
+        """The state over the keys of both."""
+        largest = b.fmax(self.m, other.m)
         shift = softmax_shift(b, largest)
-        fade, weight = b.exp2(b.fsub(self.m, shift)), b.exp2(b.fsub(score, shift))
-        return OnlineSoftmaxState(
-            largest, b.fma(self.l_sum, fade, weight), b.fma(self.acc, fade, b.fmul(weight, value))
+        fade, weight = b.exp2(b.fsub(self.m, shift)), b.exp2(b.fsub(other.m, shift))
+        total, sums = (
+            b.fma(own, fade, b.fmul(weight, new)) for own, new in ((self.l_sum, other.l_sum), (self.acc, other.acc))
         )
+        return OnlineSoftmaxState(largest, total, sums)
 
     def normalize(self, b: IRBuilder) -> Value:
         return b.fmul(self.acc, softmax_share(b, self.l_sum))

@@ -60,3 +60,10 @@ def linear(b: IRBuilder, major: Value, stride: Value | int, minor: Value | int) 
 def split(b: IRBuilder, index: Value, width: int) -> tuple[Value, Value]:
     """The row and the column of a linear index."""
     return b.div(index, b.const_i32(width)), b.mod(index, b.const_i32(width))
+
+
+def one_text(arch: str, **config: object) -> object:
+    """The `marks` of a family whose text is long. Its goldens show that for gfx942, and have digests for the rest."""
+    import pytest  # only a test run asks for marks
+
+    return None if arch == "gfx942" else pytest.mark.golden(text=False)

@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from rocke import F32, IRBuilder, Type, Value, type_bytes
+from rocke import F32, IRBuilder, Type, Value, lane_count, type_bytes
 from rocke.core.storage import elements_to_storage, storage_group
 from rocke.helpers import tiling as t
+from rocke.helpers.elements import add, unpack, weighted_sum
 from rocke.helpers.tiling.emit import load_or_zero
 from rocke.helpers.tiling.fragments import storage_element
 from rocke.helpers.tiling.registers import join
@@ -95,6 +96,16 @@ class Staged:
 
     def load(self, b: IRBuilder, tile: t.TileDesc, origin: Origin = (0, 0), buffer: Position = 0) -> t.Fragment:
         return t.load_fragment(b, self.memory, t.make_window(self.tensor, (buffer, *origin)), tile, b.thread_id_x())
+
+    def put(self, b: IRBuilder, row: Position, column: Position, value: Value) -> None:
+        """Write one element, or a vector of them along a row."""
+        index = weighted_sum(b, [row], [self.tensor.strides[1]], column)
+        b.smem_store_vN(self.memory, [index], value, lane_count(value.type))
+
+    def put_down(self, b: IRBuilder, row: Value, column: Value, vector: Value) -> None:
+        """Write a vector down a column."""
+        for step, value in enumerate(unpack(b, vector)):
+            self.put(b, add(b, row, step), column, value)
 
     def element(self, b: IRBuilder, row: Value, column: Value) -> Value:
         return read_tile(b, self.memory, linear(b, row, self.tensor.strides[1], column))

@@ -1,7 +1,7 @@
 """The loop along K that every GEMM here shares, and the way out for its result."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from rocke import IRBuilder, Value
 from rocke.helpers import tiling as t
@@ -16,14 +16,15 @@ Step = Callable[[Value, t.Fragment, t.Fragment, t.Fragment], t.Fragment]  # new 
 class Workgroup:
     """Four waves that share tiles of A and B in LDS. Each owns a quarter of C's tile, of the shape of `mma`."""
 
-    def __init__(self, b: IRBuilder, mma: t.TileMma) -> None:
+    def __init__(self, b: IRBuilder, mma: t.TileMma, place: Sequence[Value] | None = None) -> None:
+        """`place` is the row and the column of its tile among C's, by default the grid's y and x."""
         self.b, self.mma = b, mma
         *halves, self.depth = mma.shape
         self.tile = [2 * half for half in halves]
         self.threads = b.kernel.attrs["workgroup_size"] = WAVES * mma.wave_size
         wave = split(b, b.div(b.thread_id_x(), b.const_i32(mma.wave_size)), 2)
         # Along M and along N: where the tile starts in C, and where this wave's quarter starts in the tile.
-        self.corner = list(map(b.mul, (b.block_id_y(), b.block_id_x()), map(b.const_i32, self.tile)))
+        self.corner = list(map(b.mul, place or (b.block_id_y(), b.block_id_x()), map(b.const_i32, self.tile)))
         self.quarter = list(map(b.mul, wave, map(b.const_i32, halves)))
 
     def multiply(

@@ -5,7 +5,7 @@ from typing import Any
 
 import ml_dtypes
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from rocke import assert_close
 
@@ -18,6 +18,10 @@ F32_ERROR = 4e-6  # what a few dozen operations in f32 may add, the hardware's a
 def table(keywords: str, *rows: Iterable[object]) -> list[dict[str, Any]]:
     """Configs, one to a row."""
     return [dict(zip(keywords.split(), row, strict=True)) for row in rows]
+
+
+def integers(values: ArrayLike) -> Array:
+    return np.array(values, np.int32)
 
 
 def exact(array: Array) -> Array:
