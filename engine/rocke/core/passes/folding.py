@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rocke.core.literals import constant_bits, float_value, signed
@@ -120,9 +120,14 @@ def constant_int(value: Value | int) -> int | None:
     return number if isinstance(number, int) else None
 
 
-def fold(op: Op) -> Number | None:
-    """The number that the op always gives, if it is known. LLVM does not say which NaN an op gives."""
-    if op.name not in _RULES or None in (numbers := [_number(value) for value in op.operands]):
+def apply_rule(op: Op, numbers: Sequence[Number | None]) -> Number | None:
+    """What the op gives for these operands, if that is known. LLVM does not say which NaN an op gives."""
+    if op.name not in _RULES or None in numbers:
         return None
     result = _RULES[op.name](op, *numbers)
     return None if result is None or math.isnan(result) else _held(op.result.type, result)
+
+
+def fold(op: Op) -> Number | None:
+    """The number that the op always gives, if it is known."""
+    return apply_rule(op, [_number(value) for value in op.operands]) if op.name in _RULES else None

@@ -52,7 +52,7 @@ def plan_access(
 
     start = 0 if axis is None else divisor(window.origin[axis])
     most = 1 if store and not in_lds else _power_of_two_within(8 * WIDEST // type_bits(tensor.dtype))
-    width = math.gcd(max(most, group), run, *strides)
+    width = math.gcd(max(most, group), run, *map(divisor, strides))
     if axis is not None and axis in clipped:  # an access must lie wholly on one side of the limit
         width = math.gcd(width, start, divisor(window.limit(axis)))
     if swizzle:
@@ -87,9 +87,11 @@ def _check_memory(ptr: Value, window: TensorWindow, swizzle: Swizzle) -> None:
             )
     elif not isinstance(ptr.type, PtrType):
         raise refuse(f"ptr is {ptr.type}, but must be a global pointer or the result of smem_alloc", TypeError)
-    elif window.bounds is None and min(window.tensor.strides) >= 0 and window.tensor.element_span > 1 << 31:
-        span = window.tensor.element_span
-        raise refuse(f"the tensor spans {span} elements, but indices are i32; move the pointer with global_ptr_add")
+    elif window.bounds is None and window.tensor.is_known:
+        _, strides = window.tensor.known("a span")
+        if min(strides) >= 0 and (span := window.tensor.element_span) > 1 << 31:
+            fix = "move the pointer with global_ptr_add"
+            raise refuse(f"the tensor spans {span} elements, but indices are i32; {fix}")
 
 
 def _clipped_axes(window: TensorWindow, tile: TileDesc) -> tuple[int, ...]:
@@ -115,7 +117,7 @@ def _run(window: TensorWindow, tile: TileDesc) -> tuple[int | None, int]:
 
 
 def _check_packing(
-    window: TensorWindow, axis: int | None, run: int, strides: list[int], trusted: bool, in_lds: bool
+    window: TensorWindow, axis: int | None, run: int, strides: list[Position], trusted: bool, in_lds: bool
 ) -> None:
     dtype = window.tensor.dtype
     if not is_register_packed(dtype.name):

@@ -73,7 +73,8 @@ def addresses(b: IRBuilder, access: Access, thread: Value) -> Iterator[Address]:
         return b.cmp_lt(position(axis, step), as_value(b, window.limit(axis)))
 
     def index(positions: Iterable[Position]) -> Position:
-        flat = summed(b, (scaled(b, *pair) for pair in zip(positions, tensor.strides, strict=True)))
+        pairs = zip(positions, tensor.strides, strict=True)
+        flat = summed(b, (scaled(b, at, stride) for at, stride in pairs if at != 0))
         if elements == 1:
             return flat
         return scaled(b, b.div(flat, b.const_i32(elements)) if isinstance(flat, Value) else flat // elements, words)

@@ -6,6 +6,7 @@ from rocke.core.ir import BF16, F16, F32, F64, I8, I64, U8, IRBuilder, SmemType,
 from rocke.helpers.tiling.access import Access, plan_access
 from rocke.helpers.tiling.addresses import Address, addresses, emit_tensor_coordinates
 from rocke.helpers.tiling.arguments import refuse
+from rocke.helpers.tiling.events import Moved, announce
 from rocke.helpers.tiling.fragments import Fragment, fill_fragment
 from rocke.helpers.tiling.registers import join, lane_of, lanes_of
 from rocke.helpers.tiling.swizzle import Swizzle, lds_allocation, lds_element_span
@@ -53,8 +54,12 @@ def load_fragment(
     if access.clipped and pad != 0:
         raise refuse(f"a clipped load pads with 0, not {pad!r}; select other values afterwards", NotImplementedError)
     element = fragment.storage_type.elem
-    pieces = (_load(b, ptr, access, at, _MOVED_AS.get(element, element)) for at in addresses(b, access, thread))
-    fragment.value = join(b, [_with_element(b, piece, element) for piece in pieces])
+    used, pieces = [], []
+    for address in addresses(b, access, thread):
+        used.append(address)
+        pieces.append(_with_element(b, _load(b, ptr, access, address, _MOVED_AS.get(element, element)), element))
+    fragment.value = join(b, pieces)
+    announce(b, Moved("load", ptr, access, used, thread, fragment))
     return fragment
 
 
@@ -100,9 +105,11 @@ def store_fragment(
 ) -> None:
     """Write a tile, as `load_fragment` reads one, skipping what is clipped. An f16 or bf16 tensor narrows f32."""
     access = plan_access(b, ptr, window, fragment.tile_desc, lds_swizzle, packed_runs_aligned, store=True)
-    fragment = _converted(b, fragment, window.tensor.dtype)
-    vector, element, count = fragment.value, fragment.storage_type.elem, access.stored_width
-    for first, at, inside in addresses(b, access, thread):
+    converted, used = _converted(b, fragment, window.tensor.dtype), []
+    vector, element, count = converted.value, converted.storage_type.elem, access.stored_width
+    for address in addresses(b, access, thread):
+        used.append(address)
+        first, at, inside = address
         if isinstance(ptr.type, SmemType) and count in (2, 4, 8, 16):
             run = _with_element(b, lanes_of(b, vector, first, count), _MOVED_AS.get(element, element))
             b.smem_store_vN(ptr, [at], run, count, align=access.align)
@@ -115,6 +122,7 @@ def store_fragment(
                     b.smem_store_vN(ptr, [index], value, 1, align=align)
                 else:
                     b.global_store(ptr, index, value, align=align)
+    announce(b, Moved("store", ptr, access, used, thread, fragment))
 
 
 def _converted(b: IRBuilder, fragment: Fragment, dtype: Type) -> Fragment:

@@ -6,6 +6,7 @@ from rocke.core.storage import elements_to_storage, is_register_packed, packed_w
 from rocke.helpers.tiling.arguments import integer, refuse, scalar_type
 from rocke.helpers.tiling.edges import classify_transform, sources_of
 from rocke.helpers.tiling.encoding import fragment_length
+from rocke.helpers.tiling.events import Filled, Reordered, announce
 from rocke.helpers.tiling.registers import join, lane_of, permute_packed
 from rocke.helpers.tiling.tiles import TileDesc
 
@@ -91,6 +92,7 @@ def fill_fragment(b: IRBuilder, fragment: Fragment, scalar: int) -> None:
     if type(scalar) is not int or scalar != 0:
         raise refuse(f"fill_fragment takes only the int 0, not {scalar!r}; assign a vector_splat", NotImplementedError)
     fragment.value = b.zero_vec(fragment.storage_type.elem, fragment.storage_type.count)
+    announce(b, Filled(fragment))
 
 
 def transform_fragment(b: IRBuilder, fragment: Fragment, target_desc: TileDesc) -> Fragment:
@@ -107,4 +109,5 @@ def transform_fragment(b: IRBuilder, fragment: Fragment, target_desc: TileDesc) 
         result.value = permute_packed(b, fragment.value, type_bits(fragment.dtype), sources)
     else:
         result.value = join(b, [lane_of(b, fragment.value, source) for source in sources])
+    announce(b, Reordered(fragment, result, plan.reason))
     return result

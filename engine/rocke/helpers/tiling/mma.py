@@ -6,6 +6,7 @@ import itertools
 from rocke.core.ir import F32, TF32, IRBuilder, Type, Value, VectorType, element_type, lane_count
 from rocke.helpers.tiling.arguments import refuse
 from rocke.helpers.tiling.encoding import WarpDistributionEncoding
+from rocke.helpers.tiling.events import Multiplied, announce
 from rocke.helpers.tiling.fragments import Fragment
 from rocke.helpers.tiling.plan import TileMmaPlan, Tiling
 from rocke.helpers.tiling.registers import join, lane_of, lanes_of
@@ -78,7 +79,9 @@ class TileMmaDriver:
                 b.s_setprio(priority)
         if priority:
             b.s_setprio(0)
-        return Fragment(accumulator.tile_desc, plan.d_dtype, join(b, [_gathered(b, part, stride) for part in sums]))
+        result = Fragment(accumulator.tile_desc, plan.d_dtype, join(b, [_gathered(b, part, stride) for part in sums]))
+        announce(b, Multiplied(plan, (a_fragment, b_fragment, accumulator), result))
+        return result
 
     def _check(self, *fragments: Fragment) -> None:
         plan = self.plan

@@ -63,7 +63,8 @@ def _reach(tile: TileDesc, threads: int) -> tuple[int, ...]:
 
 def _window(tensor: TensorDesc, origin: Sequence[Position], tile: TileDesc, n_lanes: int) -> TensorWindow:
     reach = _reach(tile, integer("n_lanes", n_lanes))
-    if any(extent > length for extent, length in zip(reach[::-1], tensor.lengths[::-1], strict=False)):
+    lengths, _ = tensor.known("LDS")
+    if any(extent > length for extent, length in zip(reach[::-1], lengths[::-1], strict=False)):
         raise refuse(f"{n_lanes} threads cover {reach} of the tile, but LDS holds {tensor.lengths} and is not clipped")
     return make_window(tensor, origin)
 

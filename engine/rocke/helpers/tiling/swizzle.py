@@ -36,16 +36,17 @@ def lds_element_span(tensor: TensorDesc, lds_swizzle: Swizzle = False) -> int:
         raise refuse(f"a swizzle would split the words of {tensor.dtype}; pad the rows instead", NotImplementedError)
     if lds_swizzle is not True:
         return tensor.element_span
-    if tensor.rank < 2 or tensor.strides[-1] != 1:
-        raise refuse(f"lds_swizzle=True needs two axes and a last stride of 1, but the strides are {tensor.strides}")
-    row = tensor.lengths[-1] + -tensor.lengths[-1] % (BLOCK * BLOCKS)
+    lengths, strides = tensor.known("a swizzle")
+    if tensor.rank < 2 or strides[-1] != 1:
+        raise refuse(f"lds_swizzle=True needs two axes and a last stride of 1, but the strides are {strides}")
+    row = lengths[-1] + -lengths[-1] % (BLOCK * BLOCKS)
     for axis in range(tensor.rank - 1):
-        if tensor.lengths[axis] > 1 and tensor.strides[axis] < row:
+        if lengths[axis] > 1 and strides[axis] < row:
             raise refuse(
                 f"lds_swizzle=True spreads a row over {row} elements, but axis {axis} has stride "
-                f"{tensor.strides[axis]}, so rows would overlap; make that stride at least {row}"
+                f"{strides[axis]}, so rows would overlap; make that stride at least {row}"
             )
-    return dataclasses.replace(tensor, lengths=(*tensor.lengths[:-1], row)).element_span
+    return dataclasses.replace(tensor, lengths=(*lengths[:-1], row)).element_span
 
 
 def lds_allocation(tensor: TensorDesc, lds_swizzle: Swizzle = False) -> tuple[Type, int]:

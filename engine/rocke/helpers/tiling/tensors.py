@@ -1,6 +1,6 @@
 """Tensors in memory, and windows onto them. Neither holds a pointer or emits IR."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rocke.core.ir import I32, Type, Value
@@ -11,15 +11,18 @@ Position = int | Value
 
 @dataclass(frozen=True)
 class TensorDesc:
-    """An element's index is the sum of position times stride, in global memory and LDS alike."""
+    """An element's index is the sum of position times stride, in global memory and LDS alike.
 
-    lengths: tuple[int, ...]
-    strides: tuple[int, ...]
+    In global memory a length or a stride may be an i32 Value.
+    """
+
+    lengths: tuple[Position, ...]
+    strides: tuple[Position, ...]
     dtype: Type
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "lengths", integers("lengths", self.lengths))
-        object.__setattr__(self, "strides", integers("strides", self.strides, None))
+        object.__setattr__(self, "lengths", _sizes("lengths", self.lengths, 1))
+        object.__setattr__(self, "strides", _sizes("strides", self.strides, None))
         scalar_type("dtype", self.dtype)
         if len(self.lengths) != len(self.strides):
             raise refuse(f"lengths {self.lengths} and strides {self.strides} differ in rank; give one of each per axis")
@@ -29,11 +32,23 @@ class TensorDesc:
         return len(self.lengths)
 
     @property
+    def is_known(self) -> bool:
+        """Whether every length and stride is an int."""
+        return not any(isinstance(size, Value) for size in (*self.lengths, *self.strides))
+
+    def known(self, purpose: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The lengths and the strides, for a purpose that needs them as ints."""
+        if not self.is_known:
+            raise refuse(f"{purpose} needs ints for lengths and strides, but this tensor has run-time values")
+        return integers("lengths", self.lengths), integers("strides", self.strides, None)
+
+    @property
     def element_span(self) -> int:
         """One more than the largest index."""
-        if min(self.strides, default=0) < 0:
+        lengths, strides = self.known("a tensor's span, and so its room in LDS,")
+        if min(strides, default=0) < 0:
             raise refuse(f"strides {self.strides} reach below index 0, so the tensor has no span; use none below 0")
-        return 1 + sum((length - 1) * stride for length, stride in zip(self.lengths, self.strides, strict=True))
+        return 1 + sum((length - 1) * stride for length, stride in zip(lengths, strides, strict=True))
 
     def permute(self, order: Sequence[int]) -> "TensorDesc":
         """The same memory, with old axis `order[i]` as axis `i`."""
@@ -42,9 +57,15 @@ class TensorDesc:
         return TensorDesc(lengths, strides, self.dtype)
 
 
-def _position(name: str, entry: Position) -> Position:
+def _sizes(name: str, entries: Iterable[Position], least: int | None) -> tuple[Position, ...]:
+    if isinstance(entries, str) or not isinstance(entries, Iterable):
+        raise refuse(f"{name} is {entries!r}, but must be a list of ints or i32 Values", TypeError)
+    return tuple(_position(f"{name}[{axis}]", entry, least) for axis, entry in enumerate(entries))
+
+
+def _position(name: str, entry: Position, least: int | None = 0) -> Position:
     if not isinstance(entry, Value):
-        return integer(name, entry, 0)
+        return integer(name, entry, least)
     if entry.type is not I32:
         raise refuse(f"{name} is a Value of {entry.type}, but must be an int or an i32", TypeError)
     return entry
@@ -73,7 +94,7 @@ class TensorWindow:
         return self.tensor.lengths[axis] if bound is None else bound
 
 
-def make_tensor_desc(lengths: Sequence[int], strides: Sequence[int], dtype: Type) -> TensorDesc:
+def make_tensor_desc(lengths: Sequence[Position], strides: Sequence[Position], dtype: Type) -> TensorDesc:
     return TensorDesc(tuple(lengths), tuple(strides), dtype)
 
 
@@ -81,6 +102,13 @@ def make_window(
     tensor: TensorDesc, origin: Sequence[Position], bounds: Sequence[Position | None] | None = None
 ) -> TensorWindow:
     return TensorWindow(tensor, tuple(origin), None if bounds is None else tuple(bounds))
+
+
+def _differ(one: object, other: object) -> bool:
+    """A run-time length may equal anything."""
+    if isinstance(one, tuple) and isinstance(other, tuple):
+        return any(map(_differ, one, other))
+    return one != other and not isinstance(one, Value) and not isinstance(other, Value)
 
 
 def check_gemm_shapes(a: TensorDesc, b: TensorDesc, c: TensorDesc | None = None) -> None:
@@ -94,7 +122,7 @@ def check_gemm_shapes(a: TensorDesc, b: TensorDesc, c: TensorDesc | None = None)
         extents = {"rank": tensor.rank, "batch": tensor.lengths[:-2], rows: tensor.lengths[-2]}
         for what, extent in (extents | {columns: tensor.lengths[-1]}).items():
             other, expected = first.setdefault(what, (name, extent))
-            if extent != expected:
+            if _differ(extent, expected):
                 raise refuse(
                     f"{name} has {what} = {extent}, but {other} has {what} = {expected}; "
                     "A is (M, K), B is (N, K) and C is (M, N), and permute() turns a descriptor that is not"
