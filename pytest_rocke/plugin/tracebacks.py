@@ -42,7 +42,8 @@ def _is_deliberate(error: BaseException) -> bool:
 
 
 def without_our_frames(config: pytest.Config, failure: ExceptionInfo) -> ExceptionInfo:
-    if config.getoption("fulltrace", False) or not _is_deliberate(failure.value):
+    has_no_traceback = isinstance(failure.value, pytest.fail.Exception) and not failure.value.pytrace
+    if has_no_traceback or config.getoption("fulltrace", False) or not _is_deliberate(failure.value):
         return failure
     links = []
     link: TracebackType | None = failure.tb
