@@ -130,6 +130,29 @@ def test_rockes_refusal_texts_are_kept_whole_with_advice_in_a_note(b, engine, em
     assert caught.value.__notes__[0].startswith(("declare it", "narrow it"))
 
 
+@pytest.mark.parametrize(
+    ("name", "operand", "dtype", "arguments"),
+    [
+        ("global_store_vN", "ptr", F16, lambda b, i: (i, b.zero_vec(F16, 2), 2)),
+        ("global_atomic_add", "ptr", I32, lambda b, i: (i, i)),
+        ("global_atomic_add_f32", "ptr", F32, lambda b, i: (i, b.const_f32(1))),
+        ("global_atomic_add_pk_f16", "ptr", F16, lambda b, i: (i, b.zero_vec(F16, 2))),
+        ("global_flag_store", "ptr", I32, lambda b, i: (i, i)),
+        ("global_flag_wait_eq", "ptr", I32, lambda b, i: (i, i)),
+        ("cooperative_global_store", "ptr", I32, lambda b, i: [b.zero_vec(I32, 2)] * 2),
+        ("global_prefetch", "ptr", I32, lambda b, i: ()),
+        ("cluster_load", "ptr", I32, lambda b, i: (i,)),
+        ("global_load_tr16_b128", "src_ptr", F16, lambda b, i: ()),
+    ],
+    ids=list(range(10)),
+)
+def test_each_op_refuses_a_constant_pointer_under_its_own_name(b, engine, name, operand, dtype, arguments):
+    getattr(b, name)(b.param("p", PtrType(dtype, "global"), addr_space="constant"), *arguments(b, b.const_i32(0)))
+    with pytest.raises(TypeError) as caught:
+        engine.lower_llvm(b.kernel, arch="gfx1250", flavor="llvm23")
+    assert str(caught.value) == f"{name} {operand} must be a global pointer, {MOVED}"
+
+
 def test_advice_does_not_crowd_out_the_authors_line(b, lower):
     b.store_f16(constant(b), b.const_i32(0), b.fp16_zero())
     with pytest.raises(TypeError) as caught:
@@ -144,7 +167,7 @@ class TestBuilder:
         assert constant_int(given) is expected or constant_int(given) == expected is not None
 
     def test_an_lds_store_with_n_of_one_takes_a_whole_vector(self, b, engine):
-        b.smem_store_vN(b.smem_alloc(F32, [8]), [b.thread_id_x()], b.zero_vec(F32, 2), 1)
+        b.smem_store_vN(b.smem_alloc(F32, [8]), [b.const_i32(0)], b.zero_vec(F32, 2), 1)
         store = next(
             line for line in engine.lower_llvm(b.kernel, arch="gfx942").splitlines() if line.startswith("  store")
         )

@@ -12,7 +12,7 @@ from rocke.core.builder.buffers import Buffers
 from rocke.core.builder.global_memory import require_lanes
 from rocke.core.nodes import Op, Value
 from rocke.core.refusal import misfit
-from rocke.core.types import F16, F32, SmemType, Type, VectorType, element_type
+from rocke.core.types import F16, F32, SmemType, Type, VectorType, element_type, lane_count, type_bytes
 
 
 class Lds(Buffers):
@@ -40,6 +40,8 @@ class Lds(Buffers):
         """Write `n` adjacent elements; for n = 1, the whole value, be it a scalar or a vector."""
         if n != 1:
             require_lanes("smem_store_vN", value, n)
+        elif align is None and lane_count(type_of("smem_store_vN", value)) > 1 and isinstance(smem.type, SmemType):
+            align = type_bytes(smem.type.elem)  # as in rocKE
         self._tile_store("tile.smem_store" if n == 1 else "tile.smem_store_vN", smem, indices, value, align)
 
     def smem_load_vN(self, smem: Value, *indices: Value, dtype: Type, n: int = 0, align: int | None = None) -> Value:
