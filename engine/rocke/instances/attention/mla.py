@@ -23,11 +23,12 @@ from rocke.helpers.spec import Signature, Verdict
 from rocke.instances.attention import tiled
 from rocke.instances.attention.reference import TOLERANCE, Pages, softmax
 from rocke.instances.attention.tiled import RESIDENT, RUN, STREAMED, Products
-from rocke.instances.common import NO_SPILLS, Run, linear, one_text, random, specs, unwritten
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, linear, one_text, random, specs
 from rocke.instances.matmul.loaders import Staged, gathering
 from rocke.instances.matmul.tiles import WAVES, deepest
 from rocke.instances.parts import ragged
 from rocke.instances.parts.data import exact, integers, table
+from rocke.runtime import Run
 
 QUERIES = WAVES * RESIDENT
 LATENT_STEP = 32
@@ -141,7 +142,10 @@ def check(run: Run, arch: str, **config: Any) -> None:
     w = (random(spec.dtype, spec.num_heads, spec.r_kv, spec.d_nope + spec.d_v) / spec.r_kv**0.5).astype(q.dtype)
     pages = Pages(keys, spec.page_size, spec.r_kv * q.itemsize)
     c, r = (pages.cache(q.dtype, (length,), seed) for seed, length in enumerate((spec.r_kv, spec.d_rope)))
-    out, grid = unwritten(spec.dtype, *q.shape[:2], spec.d_v), mla_prefill_grid(len(q), len(keys), spec)
+    out, grid = (
+        run.device.empty((*q.shape[:2], spec.d_v), NUMPY_TYPES[spec.dtype]),
+        mla_prefill_grid(len(q), len(keys), spec),
+    )
     threads = WAVES * TARGETS[arch].wave_size
     run(q, c, r, w, out, starts, keys, pages.table, *pages.table.shape, scale, grid=grid, block=threads)
 

@@ -10,8 +10,9 @@ from rocke.data.targets import DEFAULT_TARGETS
 from rocke.instances.attention import packed
 from rocke.instances.attention.packed import PackedAttentionSpec
 from rocke.instances.attention.reference import TOLERANCE, softmax
-from rocke.instances.common import NO_SPILLS, Run, one_text, random, unwritten
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, one_text, random
 from rocke.instances.parts.data import Array, exact, integers, table
+from rocke.runtime import Run
 
 LENGTHS = ((37, 70), (0, 5), (35, 35), (3, 0), (9, 4))  # queries and keys
 STARTS = [integers([0, *np.cumsum(side)]) for side in zip(*LENGTHS, strict=True)]
@@ -76,7 +77,7 @@ def check(run: Run, arch: str, phase: str = "forward", **config: Any) -> None:
         wanted, arrays = reference(spec, scale), {}
         for names, dtype in zip(packed.ARRAYS[phase], (spec.dtype, "f32"), strict=True):
             for name in names.split():
-                arrays[name] = unwritten(dtype, *wanted[name].shape)
+                arrays[name] = run.device.empty(wanted[name].shape, NUMPY_TYPES[dtype])
                 if name not in OUTPUTS[phase]:
                     arrays[name][:] = wanted[name]
         grid = packed.packed_attention_grid(len(wanted["Q"]), len(wanted["K"]), len(LENGTHS), spec, phase)

@@ -18,9 +18,10 @@ from rocke.instances.attention.unified import (
     UnifiedAttentionReduceTiledSpec,
 )
 from rocke.instances.attention.unified_launch import Batch, workspace_shapes
-from rocke.instances.common import NO_SPILLS, Run, one_text, random, unwritten
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, one_text, random
 from rocke.instances.parts import codes
 from rocke.instances.parts.data import Array, assert_rounded, exact, integers, table
+from rocke.runtime import Run
 
 # Queries and keys: a decode, a prefill, a sequence with no query, a prefill that goes on, and queries with no key.
 LENGTHS = ((1, 101), (19, 19), (0, 7), (6, 70), (3, 1))
@@ -87,7 +88,7 @@ def check_2d(run: Run, arch: str, **config: Any) -> None:
     spec = UnifiedAttention2DTiledSpec(**_fields(**config))
     for scale in SCALES:
         batch = example(spec, arch, scale)
-        out = unwritten(spec.dtype, *batch.q.shape)
+        out = run.device.empty(batch.q.shape, NUMPY_TYPES[spec.dtype])
         batch.launch(run, spec, arch, out)
         assert_close(out, expected(batch, spec.sliding_window), rtol=0, atol=TOLERANCE[spec.dtype] / 2)
 
@@ -102,7 +103,7 @@ def check_3d(run: Run, arch: str, segments: int, **config: Any) -> None:
     spec = UnifiedAttention3DTiledSpec(**_fields(**config), num_segments=segments)
     for scale in SCALES:
         batch = example(spec, arch, scale, ((1, 133), (1, 5), (3, 70), (2, 1)))
-        workspace = [unwritten("f32", *shape) for shape in workspace_shapes(len(batch.q), spec)]
+        workspace = [run.device.empty(shape, np.float32) for shape in workspace_shapes(len(batch.q), spec)]
         batch.launch(run, spec, arch, *workspace)
         assert not any(np.isnan(part).any() for part in workspace), "a segment left its result unwritten"
         assert_close(merged(*workspace), expected(batch, spec.sliding_window), rtol=0, atol=TOLERANCE[spec.dtype] / 2)
@@ -117,7 +118,10 @@ def check_merge(run: Run, arch: str, head_size: int, dtype: str, num_segments: i
     maxima[0], maxima[1, 0], maxima[2, -1] = -np.inf, -np.inf, -np.inf
     maxima[3] += 100
     totals[maxima == -np.inf] = 0
-    sums, out = random("f32", 7, num_segments, head_size) * totals[..., None], unwritten(dtype, 7, head_size)
+    sums, out = (
+        random("f32", 7, num_segments, head_size) * totals[..., None],
+        run.device.empty((7, head_size), NUMPY_TYPES[dtype]),
+    )
     run(out, sums, maxima, totals, grid=len(out), block=head_size)
     assert_rounded(out, merged(sums, maxima, totals), atol=2e-5)
 

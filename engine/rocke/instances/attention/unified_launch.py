@@ -18,10 +18,10 @@ from rocke.instances.attention.unified import (
     UnifiedAttention3DTiledSpec,
     UnifiedAttentionReduceTiledSpec,
 )
-from rocke.instances.common import Run, specs
+from rocke.instances.common import specs
 from rocke.instances.parts.data import Array
 from rocke.instances.parts.ragged import block_count
-from rocke.runtime import Device
+from rocke.runtime import Device, Run
 
 WORKGROUPS_PER_CU = 4
 
@@ -186,11 +186,11 @@ def run_unified_attention(
 ) -> Array:
     """Attention for a batch, by the path that the selector chooses, unless "2d" or "3d" is given."""
     specs.require(problem, supports_native_unified_attention(problem, device.arch))
-    spec, arch, out = problem.spec(path), device.arch, np.empty_like(batch.q)
+    spec, arch, out = problem.spec(path), device.arch, device.empty(batch.q.shape, batch.q.dtype)
     if isinstance(spec, UnifiedAttention2DTiledSpec):
         batch.launch(device.load(unified.build_unified_attention_2d_tiled(spec, arch)), spec, arch, out)
         return out
-    workspace = [np.empty(shape, np.float32) for shape in workspace_shapes(len(out), spec)]
+    workspace = [device.empty(shape, np.float32) for shape in workspace_shapes(len(out), spec)]
     batch.launch(device.load(unified.build_unified_attention_3d_tiled(spec, arch)), spec, arch, *workspace)
     merge = UnifiedAttentionReduceTiledSpec(spec.head_size, spec.dtype, spec.num_segments)
     run = device.load(unified.build_unified_attention_reduce_tiled(merge, arch))

@@ -11,9 +11,10 @@ from rocke import helpers as h
 from rocke.data.targets import DEFAULT_TARGETS
 from rocke.helpers.activations import gelu, relu, sigmoid, silu
 from rocke.helpers.spec import Signature, Verdict
-from rocke.instances.common import NO_SPILLS, Run, linear, random, specs, unwritten
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, linear, random, specs
 from rocke.instances.parts.activations import ACTIVATIONS
 from rocke.instances.parts.data import Array, assert_rounded, exact, table
+from rocke.runtime import Run
 
 QUICK_GELU_SLOPE = 1.702
 
@@ -110,7 +111,7 @@ def check(run: Run, arch: str, **config: Any) -> None:
     spec = ElementwiseSpec(**config)
     for count in (2 * spec.block_size * spec.vec + 4 * spec.vec - 1, 3 * spec.vec, 1):
         inputs = [4 * random(spec.dtype, count, seed=seed) for seed in range(2 if spec.op in BINARY else 1)]
-        out = unwritten(spec.dtype, count)
+        out = run.device.empty(count, NUMPY_TYPES[spec.dtype])
         run(*inputs, out, count, grid=elementwise_grid(count, spec), block=spec.block_size)
         assert_rounded(out, OPERATIONS[spec.op].reference(*map(exact, inputs)))
 

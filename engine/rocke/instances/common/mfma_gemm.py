@@ -10,9 +10,10 @@ from rocke import Family, IRBuilder, KernelDef, Value
 from rocke import helpers as h
 from rocke.data.targets import DEFAULT_TARGETS, TARGETS
 from rocke.helpers.spec import Signature, Verdict
-from rocke.instances.common import NO_SPILLS, Run, specs, unwritten
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, specs
 from rocke.instances.matmul.operands import operand, rounded
 from rocke.instances.parts.data import assert_equal, table
+from rocke.runtime import Run
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def build(arch: str, **config: Any) -> KernelDef:
 def check(run: Run, arch: str, **config: Any) -> None:
     spec = MfmaGemmSpec(**config)
     a, b = operand(arch, spec.dtype, spec.M, spec.K), operand(arch, spec.dtype, spec.K, spec.N)
-    c = unwritten(spec.dtype, spec.M, spec.N)
+    c = run.device.empty((spec.M, spec.N), NUMPY_TYPES[spec.dtype])
     run(a.memory, b.memory, c, spec.M, spec.N, spec.K, grid=mfma_gemm_grid(spec), block=spec.block_size)
     assert_equal(c, rounded(a.values @ b.values, spec.dtype))
 

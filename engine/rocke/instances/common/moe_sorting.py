@@ -18,8 +18,9 @@ from rocke import helpers as h
 from rocke.data.targets import DEFAULT_TARGETS
 from rocke.helpers.elements import guarded, load, read_tile
 from rocke.helpers.spec import Signature, Verdict
-from rocke.instances.common import NO_SPILLS, Run, linear, random, specs
+from rocke.instances.common import NO_SPILLS, linear, random, specs
 from rocke.instances.parts.data import Array, assert_equal, table
+from rocke.runtime import Run
 
 Parameters = dict[str, Value]
 NO_EXPERT = -1
@@ -193,8 +194,9 @@ def check(run: Run, arch: str, phase: str, **config: Any) -> None:
         ids[ids == 1], ids[-1] = 0, experts - 1
         counts = np.bincount(ids[(ids >= 0) & (ids < experts)], minlength=experts).astype(np.int32)
         offsets, weights = (counts.cumsum() - counts).astype(np.int32), random("f32", TOKENS, TOPK)
-        found_counts = np.full(experts, 0 if phase in ("histogram", "scatter") else -1, np.int32)
-        found_offsets = offsets.copy() if phase in ("histogram", "scatter") else np.full(experts, -1, np.int32)
+        found_counts, found_offsets = (run.device.empty(experts, np.int32) for _ in range(2))
+        if phase in ("histogram", "scatter"):
+            found_counts[:], found_offsets[:] = 0, offsets
         outputs = [np.full(ids.size, -1, dtype) for dtype in (np.int32, np.int32, np.float32)]
         arguments = {
             "histogram": (ids, found_counts, ids.size),

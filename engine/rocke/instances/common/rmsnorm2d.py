@@ -12,8 +12,9 @@ from rocke import Family, KernelDef, Value
 from rocke import helpers as h
 from rocke.data.targets import DEFAULT_TARGETS, TARGETS
 from rocke.helpers.spec import Signature, Verdict
-from rocke.instances.common import NO_SPILLS, Run, random, specs, unwritten
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, random, specs
 from rocke.instances.parts.data import assert_rounded, exact, table
+from rocke.runtime import Run
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def check(run: Run, arch: str, **config: Any) -> None:
     spec, rows, epsilon = RMSNorm2DSpec(**config), 5, 0.01
     x, gamma = random(spec.dtype, rows, spec.n_per_block), random(spec.dtype, spec.n_per_block)
     x[0], x[1, -1] = 0, 40
-    y, saved = unwritten(spec.dtype, *x.shape), unwritten(spec.dtype, rows, 1)
+    y, saved = run.device.empty(x.shape, NUMPY_TYPES[spec.dtype]), run.device.empty((rows, 1), NUMPY_TYPES[spec.dtype])
     outputs = [y, saved] if spec.save_inv_rms else [y]
     run(x, gamma, *outputs, *x.shape, epsilon, grid=rmsnorm2d_grid(rows, spec), block=spec.block_size)
     scale = 1 / np.sqrt(np.mean(exact(x) ** 2, axis=1, keepdims=True) + epsilon)

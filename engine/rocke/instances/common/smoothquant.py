@@ -12,9 +12,10 @@ from rocke import F32, Family, KernelDef, Value
 from rocke import helpers as h
 from rocke.data.targets import DEFAULT_TARGETS, TARGETS
 from rocke.helpers.spec import Signature, Verdict
-from rocke.instances.common import NO_SPILLS, Run, random, specs, unwritten
+from rocke.instances.common import NO_SPILLS, random, specs
 from rocke.instances.parts import codes
-from rocke.instances.parts.data import JUNK, assert_equal, table
+from rocke.instances.parts.data import assert_equal, table
+from rocke.runtime import Run
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def check(run: Run, arch: str, **config: Any) -> None:
     x, factors = random(spec.dtype, rows, spec.n_per_block), 2 + random("f32", spec.n_per_block)
     x[0], x[1, -1], x[2, 0] = 0, -9, 7
     code = spec.out_dtype[:3]
-    out, scales = np.full(x.shape, JUNK, codes.numpy_type(arch, code)), unwritten("f32", rows, 1)
+    out, scales = run.device.empty(x.shape, codes.numpy_type(arch, code)), run.device.empty((rows, 1), np.float32)
     outputs = [out, scales] if spec.save_yscale else [out]
     run(x, factors, *outputs, *x.shape, epsilon, grid=smoothquant_grid(rows, spec), block=spec.block_size)
     smoothed = x.astype(np.float32) * factors

@@ -17,8 +17,9 @@ from rocke.helpers.activations import exp
 from rocke.helpers.elements import add, guarded
 from rocke.helpers.reduction import State, larger_entry
 from rocke.helpers.spec import Signature, Verdict
-from rocke.instances.common import NO_SPILLS, Run, linear, random, specs, unwritten
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, linear, random, specs
 from rocke.instances.parts.data import assert_equal, assert_rounded, exact, table
+from rocke.runtime import Run
 
 DTYPES = ("f32", "f16", "fp16", "bf16")
 MOST_K, NO_COLUMN = 32, 2**31 - 1
@@ -108,7 +109,10 @@ def check(run: Run, arch: str, **config: Any) -> None:
     x[0] = np.round(exact(x[0]))  # ties
     x[1] -= 200  # which a softmax with no shift would turn into 0 / 0
     x[2, :-2], x[3, -1] = -np.inf, 5
-    y, columns = unwritten(spec.out_dtype, rows, spec.k), np.full((rows, spec.k), -1, np.int32)
+    y, columns = (
+        run.device.empty((rows, spec.k), NUMPY_TYPES[spec.out_dtype]),
+        run.device.empty((rows, spec.k), np.int32),
+    )
     run(x, y, columns, *x.shape, grid=topk_softmax_grid(rows, spec), block=spec.block_size)
     order = np.argsort(-exact(x), axis=1, kind="stable")[:, : spec.k]
     best = np.take_along_axis(exact(x), order, axis=1)

@@ -10,8 +10,9 @@ from rocke import Family, KernelDef
 from rocke import helpers as h
 from rocke.data.targets import DEFAULT_TARGETS, MAX_THREADS_PER_BLOCK
 from rocke.helpers.spec import Signature, Verdict
-from rocke.instances.common import NO_SPILLS, Run, random, specs, split, unwritten
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, random, specs, split
 from rocke.instances.parts.data import assert_equal, table
+from rocke.runtime import Run
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ def build(arch: str, **config: Any) -> KernelDef:
 def check(run: Run, arch: str, **config: Any) -> None:
     spec = Transpose2DSpec(**config)
     for height, width in ((2 * spec.tile_m + spec.vec, 2 * spec.tile_n - spec.vec), (spec.tile_m, 2 * spec.tile_n)):
-        x, y = random(spec.dtype, height, width), unwritten(spec.dtype, width, height)
+        x, y = random(spec.dtype, height, width), run.device.empty((width, height), NUMPY_TYPES[spec.dtype])
         run(x, y, height, width, grid=transpose2d_grid(height, width, spec), block=spec.block_size)
         assert_equal(y, x.T)
 

@@ -25,10 +25,11 @@ from rocke.helpers import tiling as t
 from rocke.helpers.activations import exp
 from rocke.helpers.elements import VECTOR_BYTES, add, as_value, guarded, load, read_tile, unpack
 from rocke.helpers.spec import Signature, Verdict
-from rocke.instances.common import NO_SPILLS, Run, linear, one_text, random, specs, unwritten
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, linear, one_text, random, specs
 from rocke.instances.matmul.loaders import Staged
 from rocke.instances.matmul.tiles import WAVES, instructions
 from rocke.instances.parts.data import exact, table
+from rocke.runtime import Run
 
 WAVE_COLUMNS = 16
 COLUMNS = WAVES * WAVE_COLUMNS
@@ -238,7 +239,7 @@ def check(run: Run, arch: str, **config: Any) -> None:
     q, k = ((each / np.linalg.norm(each, axis=-1, keepdims=True)).astype(v.dtype) for each in directions)
     g, beta = -abs(random("f32", 2, tokens, depth, seed=3)) / 16, abs(random("f32", 2, tokens, 1))
     g[1, :, ::2] = -5
-    out, expected, carried = unwritten("bf16", *v.shape), np.zeros(v.shape), exact(state)
+    out, expected, carried = run.device.empty(v.shape, NUMPY_TYPES["bf16"]), np.zeros(v.shape), exact(state)
     run(
         q,
         k,

@@ -16,8 +16,9 @@ from rocke import helpers as h
 from rocke.data.targets import DEFAULT_TARGETS
 from rocke.helpers.elements import add, guarded, load, weighted_sum
 from rocke.helpers.spec import Signature, Verdict
-from rocke.instances.common import NO_SPILLS, Run, random, specs, unwritten
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, random, specs
 from rocke.instances.parts.data import assert_rounded, exact, table
+from rocke.runtime import Run
 
 MOST_COLUMNS_PER_THREAD = 32
 
@@ -116,7 +117,7 @@ def check(run: Run, arch: str, **config: Any) -> None:
         means = exact(x).mean(axis=1, keepdims=True).astype(np.float32)
         scales = (1 / np.sqrt(exact(x).var(axis=1, keepdims=True) + 0.01)).astype(np.float32)
         dx, dgamma, dbeta = (
-            unwritten(spec.dtype, rows, columns),
+            run.device.empty((rows, columns), NUMPY_TYPES[spec.dtype]),
             np.zeros(columns, np.float32),
             np.zeros(columns, np.float32),
         )
