@@ -2,31 +2,36 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
+
 import numpy as np
 import pytest
 
 from pytest_rocke.checks.lowering import HIP, Finding, attempt
 from rocke.core.backend import get_engine
+from rocke.data.executor.machine import REVERSED_SCHEDULE
 from rocke.family import Case
-from rocke.runtime import Device, Run, Source
+from rocke.runtime import Device, Module, Run, Source
 from rocke.runtime.device import Executable
+from rocke.runtime.emulator.device import EmulatedKernel
 from rocke.runtime.launch import Launch
-from rocke.runtime.signature import Signature
 
 
 def assert_computes(case: Case, device: Device, text: str, flavor: str) -> None:
     __tracebackhide__ = True
     source = Source("hip", text) if flavor == HIP else Source("llvm", text, flavor=flavor)
     try:
-        _assert_holds(case, device.load_lowered(case.kernel, source))
+        _assert_holds(case, lambda: device.load_lowered(case.kernel, source))
     except AssertionError as error:
         # The text that the other gates pin has no source lines. If it is our own, a second run can name them.
         if not isinstance(error, Finding) and text == attempt(get_engine("python"), case, flavor).text:
             device.clipped.clear()
             device.faults.clear()
-            located = device.load(case.kernel, via=source.lang, flavor=source.flavor)
+            device.nans.clear()
+            load = functools.partial(device.load, case.kernel, via=source.lang, flavor=source.flavor)
             try:
-                _check(case, located)
+                _check_in_two_orders(case, load(), load)
             except AssertionError as again:
                 raise again from None
         raise
@@ -34,16 +39,35 @@ def assert_computes(case: Case, device: Device, text: str, flavor: str) -> None:
 
 def assert_source_computes(case: Case, device: Device, source: Source) -> None:
     __tracebackhide__ = True
-    _assert_holds(case, device.load_source(source))
+    _assert_holds(case, lambda: device.load_source(source))
 
 
-def _assert_holds(case: Case, run: Run) -> None:
+def _assert_holds(case: Case, load: Callable[[], Run]) -> None:
     __tracebackhide__ = True
+    run = load()
     # First, so that arrays which the check keeps do not yet hold the right answer.
     vacuous = _passes_idle(case, run)
-    _check(case, run)
+    _check_in_two_orders(case, run, load)
     if vacuous:
         raise _finding(case, "would pass with launches that do nothing; compare what the kernel wrote")
+
+
+def _check_in_two_orders(case: Case, run: Run, load: Callable[[], Run]) -> None:
+    """A GPU starts workgroups in any order."""
+    __tracebackhide__ = True
+    _check(case, run)
+    if not isinstance(run.executable, EmulatedKernel):
+        return
+    device, first = run.device, run.device.schedule
+    device.schedule = None if first == REVERSED_SCHEDULE else REVERSED_SCHEDULE
+    try:
+        _check(case, load() if run.executable.module.has_state else run)
+    except AssertionError as error:
+        option = "no --rocke-schedule" if device.schedule is None else f"--rocke-schedule={device.schedule}"
+        error.add_note(f"The check passed, and then failed in another order of workgroups and waves, that of {option}.")
+        raise
+    finally:
+        device.schedule = first
 
 
 def _finding(case: Case, problem: str, detail: str = "") -> Finding:
@@ -65,9 +89,11 @@ def _check(case: Case, run: Run) -> None:
 def _passes_idle(case: Case, run: Run) -> bool:
     """An `np.empty` may get memory that still holds an earlier answer, so a pass is tried again with that taken."""
     idle, taken = _IdleDevice(run.device), []
+    executable = _Idle(idle, run.executable)
+    module = Module(idle, run.module.source, executable)
     for _ in range(2):
         try:
-            _check(case, Run(idle, _Idle(idle, run.signature), run.signature))
+            _check(case, Run(idle, executable, run.signature, module))
         except (Exception, pytest.fail.Exception, pytest.skip.Exception):
             return False
         taken += [np.empty(size, np.uint8) for size in idle.sizes for _ in range(16)]
@@ -87,13 +113,18 @@ class _IdleDevice(Device):
         return getattr(self.real, name)
 
     def prepare(self, source: Source) -> Executable:
-        return _Idle(self, self.real.prepare(source).signature)
+        return _Idle(self, self.real.prepare(source))
+
+    def prepare_beside(self, loaded: Executable, source: Source) -> Executable:
+        assert isinstance(loaded, _Idle)
+        return _Idle(self, self.real.prepare_beside(loaded.real, source))
 
 
 class _Idle:
-    def __init__(self, device: _IdleDevice, signature: Signature) -> None:
+    def __init__(self, device: _IdleDevice, real: Executable) -> None:
         self.device = device
-        self.signature = signature
+        self.real = real
+        self.signature = real.signature
 
     def launch(self, launch: Launch) -> None:
         self.device.sizes.update(each.nbytes for each in launch.arguments if isinstance(each, np.ndarray))

@@ -76,11 +76,6 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
     del item.stash[_DEVICE]
     try:
         return (yield)
-    except (AssertionError, pytest.fail.Exception) as error:
-        if opened.clipped and not opened.faults:
-            heading = "Nothing faulted, but these buffer accesses left their range, and so read zero or vanished:"
-            error.add_note("\n".join([heading, *opened.clipped]))
-        raise
     finally:
         if opened.launches:
             count(item, "executed", f"on the {opened.kind}")

@@ -17,6 +17,7 @@ from pytest_rocke.golden.store import folder_of, store_of
 from pytest_rocke.lanes.selection import APPLIED, SELECTION, Applied, Collected, lanes_path, name_of
 from pytest_rocke.plugin import compilers, requirements
 from pytest_rocke.plugin.axes import value_of
+from pytest_rocke.plugin.emulation import allowed
 from pytest_rocke.plugin.header import SETTINGS
 from pytest_rocke.plugin.records import attach, hand_over, handed_over, is_controller, record
 from pytest_rocke.plugin.summary import is_whole_suite, left_out
@@ -189,6 +190,7 @@ class Writer:
             stopped=self.stopped or str(session.shouldfail or session.shouldstop or ""),
             crashes=self.crashes,
             counts={verb: dict(counts) for verb, counts in plugin("rocke-summary").counts.items()},  # type: ignore[union-attr]
+            allowances=dict(sorted(allowed(config).items())),
             left_out=dict(left_out(config)),
             goldens=self._goldens(collected),
             collectors=list(self.results.collectors.values()),

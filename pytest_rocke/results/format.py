@@ -118,6 +118,7 @@ class Receipt:
     gpus: list[str] = field(default_factory=list)
     overrides: dict[str, str] = field(default_factory=dict)  # the variables in force that steer rocke
     counts: dict[str, dict[str, int]] = field(default_factory=dict)  # as in the summary: {"compiled": {"HIP": 3}}
+    allowances: dict[str, int] = field(default_factory=dict)  # the faults that each let pass; 0 if it was never used
     left_out: dict[str, int] = field(default_factory=dict)  # for each reason, before sharding
     goldens: Goldens = field(default_factory=Goldens)
     sources: dict[str, str] = field(default_factory=dict)  # the digest of each selected test file

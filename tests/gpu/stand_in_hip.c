@@ -61,7 +61,7 @@ int hipModuleGetFunction(void **function, void *module, const char *name) {
 int hipModuleGetGlobal(void **pointer, size_t *size, void *module, const char *name) {
   *pointer = FLIP(&addend);
   *size = sizeof addend;
-  return strcmp(name, "addend") ? INVALID_VALUE : SUCCESS;
+  return strcmp(name, "addend") && strcmp(name, "_ZN2ns6addendE") ? INVALID_VALUE : SUCCESS;
 }
 
 int hipMalloc(void **pointer, size_t size) {

@@ -25,8 +25,21 @@ __attribute__((global)) void scale(char n, float* in, float factor, float* out) 
 struct Pair { int a, b, c; };
 extern "C" __attribute__((global)) void other(Pair pair, double x) {}
 """
+VARIABLES = """
+namespace ns { __attribute__((device)) float addend; }
+static __attribute__((device)) float hidden;
+__attribute__((global)) void bump() { ns::addend = hidden++; }
+"""
 x, y = np.arange(8, dtype=np.float32), np.zeros(8, np.float32)
 '''
+TRITON = """
+import triton
+import triton.language as tl
+
+@triton.jit
+def tenth(x):
+    tl.store(x, tl.load(x) * 0.1)
+"""
 
 
 def in_child(script):
@@ -140,3 +153,41 @@ def test_the_real_runtime_seeing_no_device_is_a_named_skip(machine):
         with pytest.raises(MissingRequirement, match=r"finds no GPU .*hipErrorNoDevice.*needs gfx942"):
             open_device("gfx942", "gpu")
     """)
+
+
+def test_views_keep_their_offsets_and_their_gaps(machine, hip_calls):
+    machine("gfx942")
+    in_child("""
+        run = open_device("gfx942", "gpu").load_llvm(LLVM)
+        run(3, x[1:], 2.0, y[2::2], grid=1, block=1)
+        assert y.tolist() == [0, 0, 3, 5, 7, 0, 0, 0]
+    """)
+    assert sorted(hip_calls("malloc")) == ["malloc 28", "malloc 32"]
+
+
+def test_a_module_is_loaded_once_and_finds_a_variable_in_a_namespace(machine, hip_calls):
+    machine("gfx942")
+    in_child("""
+        source = HIP + VARIABLES
+        run = open_device("gfx942", "gpu").load_hip(source, "other").module.kernel("scale")
+        run(2, x, 1.0, y, grid=1, block=1, symbols={"ns::addend": np.float32([5])})
+        assert y[:3].tolist() == [5, 6, 0]
+        for name, words in [("hidden", "is static"), ("absent", "is no __constant__")]:
+            with pytest.raises(ValueError, match=words):
+                run(2, x, 1.0, y, grid=1, block=1, symbols={name: np.float32([5])})
+    """)
+    assert len(hip_calls("load")) == 1
+
+
+@pytest.mark.rocke(needs=["llvm24"])
+def test_triton_runs_its_own_code_object(machine, hip_calls, monkeypatch, tmp_path):
+    """No clang of ROCm's reads the float literals in Triton's text."""
+    machine("gfx942", TRITON_DEFAULT_FP_FUSION="1", TRITON_CACHE_DIR=str(tmp_path / "cache"))
+    (tmp_path / "tenth.py").write_text(TRITON)
+    monkeypatch.chdir(tmp_path)
+    in_child("""
+        from tenth import tenth
+        open_device("gfx942", "gpu").load_triton(tenth)[(2,)](x)
+    """)
+    assert hip_calls("function") == ["function tenth"]
+    assert hip_calls("launch") == ["launch on 0: 2 1 1, 256 1 1, 0"]

@@ -178,3 +178,54 @@ def checked_gather(table, indices, out, size, BLOCK: tl.constexpr):
     index = tl.load(indices + tl.arange(0, BLOCK))
     tl.device_assert(index < size, "index out of range")  # the assertion
     tl.store(out + tl.arange(0, BLOCK), tl.load(table + index))
+
+
+@triton.jit
+def double_in_place(x, N: tl.constexpr):
+    at = x + tl.arange(0, N)
+    tl.store(at, 2 * tl.load(at))
+
+
+@triton.jit
+def take_ticket(counter, out):
+    mine = tl.load(counter)
+    tl.store(out + tl.arange(0, 256), mine)
+    tl.store(counter, mine + 1)
+
+
+@triton.jit
+def grouped_matmul(addresses, sizes, groups, TILE: tl.constexpr):
+    """Persistent programs share the tiles of several products, whose matrices are given by a table of addresses."""
+    tile, first_tile = tl.program_id(0), 0
+    line, across = tl.arange(0, TILE)[:, None], tl.arange(0, TILE)[None, :]
+    for group in range(groups):
+        m, n, k = tl.load(sizes + 3 * group), tl.load(sizes + 3 * group + 1), tl.load(sizes + 3 * group + 2)
+        tiles = m // TILE * (n // TILE)
+        while tile < first_tile + tiles:
+            a = tl.load(addresses + 3 * group).to(tl.pointer_type(tl.float16))
+            b = tl.load(addresses + 3 * group + 1).to(tl.pointer_type(tl.float16))
+            c = tl.load(addresses + 3 * group + 2).to(tl.pointer_type(tl.float32))
+            rows = (tile - first_tile) // (n // TILE) * TILE + line
+            columns = (tile - first_tile) % (n // TILE) * TILE + across
+            total = tl.zeros((TILE, TILE), tl.float32)
+            for start in range(0, k, TILE):
+                total += tl.dot(tl.load(a + rows * k + start + across), tl.load(b + (start + line) * n + columns))
+            tl.store(c + rows * n + columns, total)
+            tile += tl.num_programs(0)
+        first_tile += tiles
+
+
+@triton.jit
+def one_large_tile(a, b, c, depth, M: tl.constexpr, N: tl.constexpr, STEP: tl.constexpr):
+    rows, columns, k = tl.arange(0, M)[:, None], tl.arange(0, N)[None, :], tl.arange(0, STEP)
+    total = tl.zeros((M, N), tl.float32)
+    for start in range(0, depth, STEP):
+        left, right = tl.load(a + rows * depth + start + k[None, :]), tl.load(b + columns * depth + start + k[:, None])
+        total = tl.dot(left, right, total)
+    tl.store(c + rows * N + columns, total)
+
+
+@triton.jit
+def copy_row(x, y, row, stride, WIDEN: tl.constexpr):
+    start = (row.to(tl.int64) if WIDEN else row) * stride  # the product
+    tl.store(y + tl.arange(0, 64), tl.load(x + start + tl.arange(0, 64)))

@@ -27,6 +27,7 @@ class Program {
   std::vector<Instruction> code;  // points into `statements`
   bool has_flags = false;         // atomics or volatile accesses, through which waves may wait for one another
   bool has_barriers = false;
+  bool synchronizes = false;  // it has a barrier, a fence or an async copy
 };
 
 // What a launch asks of the device while it runs. Any of these may throw, to abandon the launch.

@@ -3,13 +3,13 @@
 import os
 
 from rocke.core.refusal import choose
-from rocke.data.flavors import FLAVORS, flavor_of_major
+from rocke.data.flavors import FLAVORS, first_flavor_from
 from rocke.toolchain import comgr
 
 LLVM_FLAVORS = LLVM_EMISSION_FLAVORS = tuple(FLAVORS)
 LLVM_EMISSION_ALIASES: dict[str, str] = {}
 
-measured_flavor_for_llvm = flavor_of_major
+measured_flavor_for_llvm = first_flavor_from
 
 
 def supports_llvm23_target_ops(flavor: str) -> bool:

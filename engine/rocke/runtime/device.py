@@ -17,6 +17,8 @@ from rocke.core.ir import KernelDef
 from rocke.data.flavors import FLAVORS
 from rocke.data.targets import TARGETS
 from rocke.requirements import MissingRequirement
+from rocke.toolchain.texts import including as including
+from rocke.toolchain.texts import read_source
 
 from . import allowances, listeners
 from .allowances import Allowance
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from .triton import TritonKernel
 
 KEEP_GOING, SCHEDULE = "ROCKE_KEEP_GOING", "ROCKE_SCHEDULE"
+SEEDS = range(1 << 64)
 _FILE_NAME = re.compile(r"[^\n{#]*\.(hip|cu|cpp|ll)")
 
 
@@ -36,11 +39,6 @@ class Source(NamedTuple):
     text: str
     name: str | None = None  # picks among several kernels
     flavor: str | None = None  # of LLVM text, where known; for HIP, the compiler to use
-
-
-def including(path: Path) -> str:
-    """HIP source that stands for a file, which so keeps its name in reports and finds the headers beside it."""
-    return f'#include "{path.resolve(strict=True).as_posix()}"\n'
 
 
 def number_in_environment(variable: str, meaning: str) -> int | None:
@@ -143,7 +141,7 @@ class Device(ABC):
 
     def load_llvm(self, text: str | Path, name: str | None = None) -> "Run":
         """Load anyone's AMDGPU LLVM IR, or its file; `name` picks among several kernels."""
-        return self.load_source(Source("llvm", text.read_text("utf-8-sig") if isinstance(text, Path) else text, name))
+        return self.load_source(Source("llvm", read_source(text) if isinstance(text, Path) else text, name))
 
     def load_hip(self, source: str | Path, name: str | None = None) -> "Run":
         """Load anyone's HIP source, or its file; `name` picks among several kernels, or is like `sum<float, 256>`."""

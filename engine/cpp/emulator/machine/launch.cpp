@@ -60,7 +60,7 @@ Outcome launch(const Program& program, const Request& request, Host& host) {
       watch_taint(worker);
       watch_unwritten(state, worker);
       watch_wraps(worker);
-      watch_barriers(worker);
+      if (program.has_barriers) watch_barriers(worker);
     }
     try {
       run_workgroups(state, worker);

@@ -20,6 +20,7 @@ struct Instruction {
   std::span<const u32> inputs;
   const u64* fields;
   const Operation* operation;
+  Trait traits;  // its operation's, which every access asks for
   u32 index;
   u32 uniform_inputs;  // a bit for each of the first inputs that is sure to be equal in all lanes
 
@@ -27,7 +28,7 @@ struct Instruction {
   const Fields& fields_as() const {
     return *reinterpret_cast<const Fields*>(fields);
   }
-  bool is(Trait trait) const { return has(operation->traits, trait); }
+  bool is(Trait trait) const { return has(traits, trait); }
   bool is_uniform(MemoryInput input) const { return uniform_inputs >> static_cast<u32>(input) & 1; }
   u32 row(MemoryInput input) const { return inputs[static_cast<std::size_t>(input)]; }
   std::span<const u32> values() const { return inputs.subspan(static_cast<std::size_t>(MemoryInput::kValues)); }
@@ -160,6 +161,7 @@ struct Group {
   std::deque<Wave> waves;
   std::vector<Wave*> order;  // in which the waves take turns
   std::vector<u8> lds;
+  std::vector<u8> is_written;  // for each LDS array: wholly, as far as an observer has found
   std::vector<Origin> origins;
   std::map<u64, u32> shared_origins;  // by instruction and cause
 };

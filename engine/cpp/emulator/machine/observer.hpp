@@ -33,6 +33,7 @@ enum class Events : u64 {
   kBarrier = 8,
   kArithmetic = 16,
   kAddress = 32,
+  kContents = 64,
 };
 template <>
 inline constexpr bool kIsFlags<Events> = true;
@@ -50,9 +51,12 @@ class Observer {
   // kAddress: before the bounds of an access are checked, in a wave that has marks.
   virtual void addresses(Wave&, const Instruction&, const Allocation&, Mask) {}
 
-  // kAccess: before the bytes move, and after an atomic has written in some lanes.
+  // kAccess: before the bytes of a watched allocation move, and after an atomic has written in some lanes.
   virtual void access(Wave&, const Instruction&, const Span&) {}
   virtual void updated(Wave&, const Instruction&, const Span&, Mask) {}
+
+  // kContents: before any bytes move, unless they are known to be written and the wave has no marks.
+  virtual void moves(Wave&, const Instruction&, const Span&) {}
   virtual void forget(Wave&, const Allocation&) {}
 
   // kSynchronization
@@ -86,7 +90,7 @@ class Observers {
   std::vector<std::unique_ptr<Observer>> all;
 
  private:
-  std::array<std::vector<Observer*>, 6> subscribers_;
+  std::array<std::vector<Observer*>, 7> subscribers_;
 };
 
 }  // namespace rocke::emulator

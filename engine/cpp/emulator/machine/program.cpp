@@ -75,8 +75,8 @@ Program::Program(u32 wave_size, u32 rows, u32 arguments, std::vector<std::vector
     require(found != operations_by_name().end(), name);
     const auto& [operation, implementation] = found->second;
     const Handler run = vectors ? implementation.vectorized : implementation.portable;
-    Instruction& added = code.emplace_back(
-        Instruction{run, outputs, inputs, fields.data(), operation, static_cast<u32>(code.size()), 0});
+    Instruction& added = code.emplace_back(Instruction{run, outputs, inputs, fields.data(), operation,
+                                                       operation->traits, static_cast<u32>(code.size()), 0});
     const bool is_access = added.is(Trait::kReads | Trait::kWrites);
     require(fits(outputs.size(), operation->outputs) && fits(inputs.size(), operation->inputs) &&
                 fits(fields.size(), operation->fields) && std::ranges::all_of(outputs, is_row) &&
@@ -87,6 +87,8 @@ Program::Program(u32 wave_size, u32 rows, u32 arguments, std::vector<std::vector
       added.uniform_inputs |= u32{is_uniform[inputs[position]]} << position;
     }
     has_barriers |= added.is(Trait::kBarrier);
+    const bool is_copy = is_access && added.fields_as<Access>().counters;
+    synchronizes |= added.is(Trait::kBarrier) || is(added, Op::kFence) || is_copy;
     has_flags |= added.is(Trait::kAtomic) || (is_access && added.fields_as<Access>().is_volatile);
   }
   require(!code.empty() && code.back().is(Trait::kEnds), "no end");

@@ -94,6 +94,7 @@ class Scheduler {
     auto group = std::make_unique<Group>();
     group->slot = slots_++;
     group->lds.resize(launch_.allocations.lds_bytes);
+    group->is_written.resize(launch_.allocations.lds_arrays.size());
     for (u32 index = 0; index < launch_.thread_ids.size(); ++index) {
       group->order.push_back(&group->waves.emplace_back(launch_, worker_, *group, index));
     }

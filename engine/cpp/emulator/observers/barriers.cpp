@@ -29,7 +29,7 @@ class Barriers final : public Observer {
  public:
   void group_starts(Group& group) override {
     GroupState& state = groups_.make(group);
-    state.waves.assign(group.waves.size(), {});
+    state.waves.assign(group.order.size(), {});
     state.arrivals.clear();
   }
 

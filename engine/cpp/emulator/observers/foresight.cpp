@@ -46,13 +46,14 @@ void Foresight::save_page(const Allocation& allocation, u64 page) {
 }
 
 bool Foresight::rewind() {
-  if (added_ == 0) return false;
+  if (added_ == 0 && !lacks_list_) return false;
   // Two views may share a page, and then the first copy is the oldest.
   for (; !journal_.empty(); journal_.pop_back()) std::ranges::copy(journal_.back().bytes, journal_.back().from);
   is_saved_.clear();
   covered_ = latest_;
+  if (has_enough()) enough_ *= 8;
   added_ = 0;
-  enough_ *= 8;
+  lacks_list_ = false;
   return true;
 }
 

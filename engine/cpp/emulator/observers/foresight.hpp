@@ -5,6 +5,7 @@
 // the read is tainted as it happens.
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include "emulator/machine/observer.hpp"
@@ -40,6 +41,13 @@ class Foresight {
   // The first write to any of these bytes that comes after the access of this number.
   const Entry* next_write(Word word, u32 bytes, u64 sequence) const;
 
+  // Of the LDS array's accesses, in its filter. This too has the launch run again.
+  void require_list(u32 array) {
+    listed_arrays_.insert(array);
+    lacks_list_ = true;
+  }
+  bool requires_list(u32 array) const { return listed_arrays_.contains(array); }
+
   // Saves the pages of global memory that the span is about to change.
   void save(const Span& span);
   // Whether the launch must run again. If so, its memory is as it was at the start, wherever that can matter.
@@ -61,6 +69,8 @@ class Foresight {
   u64 latest_ = 0;
   u64 added_ = 0;
   u64 enough_ = 1 << 16;
+  std::set<u32> listed_arrays_;
+  bool lacks_list_ = false;
   std::vector<Saved> journal_;
   std::vector<std::vector<bool>> is_saved_;  // by allocation and page
 };

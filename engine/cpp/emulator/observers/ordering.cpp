@@ -29,11 +29,23 @@ Ordering::Ordering(const Launch& launch)
       has_flags_(launch.program.has_flags),
       histories_(launch.groups) {}
 
+// Most of a clock is for waves that the workgroup does not have.
+void Ordering::reset(Clock& clock) const {
+  std::fill_n(clock.known.near.begin(), waves_, Progress{});
+  clock.known.has_acquired = false;
+  clock.fenced = {};
+  clock.released_to_group = clock.seen_in_group = nullptr;
+  clock.known.far = clock.released_to_device = clock.seen_in_device = nullptr;
+}
+
 void Ordering::group_starts(const Group& group) {
   GroupState& state = groups_.make(group);
-  state.clocks.assign(waves_, {});
-  for (u32 wave = 0; wave < waves_; ++wave) state.clocks[wave].known.near[wave] = Progress::at(1);
-  state.gathering = {};
+  state.clocks.resize(waves_);
+  for (u32 wave = 0; wave < waves_; ++wave) {
+    reset(state.clocks[wave]);
+    state.clocks[wave].known.near[wave] = Progress::at(1);
+  }
+  reset(state.gathering);
   if (!state.released.empty()) state.released = decltype(state.released){};
 }
 

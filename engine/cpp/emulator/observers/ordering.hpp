@@ -49,6 +49,7 @@ class Ordering {
   };
 
   Clock& clock_of(const Wave& wave) { return groups_[wave.group].clocks[wave.index]; }
+  void reset(Clock& clock) const;
   void learn(Knowledge& knowledge, const Knowledge& other, Spaces spaces = Spaces::kAll);
   void learn(Knowledge& knowledge, u32 group, const History& history);
   void join(Release& release, const Release& other);

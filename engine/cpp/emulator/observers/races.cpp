@@ -52,27 +52,21 @@ class Races final : public Observer {
     GroupState& state = groups_.make(group);
     state.shadow.clear();
     state.filters.resize(launch_.allocations.lds_arrays.size());
-    for (LdsAccessFilter& filter : state.filters) filter.restart();
-    state.waves.assign(group.waves.size(), {});
-    state.barrier = {};
+    for (u32 array = 0; array < state.filters.size(); ++array) {
+      state.filters[array].restart();
+      state.filters[array].keeps_list = foresight_.requires_list(array);
+    }
+    state.waves.resize(group.order.size());
+    for (WaveState& wave : state.waves) wave.volatile_reads = {};
+    std::fill_n(state.barrier.near.begin(), group.order.size(), Progress{});
     state.barrier_cuts = true;
   }
 
   void access(Wave& wave, const Instruction& instruction, const Span& span) override {
-    if (!span.allocation->watched || span.space() == Space::kPrivate) return;
     const Access& fields = instruction.fields_as<Access>();
-    const Touch touch = touch_of(wave, instruction, span);
-    const bool is_flag = touch.event.use == Use::kAtomicRead || touch.event.use == Use::kAtomicWrite;
-    const bool orders = is_flag && fields.scope != Scope::kWave;
-    if (orders && instruction.is(Trait::kReads)) ordering_.read_flags(wave, fields, span);
-    if (fields.is_volatile) {
-      check(wave, instruction, span, touch, ordering_.known_or_seen(wave));
-    } else {
-      check(wave, instruction, span, touch, ordering_.known(wave));
-    }
-    if (orders && touch.event.writes() && !instruction.is(Trait::kAtomic)) {
-      ordering_.write_flags(wave, fields, span, span.lanes, false);
-    }
+    if (fields.is_volatile || instruction.is(Trait::kAtomic)) return access_flag(wave, instruction, span);
+    const Knowledge& known = ordering_.known(wave);
+    check(wave, instruction, span, plain_touch(wave, instruction, span, known), known);
   }
 
   void updated(Wave& wave, const Instruction& instruction, const Span& span, Mask lanes) override {
@@ -97,7 +91,8 @@ class Races final : public Observer {
   }
 
   void wave_ends(Wave& wave) override {
-    for (u64 counter = 0; counter < kCounters; ++counter) wait(wave, {Counter{counter}, 0});
+    for (u64 counter = 0; counter < kCounters && !state_of(wave).copies.empty(); ++counter)
+      wait(wave, {Counter{counter}, 0});
     if (launch_.program.has_barriers) ordering_.arrive(wave, Spaces::kAll);
   }
 
@@ -112,7 +107,7 @@ class Races final : public Observer {
     GroupState& state = groups_[group];
     const Knowledge& outcome = ordering_.open_barrier(group);
     if (!std::exchange(state.barrier_cuts, true)) return;
-    std::copy_n(outcome.near.begin(), group.waves.size(), state.barrier.near.begin());
+    std::copy_n(outcome.near.begin(), group.order.size(), state.barrier.near.begin());
     for (LdsAccessFilter& filter : state.filters) filter.restart();
     bool copying = false;
     for (const WaveState& wave : state.waves) {
@@ -129,28 +124,50 @@ class Races final : public Observer {
  private:
   WaveState& state_of(const Wave& wave) { return groups_[wave.group].waves[wave.index]; }
 
-  Touch touch_of(const Wave& wave, const Instruction& instruction, const Span& span) {
+  static Touch plain_touch(const Wave& wave, const Instruction& instruction, const Span& span, const Knowledge& known) {
     const Access& fields = instruction.fields_as<Access>();
-    const bool is_global = span.space() == Space::kGlobal, writes = instruction.is(Trait::kWrites);
-    bool is_atomic = instruction.is(Trait::kAtomic) && !(is_global && fields.scope == Scope::kWave);
-    bool is_update = false;
-    if (fields.is_volatile && !instruction.is(Trait::kAtomic)) {
-      // In LDS, volatile is also how waves that forgot their barrier share data.
-      is_atomic = is_global || (writes ? ordering_.has_fenced_since_barrier(wave) : fields.polls);
-      is_update = follows_volatile_read(wave, instruction, span);
-    }
-    const Use plain = writes ? Use::kWrite : Use::kRead, atomic = writes ? Use::kAtomicWrite : Use::kAtomicRead;
     const Event event{.instruction = instruction.index,
                       .group = wave.group.number,
-                      .time = fields.counters ? Event::kPending : ordering_.now(wave),
+                      .time = fields.counters ? Event::kPending : known.near[wave.index].executed,
                       .wave = static_cast<u8>(wave.index),
-                      .use = is_atomic ? atomic : plain,
-                      .is_narrow = fields.scope != Scope::kDevice,
+                      .use = instruction.is(Trait::kWrites) ? Use::kWrite : Use::kRead,
+                      .is_narrow = false,
                       .is_copy = fields.counters != 0};
     // Global bytes go by their host address, so that two arguments that overlap share their cells.
-    const u64 base = is_global ? reinterpret_cast<std::uintptr_t>(span.data) : span.position;
-    const bool observes = is_atomic && writes && fields.returns;
-    return {event, span.contiguous, span.size, span.lanes, base, span.offsets, is_update, observes};
+    const u64 base = span.space() == Space::kGlobal ? reinterpret_cast<std::uintptr_t>(span.data) : span.position;
+    return {event, span.contiguous, span.size, span.lanes, base, span.offsets};
+  }
+
+  Touch flag_touch(const Wave& wave, const Instruction& instruction, const Span& span) {
+    const Access& fields = instruction.fields_as<Access>();
+    const bool is_global = span.space() == Space::kGlobal, writes = instruction.is(Trait::kWrites);
+    Touch touch = plain_touch(wave, instruction, span, ordering_.known(wave));
+    bool is_atomic = !is_global || fields.scope != Scope::kWave;
+    if (!instruction.is(Trait::kAtomic)) {
+      // In LDS, volatile is also how waves that forgot their barrier share data.
+      is_atomic = is_global || (writes ? ordering_.has_fenced_since_barrier(wave) : fields.polls);
+      touch.is_update = follows_volatile_read(wave, instruction, span);
+    }
+    if (is_atomic) touch.event.use = writes ? Use::kAtomicWrite : Use::kAtomicRead;
+    touch.event.is_narrow = fields.scope != Scope::kDevice;
+    touch.observes = is_atomic && writes && fields.returns;
+    return touch;
+  }
+
+  ROCKE_OUTLINED void access_flag(Wave& wave, const Instruction& instruction, const Span& span) {
+    const Access& fields = instruction.fields_as<Access>();
+    const Touch touch = flag_touch(wave, instruction, span);
+    const bool is_flag = touch.event.use == Use::kAtomicRead || touch.event.use == Use::kAtomicWrite;
+    const bool orders = is_flag && fields.scope != Scope::kWave;
+    if (orders && instruction.is(Trait::kReads)) ordering_.read_flags(wave, fields, span);
+    if (fields.is_volatile) {
+      check(wave, instruction, span, touch, ordering_.known_or_seen(wave));
+    } else {
+      check(wave, instruction, span, touch, ordering_.known(wave));
+    }
+    if (orders && touch.event.writes() && !instruction.is(Trait::kAtomic)) {
+      ordering_.write_flags(wave, fields, span, span.lanes, false);
+    }
   }
 
   // Keeps track of volatile reads, and tells whether a volatile store goes where one of them did.
@@ -167,7 +184,8 @@ class Races final : public Observer {
     return false;
   }
 
-  void check(Wave& wave, const Instruction& instruction, const Span& span, const Touch& touch, const Knowledge& known) {
+  ROCKE_INLINED void check(Wave& wave, const Instruction& instruction, const Span& span, const Touch& touch,
+                           const Knowledge& known) {
     const bool is_lds = span.space() == Space::kLds;
     GroupState& group = groups_[wave.group];
     Shadow& shadow = is_lds ? group.shadow : global_shadow_;
@@ -177,19 +195,30 @@ class Races final : public Observer {
     worker_.steps += is_lds || span.contiguous ? 8 : 2 * static_cast<u64>(std::popcount(span.lanes));
     const bool is_load = !touch.event.writes() && !touch.event.is_copy;
     if (foresight_.expects_writes(++sequence_) && is_load) foresee(wave, instruction, span, touch);
-    if (filter && filter->absorbs(touch, range, shadow, group.barrier)) return;
+    using enum LdsAccessFilter::Result;
+    const auto result = filter ? filter->take(touch, range, shadow, group.barrier) : kForShadow;
+    if (result == kAbsorbed) return;
+    if (result == kNeedsList) {
+      foresight_.require_list(span.allocation->array);
+      throw Stop{};
+    }
+    consult(shadow, wave, instruction, span, touch, known);
+    if (const u64 counters = instruction.fields_as<Access>().counters) {
+      state_of(wave).copies.push_back({&shadow, shadow.latest_event(), counters, wave.counts, filter, range});
+    }
+  }
 
+  ROCKE_OUTLINED void consult(Shadow& shadow, Wave& wave, const Instruction& instruction, const Span& span,
+                              const Touch& touch, const Knowledge& known) {
     if (shadow.is_full()) worker_.stop({TooManyEvents{}, wave.place(instruction)});
     const Change change{span.data, wave.rows.data(), span.words};
     const bool is_plain_store = touch.event.use == Use::kWrite && !touch.is_update && !instruction.is(Trait::kAtomic);
     verdict_.conflicts.clear();
     verdict_.is_near_reads = false;
     shadow.touch(touch, known, is_plain_store ? &change : nullptr, verdict_);
-    if (!is_lds && touch.event.writes() && (verdict_.is_near_reads || instruction.is(Trait::kReads))) {
+    if (span.space() == Space::kGlobal && touch.event.writes() &&
+        (verdict_.is_near_reads || instruction.is(Trait::kReads))) {
       foresight_.save(span);
-    }
-    if (const u64 counters = instruction.fields_as<Access>().counters) {
-      state_of(wave).copies.push_back({&shadow, shadow.latest_event(), counters, wave.counts, filter, range});
     }
     if (!verdict_.conflicts.empty()) judge(wave, instruction, span, touch, known);
   }
@@ -274,8 +303,8 @@ class Races final : public Observer {
 }  // namespace
 
 void watch_races(Launch& launch, Worker& worker, Foresight& foresight) {
-  worker.observers.add(std::make_unique<Races>(launch, worker, foresight),
-                       Events::kAccess | Events::kSynchronization | Events::kBarrier);
+  const Events ordering = launch.program.synchronizes ? Events::kSynchronization | Events::kBarrier : Events{};
+  worker.observers.add(std::make_unique<Races>(launch, worker, foresight), Events::kAccess | ordering);
 }
 
 }  // namespace rocke::emulator

@@ -1,6 +1,7 @@
 #include "emulator/observers/shadow.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace rocke::emulator {
 namespace {
@@ -97,7 +98,9 @@ class Shadow::Visit {
   void take_over(Page& page, u32 first, u32 count, u32 lane, u32 done) {
     Cell* cells = plane_of(page, own_) + first;
     const u32 tag = event_ << kLaneBits | lane, size = touch_.size, shift = page.shift;
-    if (std::has_single_bit(size)) {
+    if (size == 1u << shift) {
+      std::iota(cells, cells + count, tag + (done >> shift));
+    } else if (std::has_single_bit(size)) {
       const int per_lane = std::countr_zero(size);
       for (u32 index = 0; index < count; ++index) cells[index] = tag + ((done + (index << shift)) >> per_lane);
     } else {

@@ -25,7 +25,7 @@ class Taint final : public Observer {
   void group_starts(Group& group) override {
     group.origins.resize(1);
     group.shared_origins.clear();
-    for (Wave& wave : group.waves) wave.taint.clear();
+    for (Wave* wave : group.order) wave->taint.clear();
   }
 
   void trace(Wave& wave, const Instruction& instruction) override {
@@ -92,10 +92,11 @@ void require_clean(Wave& wave, const Instruction& instruction, u32 row, Mask lan
   lanes &= wave.taint.lanes(row);
   if (lanes) lanes &= lanes_where(wave.size, [&](u32 lane) { return (wave.taint.at(row, lane).bits & bits) != 0; });
   if (!lanes) return;
-  // A report is about the first lane that went wrong, wherever its value has moved.
+  // A race is shown at the first lane of its later access, as it is when two stores race.
   u32 first = first_lane(lanes);
   for_each(lanes, [&](u32 lane) {
-    if (origin_of(lane).finding.place.lane < origin_of(first).finding.place.lane) first = lane;
+    const Finding& finding = origin_of(lane).finding;
+    if (finding.other && finding.place.lane < origin_of(first).finding.place.lane) first = lane;
   });
   report(first);
   for_each(lanes, report);

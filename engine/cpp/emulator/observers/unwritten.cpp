@@ -24,7 +24,6 @@ struct Scratch {
 
 struct GroupState {
   Scratch lds;
-  std::vector<u8> is_defined;  // for each LDS array: wholly, so that accesses can skip its shadow
   std::vector<Scratch> waves;
 };
 
@@ -91,31 +90,33 @@ class UnwrittenMemory final : public Observer {
 
   void group_starts(Group& group) override {
     const Allocations& allocations = launch_.allocations;
+    if (allocations.lds_arrays.empty() && !allocations.private_bytes) return;
     GroupState& state = groups_.make(group);
     state.lds.reset(allocations.lds_bytes);
-    state.is_defined.assign(allocations.lds_arrays.size(), false);
-    state.waves.resize(group.waves.size());
+    std::ranges::fill(group.is_written, false);
+    state.waves.resize(group.order.size());
     for (Scratch& scratch : state.waves) scratch.reset(allocations.private_bytes);
   }
 
-  void access(Wave& wave, const Instruction& instruction, const Span& span) override {
+  void moves(Wave& wave, const Instruction& instruction, const Span& span) override {
     if (instruction.is(Trait::kCompares) && wave.taint.any()) settle_seeds(wave, instruction, span);
     if (span.space() == Space::kGlobal) return access_global(wave, instruction, span);
     GroupState& group = groups_[wave.group];
     const bool is_lds = span.space() == Space::kLds;
     Scratch& scratch = is_lds ? group.lds : group.waves[wave.index];
-    if (!is_lds || !group.is_defined[span.allocation->array]) {
+    if (!is_lds || !wave.group.is_written[span.allocation->array]) {
       if (instruction.is(Trait::kReads) && any_differs(wave, span, scratch.undefined.data(), 0)) {
         load_taint(wave, instruction, span, scratch);
       }
       if (instruction.is(Trait::kWrites) && replaces(instruction)) fill(wave, span, scratch.undefined.data(), 0);
     }
     if (instruction.is(Trait::kWrites) && wave.taint.any() && store_taint(wave, instruction, span, scratch) && is_lds) {
-      group.is_defined[span.allocation->array] = false;
+      wave.group.is_written[span.allocation->array] = false;
     }
   }
 
   void forget(Wave& wave, const Allocation& allocation) override {
+    if (allocation.size == 0) return;
     Scratch& scratch = groups_[wave.group].waves[wave.index];
     for_each(wave.exec, [&](u32 lane) {
       const std::size_t start = allocation.start + lane * allocation.size;
@@ -125,12 +126,11 @@ class UnwrittenMemory final : public Observer {
   }
 
   void barrier_opens(Group& group) override {
-    GroupState& state = groups_[group];
     for (const u32 number : launch_.allocations.lds_arrays) {
       const Allocation& array = launch_.allocations[number];
-      if (state.is_defined[array.array] || array.size == 0) continue;
-      const u8* undefined = state.lds.undefined.data() + array.start;
-      state.is_defined[array.array] = undefined[0] == 0 && std::memcmp(undefined, undefined + 1, array.size - 1) == 0;
+      if (group.is_written[array.array] || array.size == 0) continue;
+      const u8* undefined = groups_[group].lds.undefined.data() + array.start;
+      group.is_written[array.array] = undefined[0] == 0 && std::memcmp(undefined, undefined + 1, array.size - 1) == 0;
     }
   }
 
@@ -219,7 +219,7 @@ class UnwrittenMemory final : public Observer {
 }  // namespace
 
 void watch_unwritten(Launch& launch, Worker& worker) {
-  worker.observers.add(std::make_unique<UnwrittenMemory>(launch), Events::kAccess | Events::kBarrier);
+  worker.observers.add(std::make_unique<UnwrittenMemory>(launch), Events::kContents | Events::kBarrier);
 }
 
 }  // namespace rocke::emulator

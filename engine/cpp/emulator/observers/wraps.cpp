@@ -107,8 +107,7 @@ class Step {
 class Wraps final : public Observer {
  public:
   void group_starts(Group& group) override {
-    std::vector<std::optional<WideValues>>& waves = groups_.make(group, group.waves.size());
-    for (std::optional<WideValues>& marks : waves) {
+    for (std::optional<WideValues>& marks : groups_.make(group, group.order.size())) {
       if (marks) marks->clear();
     }
   }

@@ -27,7 +27,7 @@ ROCKE_OUTLINED void atomic(Wave& wave, const Instruction& instruction, Update up
   for_each_span(wave, instruction, lanes_keeping(wave, instruction, size), 0, size, [&](Span& span) {
     is_global |= span.space() == Space::kGlobal;
     span.words = instruction.is(Trait::kReads) ? instruction.outputs.data() : values.data();
-    observers.tell<Events::kAccess>(&Observer::access, wave, instruction, span);
+    announce(wave, instruction, span);
     Mask written = 0;
     for_each(span.lanes, [&](u32 lane) {
       u8* const address = span.data + (*span.offsets)[lane];

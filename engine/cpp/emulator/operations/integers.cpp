@@ -46,36 +46,42 @@ template <class U>
 void add_arithmetic(Implementations& table, std::size_t variant) {
   using W = Bits<U>;
   constexpr Check kSigned = Check::kNoSignedWrap | Check::kIndex | Check::kUnsignedIndex;
-  const auto large =
-      rule<Check::kUnsignedIndex>([](U a, U b, W) -> U { return is_far_below_zero(a) | is_far_below_zero(b); });
+  const auto are_positive = [](U a, U b, W w) { return (a | b) < w.sign; };
+  const auto has_small_sum = [](U a, U b, W w) { return (a | b) < w.sign / 2; };
+  const auto has_small_product = [](U a, U b, W w) { return U(std::bit_width(a) + std::bit_width(b)) < w.count; };
+  const auto stays_small = [](U a, U b, W w) { return b < w.count && U(std::bit_width(a)) + b < w.count; };
+  const auto large = rule<Check::kUnsignedIndex>(
+      [](U a, U b, W) -> U { return is_far_below_zero(a) | is_far_below_zero(b); }, are_positive);
 
-  table.variant(Op::kAdd, variant) =
-      lanewise([](U a, U b, W w) -> U { return (a + b) & w.mask; },
-               rule<kSigned>([](U a, U b, W w) -> U { return (a ^ (a + b)) & (b ^ (a + b)) & w.sign; }),
-               rule<Check::kNoUnsignedWrap>([](U a, U b, W w) -> U { return ((a + b) & w.mask) < a; }), large);
-  table.variant(Op::kSub, variant) =
-      lanewise([](U a, U b, W w) -> U { return (a - b) & w.mask; },
-               rule<Check::kNoSignedWrap>([](U a, U b, W w) -> U { return (a ^ b) & (a ^ (a - b)) & w.sign; }),
-               rule<Check::kNoUnsignedWrap>([](U a, U b, W) -> U { return a < b; }));
+  table.variant(Op::kAdd, variant) = lanewise(
+      [](U a, U b, W w) -> U { return (a + b) & w.mask; },
+      rule<kSigned>([](U a, U b, W w) -> U { return (a ^ (a + b)) & (b ^ (a + b)) & w.sign; }, has_small_sum),
+      rule<Check::kNoUnsignedWrap>([](U a, U b, W w) -> U { return ((a + b) & w.mask) < a; }, are_positive), large);
+  table.variant(Op::kSub, variant) = lanewise(
+      [](U a, U b, W w) -> U { return (a - b) & w.mask; },
+      rule<Check::kNoSignedWrap>([](U a, U b, W w) -> U { return (a ^ b) & (a ^ (a - b)) & w.sign; }, are_positive),
+      rule<Check::kNoUnsignedWrap>([](U a, U b, W) -> U { return a < b; }));
+  const auto unsigned_product_overflows = [](U a, U b, W w) -> U {
+    if constexpr (sizeof(U) == 4) return u64{a} * b > w.mask;
+    return b != 0 && a > w.mask / b;
+  };
   table.variant(Op::kMul, variant) =
       lanewise([](U a, U b, W w) -> U { return a * b & w.mask; },
-               rule<kSigned>([](U a, U b, W w) -> U { return signed_product_overflows(a, b, w); }),
-               rule<Check::kNoUnsignedWrap>([](U a, U b, W w) -> U {
-                 if constexpr (sizeof(U) == 4) return u64{a} * b > w.mask;
-                 return b != 0 && a > w.mask / b;
-               }),
-               large);
+               rule<kSigned>([](U a, U b, W w) -> U { return signed_product_overflows(a, b, w); }, has_small_product),
+               rule<Check::kNoUnsignedWrap>(unsigned_product_overflows, has_small_product), large);
 
   static constexpr auto left = [](U a, U b, W w) -> U { return a << b % W::kMost & w.mask; };
   static constexpr auto right = [](U a, U b, W) -> U { return a >> b % W::kMost; };
   static constexpr auto signed_right = [](U a, U b, W w) -> U {
     return static_cast<U>(w.extend(a) >> b % W::kMost) & w.mask;
   };
-  const auto too_far = rule<Check::kDefined>([](U, U b, W w) -> U { return b >= w.count; });
+  const auto too_far =
+      rule<Check::kDefined>([](U, U b, W w) -> U { return b >= w.count; }, [](U, U b, W w) { return b < w.count; });
   const auto drops_bits = rule<Check::kExact>([](U a, U b, W w) -> U { return left(right(a, b, w), b, w) != a; });
-  table.variant(Op::kShl, variant) =
-      lanewise(left, too_far, rule<kSigned>([](U a, U b, W w) -> U { return signed_right(left(a, b, w), b, w) != a; }),
-               rule<Check::kNoUnsignedWrap>([](U a, U b, W w) -> U { return right(left(a, b, w), b, w) != a; }));
+  table.variant(Op::kShl, variant) = lanewise(
+      left, too_far,
+      rule<kSigned>([](U a, U b, W w) -> U { return signed_right(left(a, b, w), b, w) != a; }, stays_small),
+      rule<Check::kNoUnsignedWrap>([](U a, U b, W w) -> U { return right(left(a, b, w), b, w) != a; }, stays_small));
   table.variant(Op::kLshr, variant) = lanewise(right, too_far, drops_bits);
   table.variant(Op::kAshr, variant) = lanewise(signed_right, too_far, drops_bits);
 }
@@ -180,11 +186,12 @@ void add_integers(Implementations& table) {
   table[Op::kUndefined] = hot<undefined>();
   table[Op::kPoisonIf] = hot<poison_if>();
   table[Op::kFreeze] = lanewise([](u32 a) { return a; });
-  table[Op::kAnd] = lanewise([](u32 a, u32 b) { return a & b; });
+  const auto both = [](u32 a, u32 b) { return a & b; };
+  table[Op::kAnd] = lanewise(both);
   table[Op::kOr] = lanewise([](u32 a, u32 b) { return a | b; });
   table[Op::kXor] = lanewise([](u32 a, u32 b) { return a ^ b; });
   table[Op::kOrDisjoint] =
-      lanewise([](u32 a, u32 b) { return a | b; }, rule<Check::kExact>([](u32 a, u32 b) { return a & b; }));
+      lanewise([](u32 a, u32 b) { return a | b; }, rule<Check::kExact>(both, [](u32 a, u32 b) { return !(a & b); }));
   table[Op::kSign] = lanewise([](i32 a) { return a >> 31; });
   table[Op::kSelect] = lanewise([](u32 condition, u32 a, u32 b) { return condition ? a : b; });
   table[Op::kPerm] = lanewise([](u64 source, u32 selectors) { return permute_bytes(source, selectors); });

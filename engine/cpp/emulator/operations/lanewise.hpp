@@ -57,19 +57,33 @@ class Output {
     }
   }
 
+  // From this lane on.
+  template <std::size_t kCount>
+  void set_run(std::size_t lane, std::span<const T, kCount> values) const {
+    if constexpr (sizeof(T) == 4) {
+      std::memcpy(low_ + lane, values.data(), values.size_bytes());
+    } else {
+      for (const T value : values) set(lane++, value);
+    }
+  }
+
  private:
   u32 *low_, *high_;
 };
 
-// `Breaks` takes the function's parameters, and is nonzero in a lane that breaks the checks `kChecks`.
-template <Check kWanted, class Test>
+// `Breaks` takes the function's parameters, and is nonzero in a lane that breaks the checks `kChecks`. `IsSafe` is a
+// cheaper test for the whole wave: in place of each operand, it gets the bits that are set in any lane of it.
+template <Check kWanted, class Test, class QuickTest>
 struct Rule {
   static constexpr Check kChecks = kWanted;
   using Breaks = Test;
+  using IsSafe = QuickTest;
 };
 
-template <Check kChecks, class Breaks>
-Rule<kChecks, Breaks> rule(Breaks) {
+inline constexpr auto kNeverSure = [](auto...) { return false; };
+
+template <Check kChecks, class Breaks, class IsSafe = decltype(kNeverSure)>
+Rule<kChecks, Breaks, IsSafe> rule(Breaks, IsSafe = {}) {
   return {};
 }
 
@@ -90,7 +104,6 @@ struct Lanewise<Function, Result (Function::*)(Parameters...) const> {
                                                   std::exchange(position, position + kRowsOf<Parameters>))...});
   }
 
-  template <class... Rules>
   static void run(Wave& wave, const Instruction& instruction) {
     with_inputs(wave, instruction, [&](const auto... inputs) {
       const Output<Result> output(wave, instruction);
@@ -103,10 +116,28 @@ struct Lanewise<Function, Result (Function::*)(Parameters...) const> {
       if constexpr (kMayMakeNan) {
         if (has_nan) note_nan(wave, instruction);
       }
-      [[maybe_unused]] const auto check = [&]<class Each>(Each) {
-        const Check wanted = (instruction.fields_as<Width>().checks | Check::kDefined) & Each::kChecks;
-        const auto breaks = [&](std::size_t lane) { return u32{typename Each::Breaks{}(inputs[lane]...) != 0}; };
-        if (wanted != Check::kNone && any_bits(wave.size, breaks)) tell<Each>(wave, instruction, wanted);
+    });
+  }
+
+  // For two operands and a `Width`, which says which of the rules apply.
+  template <class... Rules>
+  static void run_checked(Wave& wave, const Instruction& instruction) {
+    const Check checks = instruction.fields_as<Width>().checks | Check::kDefined;
+    if (!has(checks, (Rules::kChecks | ...))) return run(wave, instruction);
+    with_inputs(wave, instruction, [&](const auto left, const auto right, const auto... width) {
+      const Output<Result> output(wave, instruction);
+      Result left_bits = 0, right_bits = 0;
+      for_all(wave.size, [&](std::size_t lane) {
+        left_bits |= left[lane];
+        right_bits |= right[lane];
+        output.set(lane, Function{}(left[lane], right[lane], width[lane]...));
+      });
+      const auto check = [&]<class Each>(Each) {
+        if (!has(checks, Each::kChecks) || typename Each::IsSafe{}(left_bits, right_bits, width[0]...)) return;
+        const auto breaks = [&](std::size_t lane) {
+          return u32{typename Each::Breaks{}(left[lane], right[lane], width[lane]...) != 0};
+        };
+        if (any_bits(wave.size, breaks)) tell<Each>(wave, instruction, checks & Each::kChecks);
       };
       (check(Rules{}), ...);
     });
@@ -132,18 +163,21 @@ struct Lanewise<Function, Result (Function::*)(Parameters...) const> {
   }
 };
 
-// An operation with rules has a `Width`, which says which of them apply.
 template <class Function, class... Rules>
 Implementation lanewise(Function, Rules...) {
   using Shape = Lanewise<Function>;
-  return hot<Shape::template run<Rules...>>(Shape::kOutputs, Shape::kInputs);
+  if constexpr (sizeof...(Rules) == 0) {
+    return hot<Shape::run>(Shape::kOutputs, Shape::kInputs);
+  } else {
+    return hot<Shape::template run_checked<Rules...>>(Shape::kOutputs, Shape::kInputs);
+  }
 }
 
 // For functions that gain nothing from vector instructions.
 template <class Function>
 Implementation scalar(Function) {
   using Shape = Lanewise<Function>;
-  return {Shape::template run<>, Shape::template run<>, Shape::kOutputs, Shape::kInputs};
+  return {Shape::run, Shape::run, Shape::kOutputs, Shape::kInputs};
 }
 
 // A parameter that holds an instruction's fields.

@@ -72,15 +72,12 @@ void apply_scales(const Plan& plan, const double* held, double* a, double* b) {
 }
 
 template <class F>
-u32 any_nan(const Wave& wave, std::span<const u32> rows) {
-  u32 found = 0;
-  for (std::size_t position = 0; position < rows.size(); position += kRowsOf<F>) {
-    const Row& top = wave.rows[rows[position + kRowsOf<F> - 1]];
-    constexpr i32 kInfinity = sizeof(F) == 4 ? 0x7F800000 : 0x7FF00000;
-    found |= any_bits(wave.size,
-                      [&](std::size_t lane) { return 0u - u32{static_cast<i32>(top[lane] & ~0u >> 1) > kInfinity}; });
+ROCKE_OUTLINED void note_nan(Wave& wave, const Instruction& instruction) {
+  for (std::size_t position = 0; position < instruction.inputs.size(); position += kRowsOf<F>) {
+    const Input<F> input(wave, instruction, position);
+    if (any_bits(wave.size, [&](std::size_t lane) { return u32{input[lane] != input[lane]}; })) return;
   }
-  return found;
+  wave.worker.note({MadeNan{}, wave.place(instruction)});
 }
 
 template <class F>
@@ -139,14 +136,14 @@ void matrix(Wave& wave, const Instruction& instruction) {
     multiply<1>(plan.counts, a, b, sums);
   }
 
+  u64 has_nan = 0;
+  for (std::size_t element = 0; element < plan.c.size(); ++element) has_nan |= 0 - u64{sums[element] != sums[element]};
+  if (has_nan) note_nan<F>(wave, instruction);
   for (std::size_t element = 0; element < plan.c.size(); element += 4) {
     const u64 place = plan.place_in_d(element);
     const Output<F> output(wave, instruction, place / kMaxLanes * kRowsOf<F>);
-    for (std::size_t step = 0; step < 4; ++step)
-      output.set(place % kMaxLanes + step, static_cast<F>(sums[element + step]));
-  }
-  if (any_nan<F>(wave, instruction.outputs) && !any_nan<F>(wave, instruction.inputs)) {
-    wave.worker.note({MadeNan{}, wave.place(instruction)});
+    const F four[] = {F(sums[element]), F(sums[element + 1]), F(sums[element + 2]), F(sums[element + 3])};
+    output.set_run(place % kMaxLanes, std::span(four));
   }
 }
 

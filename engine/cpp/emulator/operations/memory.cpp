@@ -6,8 +6,42 @@
 namespace rocke::emulator {
 namespace {
 
+// It is quicker to move each lane's words at once, and to sort them into rows in a second step.
+template <std::size_t kWords>
+void read_vectors(Wave& wave, const Span& span) {
+  constexpr std::size_t kBytes = 4 * kWords;
+  const Row& offsets = *span.offsets;
+  alignas(Row) std::array<u8, kBytes * kMaxLanes> gathered;
+  const u8* source = span.data + offsets[0];
+  if (!span.contiguous) {
+    for (u32 lane = 0; lane < wave.size; ++lane)
+      std::memcpy(&gathered[kBytes * lane], span.data + offsets[lane], kBytes);
+    source = gathered.data();
+  }
+  std::array<u32*, kWords> rows;
+  for (std::size_t word = 0; word < kWords; ++word) rows[word] = wave.rows[span.words[word]].data();
+  for_all(wave.size, [&](std::size_t lane) {
+    for (std::size_t word = 0; word < kWords; ++word)
+      rows[word][lane] = read_as<u32>(source + kBytes * lane + 4 * word);
+  });
+}
+
+template <std::size_t kWords>
+void write_vectors(const Wave& wave, const Span& span) {
+  std::array<const u32*, kWords> rows;
+  for (std::size_t word = 0; word < kWords; ++word) rows[word] = wave.rows[span.words[word]].data();
+  alignas(Row) std::array<u32, kWords * kMaxLanes> words;
+  for_all(wave.size, [&](std::size_t lane) {
+    for (std::size_t word = 0; word < kWords; ++word) words[kWords * lane + word] = rows[word][lane];
+  });
+  for_each(span.lanes,
+           [&](u32 lane) { std::memcpy(span.data + (*span.offsets)[lane], &words[kWords * lane], 4 * kWords); });
+}
+
 // `is_whole` says that no other span fills the rows.
 void read(Wave& wave, const Span& span, bool is_whole) {
+  if (is_whole && span.size == 8) return read_vectors<2>(wave, span);
+  if (is_whole && span.size == 16) return read_vectors<4>(wave, span);
   const Row& offsets = *span.offsets;
   for_each_piece(span.size, [&]<class T>(T, u32 word, u32 byte) {
     Row& row = wave.rows[span.words[word]];
@@ -16,6 +50,8 @@ void read(Wave& wave, const Span& span, bool is_whole) {
       for_each(span.lanes, [&](u32 lane) {
         row[lane] = (byte ? row[lane] : 0) | u32{read_as<T>(data + offsets[lane])} << 8 * byte;
       });
+    } else if (span.least == span.greatest && span.space() != Space::kPrivate) {
+      broadcast(wave, read_as<T>(data + span.least), row);
     } else if (span.contiguous && span.size == sizeof(T)) {
       data += offsets[0];
       for_all(wave.size, [&](std::size_t lane) { row[lane] = read_as<T>(data + lane * sizeof(T)); });
@@ -38,7 +74,7 @@ void access(Wave& wave, const Instruction& instruction, std::span<const u32> wor
     for_each_span(wave, instruction, lanes, 4 * word, pass ? 4 : size, [&](Span& span) {
       is_global |= span.space() == Space::kGlobal;
       span.words = &words[word];
-      wave.worker.observers.tell<Events::kAccess>(&Observer::access, wave, instruction, span);
+      announce(wave, instruction, span);
       body(span);
     });
   }
@@ -56,6 +92,8 @@ void load(Wave& wave, const Instruction& instruction) {
 
 void store(Wave& wave, const Instruction& instruction) {
   access(wave, instruction, instruction.values(), [&](const Span& span) {
+    if (span.size == 8) return write_vectors<2>(wave, span);
+    if (span.size == 16) return write_vectors<4>(wave, span);
     write(wave.size, span, span.data, [&](u32 word) -> const Row& { return wave.rows[span.words[word]]; });
   });
 }
@@ -63,7 +101,7 @@ void store(Wave& wave, const Instruction& instruction) {
 void forget(Wave& wave, const Instruction& instruction) {
   const Allocation& allocation = wave.launch.allocations[instruction.fields_as<Number>().value];
   if (allocation.space != Space::kPrivate) return;
-  wave.worker.observers.tell<Events::kAccess>(&Observer::forget, wave, allocation);
+  wave.worker.observers.tell<Events::kContents>(&Observer::forget, wave, allocation);
 }
 
 }  // namespace

@@ -70,6 +70,17 @@ inline void place(Wave& wave, Row& patched, Span& span) {
   span.data = reinterpret_cast<u8*>(reinterpret_cast<std::uintptr_t>(memory) + span.position);
 }
 
+// The waves to come mostly go on where this one ends, and the host's own prefetcher stops at each page.
+inline void prefetch_ahead([[maybe_unused]] const Span& span) {
+#if defined(__GNUC__)
+  constexpr std::uintptr_t kAhead = 2048, kLine = 64;
+  const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(span.data) + span.least + kAhead;
+  for (std::uintptr_t at = 0; at <= span.greatest - span.least; at += kLine) {
+    __builtin_prefetch(reinterpret_cast<const void*>(start + at));
+  }
+#endif
+}
+
 // Calls `body` with spans that together cover `size` bytes, from `skip` bytes after each lane's address. Lanes that are
 // out of bounds are left out, and read zeros.
 template <class Body>
@@ -107,8 +118,19 @@ void for_each_span(Wave& wave, const Instruction& instruction, Mask lanes, u32 s
     }
     lanes &= ~span.lanes;
     place(wave, patched, span);
+    if (span.contiguous && allocation.space == Space::kGlobal) prefetch_ahead(span);
     body(span);
   }
+}
+
+// Tells the observers of an access that is about to be made.
+inline void announce(Wave& wave, const Instruction& instruction, const Span& span) {
+  const Observers& observers = wave.worker.observers;
+  const Allocation& allocation = *span.allocation;
+  if (allocation.watched) observers.tell<Events::kAccess>(&Observer::access, wave, instruction, span);
+  const bool is_written = allocation.space == Space::kLds ? wave.group.is_written[allocation.array]
+                                                          : allocation.space == Space::kGlobal && !allocation.written;
+  if (!is_written || wave.marked_rows) observers.tell<Events::kContents>(&Observer::moves, wave, instruction, span);
 }
 
 // The lanes whose descriptor lets the first `bytes` bytes through.

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rocke.core.ir import I32, IRBuilder, PtrType, Type, Value
 from rocke.helpers.spec import ceil_div
+from rocke.unwritten import empty
 
 Run = Callable[..., None]
 
@@ -22,8 +23,8 @@ def random(dtype: str, *shape: int, seed: int = 0) -> NDArray[Any]:
 
 
 def unwritten(dtype: str, *shape: int) -> NDArray[Any]:
-    """An output in which a value that the kernel misses stays NaN."""
-    return np.full(shape, np.nan, NUMPY_TYPES[dtype])
+    """An output, as `device.empty` gives it."""
+    return empty(shape, NUMPY_TYPES[dtype])
 
 
 def blocks(count: int, per_block: int) -> int:

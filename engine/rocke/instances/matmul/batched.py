@@ -5,14 +5,16 @@ A stride of 0 shares an operand, such as a layer's weights, among the whole batc
 
 from typing import Any
 
+import numpy as np
+
 from rocke import Family, IRBuilder, KernelDef
 from rocke.data.targets import DEFAULT_TARGETS
 from rocke.instances.common import NO_SPILLS, Run, destination, size, source
 from rocke.instances.matmul.loaders import Matrix
 from rocke.instances.matmul.main_loop import Workgroup
-from rocke.instances.matmul.operands import junk_like, operand, product, shapes, spread
+from rocke.instances.matmul.operands import operand, output_like, product, shapes, spread
 from rocke.instances.matmul.tiles import Tile, accumulator, common_dtypes, launch_shape, longest_run, quarter
-from rocke.instances.parts.data import assert_equal
+from rocke.instances.parts.data import JUNK, assert_equal
 
 
 def build(arch: str, dtype: str, tile: Tile, buffers: int) -> KernelDef:
@@ -34,7 +36,8 @@ def check(run: Run, arch: str, dtype: str, tile: Tile, buffers: int) -> None:
         a, b = operand(arch, dtype, batch, m, k), operand(arch, dtype, weights, n, k)
         stride_a, stride_b, stride_c = m * k + 16400, n * k + 16448, m * n + 16411
         expected = spread(product(a, b, accumulator(dtype).name), stride_c)
-        c = junk_like(expected)
+        c = output_like(expected)
+        c[np.arange(c.size) % stride_c >= m * n] = JUNK
         arrays = spread(a.memory, stride_a), spread(b.memory, stride_b), c
         run(
             *arrays,

@@ -17,7 +17,7 @@ from rocke.helpers.tiling.registers import lane_of
 from rocke.instances.common import NO_SPILLS, Run, blocks, destination, size, source
 from rocke.instances.matmul.loaders import Matrix
 from rocke.instances.matmul.main_loop import Workgroup
-from rocke.instances.matmul.operands import Operand, junk_like, operand, product
+from rocke.instances.matmul.operands import Operand, operand, output_like, product
 from rocke.instances.matmul.tiles import launch_shape
 from rocke.instances.parts.data import assert_equal
 
@@ -80,7 +80,7 @@ def check(run: Run, arch: str, dtype: str, b_dtype: str, atom: int = 16, block: 
             scaled(arch, b_dtype, n, k, block, scale),
         )
         expected = product(a, b, "f32")
-        c = junk_like(expected)
+        c = output_like(expected)
         shape = launch_shape(arch, (2 * atom, 2 * atom), m, n)
         run(a.memory, b.memory, a_scales, b_scales, c, m, n, k, a_scales.shape[1], **shape)
         assert_equal(c, expected)

@@ -17,7 +17,7 @@ from rocke.data.targets import DEFAULT_TARGETS
 from rocke.instances.common import NO_SPILLS, Run, destination, linear, size, source, split
 from rocke.instances.matmul.loaders import Matrix, gathering, read_run
 from rocke.instances.matmul.main_loop import Workgroup
-from rocke.instances.matmul.operands import junk_like, operand, rounded
+from rocke.instances.matmul.operands import operand, output_like, rounded
 from rocke.instances.matmul.tiles import accumulator, common_dtypes, launch_shape, longest_run, quarter
 from rocke.instances.parts.data import assert_equal
 
@@ -75,7 +75,7 @@ def check(run: Run, arch: str, dtype: str, window: Pair, buffers: int) -> None:
         if dtype != "i8":  # a pixel that the stride skips must not be read, even to be multiplied by zero
             numbers = 1 + np.arange(batch * math.prod(extent)).reshape(batch, *extent, 1)
             images.memory[np.isin(numbers[..., 0], patches(numbers, window, *geometry), invert=True)] = np.nan
-        out, sizes = junk_like(expected), itertools.chain(extent, expected.shape[1:3], *geometry)
+        out, sizes = output_like(expected), itertools.chain(extent, expected.shape[1:3], *geometry)
         shape = launch_shape(arch, TILE, out.size // n, n)
         run(images.memory, filters.memory, out, batch, n, channels, *sizes, **shape)
         assert_equal(out, expected)

@@ -12,7 +12,7 @@ from rocke.helpers import tiling as t
 from rocke.instances.common import NO_SPILLS, Run, destination, source
 from rocke.instances.matmul.loaders import Loader, Matrix, Origin
 from rocke.instances.matmul.main_loop import Workgroup
-from rocke.instances.matmul.operands import junk_like, operand, product
+from rocke.instances.matmul.operands import operand, output_like, product
 from rocke.instances.matmul.tiles import accumulator, instructions, launch_shape, quarter
 from rocke.instances.parts.data import assert_equal
 
@@ -49,7 +49,7 @@ def check(
     m, n, k = shape
     a, b = operand(arch, dtype, m, k), operand(arch, b_dtype or dtype, n, k)
     expected = product(a, b, accumulator(dtype).name)
-    c = junk_like(expected)
+    c = output_like(expected)
     run(a.memory, b.memory, c, **launch_shape(arch, (tile, tile), m, n))
     assert_equal(c, expected)
 

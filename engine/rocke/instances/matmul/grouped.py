@@ -15,7 +15,7 @@ from rocke.helpers.elements import load
 from rocke.instances.common import NO_SPILLS, Run, destination, linear, one_text, source
 from rocke.instances.matmul.loaders import Matrix
 from rocke.instances.matmul.main_loop import Workgroup
-from rocke.instances.matmul.operands import junk_like, operand, product, shapes
+from rocke.instances.matmul.operands import operand, output_like, product, shapes
 from rocke.instances.matmul.tiles import Tile, accumulator, common_dtypes, launch_shape, longest_run, quarter
 from rocke.instances.parts import ragged
 from rocke.instances.parts.data import Array, assert_equal
@@ -60,7 +60,7 @@ def check(run: Run, arch: str, dtype: str, tile: Tile, buffers: int) -> None:
     pairs = [(operand(arch, dtype, m, k), operand(arch, dtype, n, k)) for m, n, k in sizes]
     a, b = (np.concatenate([each.memory.ravel() for each in side]) for side in zip(*pairs, strict=True))
     expected = np.concatenate([product(*pair, accumulator(dtype).name).ravel() for pair in pairs])
-    c, (table, workgroups) = junk_like(expected), group_table(sizes, tile, dtype)
+    c, (table, workgroups) = output_like(expected), group_table(sizes, tile, dtype)
     run(a, b, c, table, len(table), grid=workgroups, block=launch_shape(arch, tile, 1, 1)["block"])
     assert_equal(c, expected)
 

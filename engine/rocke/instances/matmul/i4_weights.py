@@ -11,7 +11,7 @@ from rocke.data.targets import DEFAULT_TARGETS
 from rocke.instances.common import NO_SPILLS, Run, blocks, destination, linear, size, source
 from rocke.instances.matmul.loaders import Matrix, gathering, read_run
 from rocke.instances.matmul.main_loop import Workgroup
-from rocke.instances.matmul.operands import junk_like, operand, product, shapes
+from rocke.instances.matmul.operands import operand, output_like, product, shapes
 from rocke.instances.matmul.tiles import launch_shape, quarter
 from rocke.instances.parts.data import assert_equal
 
@@ -58,7 +58,7 @@ def check(run: Run, arch: str, dtype: str, group: int) -> None:
         scales = operand(arch, dtype, n, groups)
         weights = (codes.values - ZERO_POINT) * np.repeat(scales.values, group, axis=1)[:, :k]
         expected = product(a, codes._replace(values=weights), dtype)
-        c = junk_like(expected)
+        c = output_like(expected)
         run(a.memory, codes.memory, scales.memory, c, m, n, k, groups, **launch_shape(arch, TILE, m, n))
         assert_equal(c, expected)
 

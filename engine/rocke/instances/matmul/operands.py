@@ -11,6 +11,7 @@ from rocke.data.targets import TARGETS
 from rocke.instances.matmul.tiles import accumulator, longest_run
 from rocke.instances.parts.data import JUNK
 from rocke.runtime.launch import FLOATS, FP8
+from rocke.unwritten import empty
 
 _NUMPY_TYPES: dict[str, Any] = {
     **FLOATS,
@@ -59,8 +60,8 @@ def rounded(values: NDArray[Any], dtype: str) -> NDArray[Any]:
     return values.astype(_NUMPY_TYPES[dtype])
 
 
-def junk_like(array: NDArray[Any]) -> NDArray[Any]:
-    return np.full_like(array, JUNK)
+def output_like(array: NDArray[Any]) -> NDArray[Any]:
+    return empty(array.shape, array.dtype)
 
 
 def spread(array: NDArray[Any], stride: int) -> NDArray[Any]:

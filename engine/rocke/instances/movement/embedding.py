@@ -40,7 +40,7 @@ def build(arch: str, dtype: str, id_type: str) -> KernelDef:
 def check(run: Run, arch: str, dtype: str, id_type: str) -> None:
     """The table is over 4 GiB, of which only the pages that are looked up are ever touched."""
     for shape in shapes(arch, "wave", full_vector(dtype)):
-        expected, out = shape.random(dtype), shape.junk(NUMPY_TYPES[dtype])
+        expected, out = shape.random(dtype), shape.output(NUMPY_TYPES[dtype])
         height = FOUR_GIB // (shape.pitch * out.itemsize) + 100
         ids = np.resize([height - 1, -1, 0, height // 2, *range(height - 60, height - 3, 3)], shape.rows)
         rows = np.zeros((height, shape.pitch), out.dtype)

@@ -15,6 +15,7 @@ from rocke.instances.common import Run, blocks, linear, random, size, split
 from rocke.instances.parts.access import Span, Sweep, advance
 from rocke.instances.parts.data import JUNK, Array, ragged_count
 from rocke.instances.parts.teams import Team
+from rocke.unwritten import empty
 
 Threads = int | Literal["wave"]
 BLOCK_OF_WAVES = 256
@@ -73,8 +74,11 @@ class Shape(NamedTuple):
         padded[:, : self.columns] = matrix
         return padded.ravel()[: padded.size - self.pitch + self.columns].copy()
 
-    def junk(self, dtype: DTypeLike) -> Array:
-        return self.pad(np.full((self.rows, self.columns), JUNK, dtype))
+    def output(self, dtype: DTypeLike) -> Array:
+        """Laid out as by `pad`, with the rows unwritten."""
+        memory = empty((self.rows - 1) * self.pitch + self.columns, dtype)
+        memory[np.arange(memory.size) % self.pitch >= self.columns] = JUNK
+        return memory
 
     def launch(self, run: Run, *arguments: object) -> None:
         grid = blocks(self.rows, self.block // self.team)

@@ -70,7 +70,7 @@ def build(arch: str, dtype: str, method: str, threads: Threads) -> KernelDef:
 def check(run: Run, arch: str, dtype: str, method: str, threads: Threads) -> None:
     epsilon = 0.01
     for shape in shapes(arch, threads, full_vector(dtype)):
-        x, out = shape.random(dtype), shape.junk(NUMPY_TYPES[dtype])
+        x, out = shape.random(dtype), shape.output(NUMPY_TYPES[dtype])
         x[1] += 3
         gamma, beta = (random(dtype, shape.columns, seed=seed) for seed in (1, 2))
         means, scales = unwritten("f32", shape.rows, 1), unwritten("f32", shape.rows, 1)

@@ -61,7 +61,7 @@ def build(arch: str, code: str, dtype: str, threads: Threads) -> KernelDef:
 def check(run: Run, arch: str, code: str, dtype: str, threads: Threads) -> None:
     """Every step is one correctly rounded operation in f32, so the codes must be exact."""
     for shape in shapes(arch, threads, full_vector(dtype)):
-        x, out = shape.random(dtype), shape.junk(numpy_type(arch, code))
+        x, out = shape.random(dtype), shape.output(numpy_type(arch, code))
         x[0], x[1] = 0, abs(x[1])
         scales, zero_points = unwritten("f32", shape.rows, 1), np.full((shape.rows, 1), JUNK, np.uint8)
         shape.launch(run, shape.pad(x), out, scales, *[zero_points] * (code == "u8"))

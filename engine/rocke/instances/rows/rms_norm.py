@@ -44,7 +44,7 @@ def check(run: Run, arch: str, dtype: str, threads: Threads, fused: bool) -> Non
     for shape in shapes(arch, threads, full_vector(dtype)):
         terms = [shape.random(dtype, seed) for seed in range(1 + fused)]
         matrices, gamma = [shape.pad(term) for term in terms], random(dtype, shape.columns)
-        out = shape.junk(gamma.dtype)
+        out = shape.output(gamma.dtype)
         shape.launch(run, *matrices, gamma, out, epsilon)
         total = np.array(terms, np.float32).sum(axis=0)
         stored = total.astype(out.dtype)

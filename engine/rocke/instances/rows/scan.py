@@ -60,7 +60,7 @@ def check(run: Run, arch: str, dtype: str, threads: int, exclusive: bool) -> Non
         # Sums of 64ths are exact in f32, in any order.
         steps = np.round(64 * shape.random("f32"))
         x = steps.astype(np.int32) if dtype == "i32" else (steps / 64).astype(NUMPY_TYPES[dtype])
-        out = shape.junk(x.dtype)
+        out = shape.output(x.dtype)
         shape.launch(run, shape.pad(x), out)
         assert_equal(out, shape.pad(np.cumsum(exact(x), axis=1) - exclusive * exact(x)).astype(x.dtype))
 

@@ -47,7 +47,7 @@ def build(arch: str, dtype: str, threads: Threads, log: bool) -> KernelDef:
 
 def check(run: Run, arch: str, dtype: str, threads: Threads, log: bool) -> None:
     for shape in shapes(arch, threads, full_vector(dtype)):
-        x, out = shape.random(dtype), shape.junk(NUMPY_TYPES[dtype])
+        x, out = shape.random(dtype), shape.output(NUMPY_TYPES[dtype])
         # Softmax is the same for any shift, so only rows that would overflow or vanish show a wrong maximum.
         x[0] -= 120
         x[1, : shape.columns // 2] = -np.inf

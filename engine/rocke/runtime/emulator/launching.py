@@ -11,6 +11,7 @@ from rocke.data.executor.findings import Finding, Outcome
 from rocke.data.executor.machine import Extent, Request
 from rocke.data.targets import workgroups_per_unit
 
+from ..device import SEEDS
 from ..errors import KernelFault, Unsupported
 from ..launch import Launch
 from . import report
@@ -34,7 +35,7 @@ class Launching:
         self.launch = launch
         if not isinstance(device.step_limit, int) or device.step_limit < 1:
             raise ValueError(f"the step limit is a positive integer, but is {device.step_limit!r}")
-        if device.schedule is not None and (not isinstance(device.schedule, int) or not 0 <= device.schedule < 1 << 64):
+        if device.schedule is not None and (not isinstance(device.schedule, int) or device.schedule not in SEEDS):
             raise ValueError(f"a schedule is None or an integer from 0 to 2**64 - 1, but is {device.schedule!r}")
         if math.prod(launch.grid) >= 1 << 32:
             raise Unsupported(f"the emulator does not model a grid of 2**32 or more workgroups, such as {launch.grid}")

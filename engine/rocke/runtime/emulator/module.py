@@ -22,6 +22,11 @@ class EmulatedModule:
         self._front_ends: dict[str, FrontEnd] = {}
         self._variables: dict[tuple[FrontEnd | None, str], NDArray[Any]] = {}
 
+    @property
+    def has_state(self) -> bool:
+        """Whether a launch may have left something behind in it."""
+        return any(front_end is None for front_end, _ in self._variables)
+
     def front_end(self, name: str | None) -> FrontEnd:
         """The instance of a template may need a compilation of its own."""
         text = mentioning(self.source.text, name) if self.source.lang == "hip" else self.source.text

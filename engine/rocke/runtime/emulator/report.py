@@ -17,7 +17,9 @@ from .scene import Scene
 
 _NOT_MODELLED: dict[type, str] = {
     findings.PartialWave: "a matrix instruction, transposing read or lane swap in a wave with inactive lanes",
-    findings.UnequalHalves: "a WMMA whose inputs differ between the wave's halves, which RDNA3 requires to be equal",
+    findings.UnequalHalves: (
+        "a WMMA whose inputs differ between the two halves of the wave, which RDNA3 requires to be equal"
+    ),
     findings.UnorderedIndex: "a sparse matrix instruction with a pair of index fields that does not increase",
     findings.TooManyEvents: "a launch with more than 2**26 distinct accesses to memory that it also writes",
     findings.TooManyResident: "so many workgroups that wait for one another, whose state needs more than 2 GiB",

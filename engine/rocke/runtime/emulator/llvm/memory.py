@@ -153,6 +153,7 @@ def _copy(context: Context, target: Value, source: Value, length: Value) -> None
 def _may_overlap(context: Context, target: Value, source: Value) -> bool:
     """Unoptimised text copies every struct to and from locals, where the test would only cost time."""
     one, other = context.object_of(target.rows), context.object_of(source.rows)
+    kinds = {each.kind for each in (one, other) if each}
     if target.type.bits != source.type.bits:
         return False
-    return one is other or all(each is None or each.kind != "private" for each in (one, other))
+    return one is other or kinds <= {"parameter", "global"} or (None in (one, other) and "private" not in kinds)

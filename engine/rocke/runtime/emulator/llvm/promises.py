@@ -32,8 +32,8 @@ def keeping_promises(context: Context, result: Value) -> Value:
     if not instruction.notes:
         return result
     callee = instruction.detail.data if instruction.opcode == "call" else None
-    if isinstance(callee, str) and callee.startswith("llvm."):
-        return result  # what is said of an intrinsic follows from the launch or from its operands
+    if (isinstance(callee, str) and callee.startswith("llvm.")) or "!invariant.load" in instruction.notes:
+        return result  # what is said of an intrinsic or of the dispatch packet follows from the launch
     result = keeping_attributes(context, result, instruction.notes)
     result = _keeping_ranges(context, result, context.note("!range"))
     if "!nonnull" in instruction.notes and result.type.kind == "ptr":

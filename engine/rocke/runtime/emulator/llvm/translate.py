@@ -53,10 +53,25 @@ class Translator:
         self.shapes: dict[Function, Shape] = {}
         self.active: list[Function] = []
         self.translated = 0
+        self.sizes: dict[Function, int] = {}
+
+    def inlined_size(self, function: Function, depth: int = 0) -> int:
+        """Its instructions, with those of its direct calls. Recursion counts as nothing, since `inline` refuses it."""
+        if function not in self.sizes and depth <= DEEPEST_CALLS:
+            self.sizes[function] = 0
+            instructions = [each for block in function.blocks.values() for each in block]
+            names = [
+                each.detail.data for each in instructions if each.opcode == "call" and each.detail.kind == "global"
+            ]
+            callees = filter(None, map(self.context.module.functions.get, names))
+            self.sizes[function] = len(instructions) + sum(self.inlined_size(each, depth + 1) for each in callees)
+        return self.sizes.get(function, 0)
 
     def inline(self, function: Function, arguments: Sequence[Value], caller: Site | None) -> Value:
         if function in self.active or len(self.active) == DEEPEST_CALLS:
             self.context.unsupported(f"recursion, or calls more than {DEEPEST_CALLS} deep, in @{function.name}")
+        if self.inlined_size(function) > MOST_ROWS:
+            self.context.unsupported(f"a kernel of more than {MOST_ROWS:,} values, with its calls inlined")
         if function not in self.shapes:
             mark_lifetimes(function, self.zeroes_locals)
             self.shapes[function] = Shape(self.context, function)

@@ -43,9 +43,13 @@ def _advance_by(code: Code, address: Rows, distance: int) -> Rows:
     integers = Integers(code, types.integer(32 * len(address)))
     if (known := code.value_of(address)) is not None:
         return integers.number(known + distance)
-    if code.known.get(address[-1]) == LDS_APERTURE and len(address) == 2 and 0 <= distance <= WORD >> 1:
+    if not distance:
+        return address
+    if len(address) == 1 or distance > WORD >> 1:
+        return integers.apply("add", address, integers.number(distance))
+    if code.known.get(address[1]) == LDS_APERTURE:
         return code.word(address[0]).plus(distance).row, address[1]
-    return integers.apply("add", address, integers.number(distance)) if distance else address
+    return code.compute("index.64", (*address, code.constant(distance)), 2, 0)
 
 
 def displace(code: Code, pointer: Value, offset: int) -> Value:
