@@ -14,6 +14,9 @@ from pytest_rocke.plugin.usage import engine_is_loaded, for_this_run
 if TYPE_CHECKING:
     pass
 
+if TYPE_CHECKING:
+    from pytest_rocke.plugin.launches import Launches
+
 _LAUNCHES: pytest.StashKey[Launches] = pytest.StashKey()
 _ALLOWED = pytest.StashKey[Counter[str]]()
 
