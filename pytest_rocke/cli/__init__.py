@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from types import ModuleType
 
 COMMANDS = {
+    "run": "run a HIP program or a Python script on the emulator, with every check",
     "audit": "prove from receipts that every test ran somewhere, exactly once",
     "compare": "list the failures that are new, fixed and common between two runs",
     "goldens": "prune the goldens that a complete, green run did not use",

@@ -31,9 +31,13 @@ def current() -> tuple[Listener, ...]:
     return tuple(_LISTENERS)
 
 
+def add(listener: Listener) -> None:
+    _LISTENERS.append(listener)
+
+
 @contextlib.contextmanager
 def listening(listener: Listener) -> Iterator[None]:
-    _LISTENERS.append(listener)
+    add(listener)
     try:
         yield
     finally:

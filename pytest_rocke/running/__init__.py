@@ -1,0 +1,1 @@
+"""What `rocke run` does around a program: its environment, its processes and its receipt."""

@@ -1,0 +1,86 @@
+"""Run a program, and leave none of its processes behind."""
+
+import contextlib
+import ctypes
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+_SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
+_GRACE = 5.0  # seconds for which a process may outlive a program that ended by itself
+_POLL = 0.005
+
+
+class Ending(NamedTuple):
+    status: int  # negative for a signal
+    stragglers: int  # processes that outlived the program, and were killed
+    interruption: int  # the signal that we were sent, if any
+
+
+def supervise(command: Sequence[str], environment: Mapping[str, str]) -> Ending:
+    """This process adopts the program's orphans, so it must have no children of its own that should live on.
+
+    Raises OSError if the program cannot start.
+    """
+    control = ctypes.CDLL(None).prctl
+    control(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    program = subprocess.Popen(
+        command,
+        env=environment,
+        close_fds=False,  # as for make's job server
+        preexec_fn=lambda: control(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0),
+    )
+    received = [0]
+
+    def pass_on(number: int, _: object) -> None:
+        received.append(number)
+        if number != signal.SIGINT or not _is_in_foreground():  # or the terminal has told the program too
+            program.send_signal(number)
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, pass_on)
+    status = program.wait()
+    deadline = time.monotonic() + (_GRACE if status >= 0 else 0)
+    while _has_children() and time.monotonic() < deadline and not received[-1]:
+        time.sleep(_POLL)
+    return Ending(status, _kill_children(), received[-1])
+
+
+def _is_in_foreground() -> bool:
+    with contextlib.suppress(OSError), Path("/dev/tty").open("rb", buffering=0) as terminal:
+        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    return False
+
+
+def _has_children() -> bool:
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    except ChildProcessError:
+        return False
+    return True
+
+
+def _kill_children() -> int:
+    """The children of each become ours in turn."""
+    killed = set()
+    while _has_children():
+        for child in _children():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(child, signal.SIGKILL)
+            killed.add(child)
+        time.sleep(_POLL)
+    return len(killed)
+
+
+def _children() -> Iterator[int]:
+    for file in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError, ValueError):
+            _state, parent, *_ = file.read_bytes().rpartition(b")")[2].split()
+            if int(parent) == os.getpid():
+                yield int(file.parent.name)
