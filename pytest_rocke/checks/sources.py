@@ -28,7 +28,7 @@ def source_of(case: Case) -> Source | None:
     """None if the case is a KernelDef."""
     built = case.kernel
     if not isinstance(built, str | Path):
-        return built if isinstance(built, Source) else None
+        return built.with_flags_attached() if isinstance(built, Source) else None
     if _LLVM_KERNEL.search(text := _as_written(built)):
         return Source("llvm", text)
     return Source("hip", including(built) if isinstance(built, Path) else text)

@@ -5,7 +5,7 @@ import importlib
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
@@ -17,6 +17,7 @@ from rocke.core.ir import KernelDef
 from rocke.data.flavors import FLAVORS
 from rocke.data.targets import TARGETS
 from rocke.requirements import MissingRequirement
+from rocke.toolchain import hip_flags
 from rocke.toolchain.texts import including as including
 from rocke.toolchain.texts import read_source
 
@@ -39,6 +40,13 @@ class Source(NamedTuple):
     text: str
     name: str | None = None  # picks among several kernels
     flavor: str | None = None  # of LLVM text, where known; for HIP, the compiler to use
+    flags: Sequence[str] = ()  # for HIP, such as -DN=4
+
+    def with_flags_attached(self) -> "Source":
+        """The same source, whose text alone says all that a compiler needs."""
+        if self.flags and self.lang != "hip":
+            raise ValueError("flags are for HIP source; LLVM text takes none")
+        return self._replace(text=hip_flags.attach(self.text, self.flags), flags=())
 
 
 def number_in_environment(variable: str, meaning: str) -> int | None:
@@ -143,9 +151,17 @@ class Device(ABC):
         """Load anyone's AMDGPU LLVM IR, or its file; `name` picks among several kernels."""
         return self.load_source(Source("llvm", read_source(text) if isinstance(text, Path) else text, name))
 
-    def load_hip(self, source: str | Path, name: str | None = None) -> "Run":
-        """Load anyone's HIP source, or its file; `name` picks among several kernels, or is like `sum<float, 256>`."""
-        return self.load_source(Source("hip", including(source) if isinstance(source, Path) else source, name))
+    def load_hip(self, source: str | Path, name: str | None = None, flags: Sequence[str] | Path = ()) -> "Run":
+        """Load anyone's HIP source, or its file; `name` picks among several kernels, or is like `sum<float, 256>`.
+
+        `flags` are the compiler's, or the path of a compile_commands.json that has those of the file.
+        """
+        if isinstance(flags, Path):
+            if not isinstance(source, Path):
+                raise TypeError(f"to find its flags in {flags}, give the source as a Path")
+            flags = hip_flags.recorded_for(source, flags)
+        text = including(source) if isinstance(source, Path) else source
+        return self.load_source(Source("hip", text, name, flags=flags))
 
     def load_triton(self, function: Any) -> "TritonKernel":
         """Load a `@triton.jit` function, to be launched as `kernel[grid](...)` with NumPy arrays."""
@@ -162,6 +178,7 @@ class Device(ABC):
             raise TypeError(f"load_{source.lang} takes a str or a Path, but got {type(source.text).__name__}")
         if _FILE_NAME.fullmatch(source.text):
             raise ValueError(f"a str is the kernel's text itself; for a file, give Path({source.text!r})")
+        source = source.with_flags_attached()
         with self.noting_faults():
             executable = self.prepare(source)
         return Run(self, executable, executable.signature, Module(self, source, executable))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rocke.data.targets import TARGETS
 
-from . import cache, inputs, process, servers, steps
+from . import cache, hip_flags, hip_headers, inputs, process, servers, steps
 from .code_object import CodeObject
 from .texts import encoded
 from .tools import Tool
@@ -126,7 +126,11 @@ class Toolchain:
 
     def _front_end(self, source: str, arch: str, flags: Sequence[str]) -> str:
         clang = self._require_clang()
-        key = self.key("front end", source, arch, flags, str(steps.HEADERS), process.include_variables())
+        headers = hip_headers.current()
+        if not headers.suits(self.flavor):
+            raise CompileError(Verdict("cannot_judge", f"{headers} do not compile with {clang}"))
+        flags = (*flags, *hip_flags.carried_by(source))
+        key = self.key("front end", source, arch, flags, headers.search, process.include_variables())
         known = cache.current().get(key)
         if known and inputs.still_hold(known["inputs"]):
             return str(known["text"])

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from rocke.data.flavors import TRIPLE
 
-from . import inputs, janitor, servers, settings
+from . import hip_headers, inputs, janitor, servers, settings
 from .code_object import undefined_symbols
 from .process import Outcome
 from .texts import without_comments
@@ -25,12 +25,11 @@ TRACEABLE = (
     "-ftrivial-auto-var-init=zero",  # the emulator takes these stores for marks of where each local is declared
 )
 
-# Our own <hip/...>. Where clang finds a ROCm newer than 3.5, it wraps the C++ headers in a way that needs ROCm's.
-HEADERS = Path(__file__).with_name("include")
-OWN_HEADERS = ("-nogpuinc", "--hip-version=3.5.0", "-isystem", str(HEADERS))
+HEADERS = hip_headers.OWN.folder
+OWN_HEADERS = hip_headers.OWN.search
 
 _COMMON = ("--no-default-config", "-nogpulib", "-fno-crash-diagnostics", "-w")
-_HIP = ("-x", "hip", "--cuda-device-only", *OWN_HEADERS, "--no-gpu-bundle-output", "-fuse-cuid=none")
+_HIP = ("-x", "hip", "--cuda-device-only", "--no-gpu-bundle-output", "-fuse-cuid=none")
 _UNTOUCHED_IR = ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
 _OWN_KEYWORDS = re.compile(rb"__attribute__ *\(\( *(global|device)\b")
 _DECLARATION = re.compile(r"\b(declare|external|extern_weak)\b")
@@ -55,17 +54,18 @@ def front_end(clang: Tool, folder: Path, arch: str, flags: Sequence[str]) -> tup
     rule = folder / "headers"
     rule.touch()  # a wrapper script may not pass the request on
     listing = _to_front_end("-dependency-file", rule.name, "-MT", "kernel.ll", "-sys-header-deps")
-    arguments = (*_hip(arch, flags), *listing, "kernel.hip")
     # As under hipRTC, the language needs no #include. Text that spells the keywords itself is spared the cost.
     is_bare = _OWN_KEYWORDS.search(without_comments((folder / "kernel.hip").read_bytes()))
-    implied = [] if is_bare else ["-include", "hip/hip_runtime.h"]
+    headers = hip_headers.current()
+    implied = [] if is_bare else [*headers.prelude, "-include", "hip/hip_runtime.h"]
+    arguments = (*_hip(arch, flags), *listing, "kernel.hip")
     try:
-        text = _clang(clang, folder, arch, *arguments, *implied, output="kernel.ll")
+        text = _clang(clang, folder, arch, *implied, *arguments, output="kernel.ll")
     except CompileError as error:
-        if is_bare or error.verdict.failure != "error":
+        if is_bare or headers.version or error.verdict.failure != "error":
             raise
         implied += ["-include", "hip/detail/standard_library.h"]
-        text = _clang(clang, folder, arch, *arguments, *implied, output="kernel.ll")
+        text = _clang(clang, folder, arch, *implied, *arguments, output="kernel.ll")
     return text.decode(errors="replace"), inputs.listed_in(rule.read_bytes())
 
 
@@ -77,7 +77,7 @@ def search_path(clang: Tool, folder: Path, arch: str, flags: Sequence[str]) -> l
 
 
 def _hip(arch: str, flags: Sequence[str]) -> tuple[str, ...]:
-    return *_HIP, f"--offload-arch={arch}", *_UNTOUCHED_IR, *flags
+    return *_HIP, *hip_headers.current().search, f"--offload-arch={arch}", *_UNTOUCHED_IR, *flags
 
 
 def _to_front_end(*words: str) -> list[str]:

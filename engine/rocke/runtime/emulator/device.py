@@ -9,7 +9,7 @@ from rocke.core import extension
 from rocke.data.flavors import DEFAULT_FLAVOR, FLAVORS
 from rocke.data.targets import compiler_knows
 from rocke.requirements import MissingRequirement
-from rocke.toolchain import CompileError, find_compiler
+from rocke.toolchain import CompileError, find_compiler, hip_headers
 
 from ..allowances import Allowance
 from ..device import Device, Executable, Source, number_in_environment
@@ -69,7 +69,8 @@ class Emulator(Device):
     def _compile(self, source: Source) -> str:
         """With the named flavor's clang, or else the newest one: it knows the most builtins."""
         known = [flavor for flavor in reversed(FLAVORS) if compiler_knows(flavor, self.arch)]
-        flavors = [source.flavor] if source.flavor else known
+        suited = list(filter(hip_headers.current().suits, known)) or known
+        flavors = [source.flavor] if source.flavor else suited
         toolchains = (toolchain for toolchain in map(find_compiler, flavors) if toolchain.clang)
         fallback = DEFAULT_FLAVOR if DEFAULT_FLAVOR in flavors else flavors[-1]
         toolchain = next(toolchains, None) or find_compiler(fallback)
