@@ -41,22 +41,22 @@ __ROCKE_VECTOR(3, __ROCKE_EACH_3, 1)
 __ROCKE_VECTOR(4, __ROCKE_EACH_4, 4)
 
 // These are templates so that a program's own operators, as code from CUDA has them, win.
-#define __ROCKE_VECTOR_OPERATOR(sign)                                                                    \
-  template <class T, unsigned N>                                                                         \
-  __ROCKE_BOTH constexpr auto operator sign(HIP_vector_type<T, N> left, HIP_vector_type<T, N> right) {   \
-    return left.of(left, right, [](T one, T other) __attribute__((nodebug)) { return one sign other; }); \
-  }                                                                                                      \
-  template <class T, unsigned N>                                                                         \
-  __ROCKE_BOTH constexpr auto operator sign(HIP_vector_type<T, N> left, __rocke_as<T> right) {           \
-    return left sign decltype(left)(right);                                                              \
-  }                                                                                                      \
-  template <class T, unsigned N>                                                                         \
-  __ROCKE_BOTH constexpr auto operator sign(__rocke_as<T> left, HIP_vector_type<T, N> right) {           \
-    return decltype(right)(left) sign right;                                                             \
-  }                                                                                                      \
-  template <class T, unsigned N, class Other>                                                            \
-  __ROCKE_BOTH constexpr auto& operator sign## = (HIP_vector_type<T, N> & left, Other right) {           \
-    return left = left sign right;                                                                       \
+#define __ROCKE_VECTOR_OPERATOR(sign)                                                                            \
+  template <class T, unsigned kCount>                                                                            \
+  __ROCKE_BOTH constexpr auto operator sign(HIP_vector_type<T, kCount> left, HIP_vector_type<T, kCount> right) { \
+    return left.of(left, right, [](T one, T other) __attribute__((nodebug)) { return one sign other; });         \
+  }                                                                                                              \
+  template <class T, unsigned kCount>                                                                            \
+  __ROCKE_BOTH constexpr auto operator sign(HIP_vector_type<T, kCount> left, __rocke_as<T> right) {              \
+    return left sign decltype(left)(right);                                                                      \
+  }                                                                                                              \
+  template <class T, unsigned kCount>                                                                            \
+  __ROCKE_BOTH constexpr auto operator sign(__rocke_as<T> left, HIP_vector_type<T, kCount> right) {              \
+    return decltype(right)(left) sign right;                                                                     \
+  }                                                                                                              \
+  template <class T, unsigned kCount, class Other>                                                               \
+  __ROCKE_BOTH constexpr auto& operator sign## = (HIP_vector_type<T, kCount> & left, Other right) {              \
+    return left = left sign right;                                                                               \
   }
 
 __ROCKE_VECTOR_OPERATOR(+)
@@ -67,20 +67,20 @@ __ROCKE_VECTOR_OPERATOR(&)
 __ROCKE_VECTOR_OPERATOR(|)
 __ROCKE_VECTOR_OPERATOR(^)
 
-template <class T, unsigned N>
-__ROCKE_BOTH constexpr auto operator-(HIP_vector_type<T, N> vector) {
+template <class T, unsigned kCount>
+__ROCKE_BOTH constexpr auto operator-(HIP_vector_type<T, kCount> vector) {
   return vector * T(-1);
 }
 
-template <class T, unsigned N>
-__ROCKE_BOTH bool operator==(HIP_vector_type<T, N> left, HIP_vector_type<T, N> right) {
+template <class T, unsigned kCount>
+__ROCKE_BOTH bool operator==(HIP_vector_type<T, kCount> left, HIP_vector_type<T, kCount> right) {
   bool equal = true;
   left.of(left, right, [&](T one, T other) __attribute__((nodebug)) { return equal &= one == other; });
   return equal;
 }
 
-template <class T, unsigned N>
-__ROCKE_BOTH bool operator!=(HIP_vector_type<T, N> left, HIP_vector_type<T, N> right) {
+template <class T, unsigned kCount>
+__ROCKE_BOTH bool operator!=(HIP_vector_type<T, kCount> left, HIP_vector_type<T, kCount> right) {
   return !(left == right);
 }
 
