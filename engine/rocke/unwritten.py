@@ -24,10 +24,25 @@ class Storage(np.ndarray[Any, Any]):
     filler: NDArray[np.uint8]  # repeats
     unit: int  # if the host has changed any of so many bytes, it has written them all
 
+    @classmethod
+    def over(cls, buffer: Any, element: np.dtype[Any]) -> "Storage":
+        """Fills the buffer, and counts all of it as unwritten."""
+        storage = cls(len(buffer), np.uint8, buffer)
+        nan = _NANS.get(element.name)
+        storage.unit = element.itemsize if nan or element.itemsize >= 4 else math.lcm(_BLOCK, element.itemsize)
+        storage.written = np.zeros(storage.size, np.uint8)
+        storage.filler = (
+            np.frombuffer(nan.to_bytes(storage.unit, "little") * 512, np.uint8) if nan else _irregular_bytes()
+        )
+        storage[:] = np.resize(storage.filler, storage.size)
+        return storage
+
     def refresh(self) -> None:
         """Set the flags of what the host has written."""
         changed = (np.asarray(self) != np.resize(self.filler, self.size)) & (self.written == 0)
-        self.written.reshape(-1, self.unit)[changed.reshape(-1, self.unit).any(axis=1)] = 1
+        if changed.any():
+            units = np.logical_or.reduceat(changed, np.arange(0, self.size, self.unit))
+            self.written |= np.repeat(units, self.unit)[: self.size]
 
 
 @functools.cache
@@ -40,13 +55,7 @@ def empty(shape: Any, dtype: DTypeLike) -> NDArray[Any]:
     if element.hasobject:
         raise TypeError(f"a device holds plain numbers, not {element}")
     sides = np.broadcast_shapes(shape)
-    nan = _NANS.get(element.name)
-    unit = element.itemsize if nan or element.itemsize >= 4 else math.lcm(_BLOCK, element.itemsize)
-    storage = Storage(-(-math.prod(sides) * element.itemsize // unit) * unit, np.uint8)
-    storage.unit = unit
-    storage.written = np.zeros(storage.size, np.uint8)
-    storage.filler = np.frombuffer(nan.to_bytes(unit, "little") * 512, np.uint8) if nan else _irregular_bytes()
-    storage[:] = np.resize(storage.filler, storage.size)
+    storage = Storage.over(memoryview(bytearray(math.prod(sides) * element.itemsize)), element)
     return np.ndarray(sides, element, buffer=storage)
 
 

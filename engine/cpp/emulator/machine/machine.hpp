@@ -51,6 +51,7 @@ struct Origin {
   Finding finding;
   State state = State::kFault;
   bool is_shared = false;  // it stands for other lanes and addresses too
+  u32 next = 0;            // a further origin of the same bits
 };
 
 // What stays the same through a launch, even when it runs a second time.

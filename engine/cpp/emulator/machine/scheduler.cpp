@@ -70,6 +70,8 @@ class Scheduler {
     while (!resident_.empty()) {
       bool polling = false;
       for (const auto& group : resident_) polling |= take_turns(*group);
+      // Whichever way a chain of waiting workgroups runs, one of two rounds goes along it.
+      std::ranges::reverse(resident_);
       for (auto& group : resident_) {
         if (!group->alive) spare_.push_back(std::move(group));
       }

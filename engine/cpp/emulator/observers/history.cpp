@@ -1,6 +1,7 @@
 #include "emulator/observers/history.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace rocke::emulator {
 namespace {
@@ -18,6 +19,14 @@ struct HistoryNode {
   u64 serial;
   u32 height;  // 0 for a leaf
   std::variant<Times, Children> content;
+};
+
+struct UnjoinedNode {
+  static constexpr u32 kDeepest = 2048;  // both joining and freeing recurse
+
+  History history;
+  Unjoined left, right;
+  u32 depth = 0;
 };
 
 const Times* times_of(const History& history, u32 group) {
@@ -38,6 +47,27 @@ History Histories::of_one(u32 group, const Times& times) {
     history = std::make_shared<const HistoryNode>(HistoryNode{++made_, height, std::move(children)});
   }
   return history;
+}
+
+void Histories::add(Unjoined& all, const History& history) {
+  if (!history || (all && all->history == history)) return;
+  if (all && all->depth >= UnjoinedNode::kDeepest) joined(all);
+  all = std::make_shared<UnjoinedNode>(UnjoinedNode{history, all, nullptr, all ? all->depth + 1 : 0});
+}
+
+void Histories::add(Unjoined& all, const Unjoined& more) {
+  if (!more || more == all) return;
+  if (!all) return void(all = more);
+  all = std::make_shared<UnjoinedNode>(UnjoinedNode{nullptr, all, more, std::max(all->depth, more->depth) + 1});
+  if (all->depth >= UnjoinedNode::kDeepest) joined(all);
+}
+
+History Histories::joined(const Unjoined& all) {
+  if (!all) return nullptr;
+  if (all->left) join(all->history, joined(std::exchange(all->left, nullptr)));
+  if (all->right) join(all->history, joined(std::exchange(all->right, nullptr)));
+  all->depth = 0;
+  return all->history;
 }
 
 History Histories::joined(const History& left, const History& right) {

@@ -19,6 +19,10 @@ using History = std::shared_ptr<const HistoryNode>;  // null if nothing is known
 
 const Times* times_of(const History& history, u32 group);
 
+// Histories that are joined only if someone asks. Most atomic reads are never followed by an acquire.
+struct UnjoinedNode;
+using Unjoined = std::shared_ptr<UnjoinedNode>;
+
 // Makes the histories of one launch.
 class Histories {
  public:
@@ -28,6 +32,10 @@ class Histories {
   void join(History& history, const History& other) {
     if (other && other != history) history = joined(history, other);
   }
+
+  void add(Unjoined& all, const History& history);
+  void add(Unjoined& all, const Unjoined& more);
+  History joined(const Unjoined& all);
 
  private:
   struct Remembered {

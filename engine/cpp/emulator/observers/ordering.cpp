@@ -35,7 +35,8 @@ void Ordering::reset(Clock& clock) const {
   clock.known.has_acquired = false;
   clock.fenced = {};
   clock.released_to_group = clock.seen_in_group = nullptr;
-  clock.known.far = clock.released_to_device = clock.seen_in_device = nullptr;
+  clock.known.far = clock.released_to_device = nullptr;
+  clock.seen_in_device = nullptr;
 }
 
 void Ordering::group_starts(const Group& group) {
@@ -122,7 +123,7 @@ Knowledge Ordering::known_or_seen(const Wave& wave) {
   const Clock& clock = clock_of(wave);
   Knowledge knowledge = clock.known;
   if (clock.seen_in_group) learn(knowledge, *clock.seen_in_group);
-  learn(knowledge, wave.group.number, clock.seen_in_device);
+  learn(knowledge, wave.group.number, histories_.joined(clock.seen_in_device));
   return knowledge;
 }
 
@@ -130,7 +131,7 @@ void Ordering::fence(const Wave& wave, const Fence& fence) {
   Clock& clock = clock_of(wave);
   const bool is_wide = fence.scope == Scope::kDevice && covers(fence.spaces, Space::kGlobal);
   if (fence.acquire && clock.seen_in_group) learn(clock.known, *clock.seen_in_group, fence.spaces);
-  if (fence.acquire && is_wide) learn(clock.known, wave.group.number, clock.seen_in_device);
+  if (fence.acquire && is_wide) learn(clock.known, wave.group.number, histories_.joined(clock.seen_in_device));
   if (!fence.release) return;
   if (!has_flags_ && !is_wide) return void(offer(wave, fence.spaces));
   clock.released_to_group = release(wave, fence.spaces);
@@ -141,18 +142,18 @@ void Ordering::read_flags(const Wave& wave, const Access& fields, const Span& sp
   GroupState& group = groups_[wave.group];
   Clock& clock = clock_of(wave);
   Release near;
-  History far;
+  Unjoined far;
   for_each_flag(span, span.lanes, [&](const u8* flag) {
     if (const auto found = group.released.find(flag); found != group.released.end()) join(near, found->second);
     if (!reaches_device(fields, span)) return;
-    if (const auto found = released_.find(flag); found != released_.end()) histories_.join(far, found->second);
+    if (const auto found = released_.find(flag); found != released_.end()) histories_.add(far, found->second);
   });
   if (fields.acquire) {
     if (near) learn(clock.known, *near);
-    if (reaches_device(fields, span)) learn(clock.known, wave.group.number, far);
+    if (reaches_device(fields, span)) learn(clock.known, wave.group.number, histories_.joined(far));
   } else {
     join(clock.seen_in_group, near);
-    histories_.join(clock.seen_in_device, far);
+    histories_.add(clock.seen_in_device, far);
   }
 }
 
@@ -173,7 +174,7 @@ void Ordering::write_flags(const Wave& wave, const Access& fields, const Span& s
 void Ordering::meet(Clock& clock, const Clock& other) {
   learn(clock.known, other.known);
   histories_.join(clock.released_to_device, other.released_to_device);
-  histories_.join(clock.seen_in_device, other.seen_in_device);
+  histories_.add(clock.seen_in_device, other.seen_in_device);
 }
 
 void Ordering::arrive(const Wave& wave, Spaces spaces) {

@@ -40,7 +40,8 @@ class Ordering {
     // A release fence leaves these for later atomic writes to publish, and atomic reads gather those for a later
     // acquire fence. The two for the device also pass through a barrier, since kernels leave the flag to one thread.
     Release released_to_group, seen_in_group;
-    History released_to_device, seen_in_device;
+    History released_to_device;
+    Unjoined seen_in_device;
   };
   struct GroupState {
     std::vector<Clock> clocks;

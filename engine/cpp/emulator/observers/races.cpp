@@ -29,9 +29,19 @@ struct Copy {
   LdsAccessFilter::Range range;
 };
 
+struct VolatileRead {
+  static constexpr std::size_t kRemembered = 32;
+
+  const u8 *begin, *end;
+  u32 time;
+  bool polls;
+
+  bool operator==(const VolatileRead&) const = default;
+};
+
 struct WaveState {
-  std::vector<Copy> copies;                   // not yet waited for
-  std::array<const u8*, 4> volatile_reads{};  // the latest that did not poll, by their first lanes
+  std::vector<Copy> copies;                  // not yet waited for
+  std::vector<VolatileRead> volatile_reads;  // the latest
 };
 
 struct GroupState {
@@ -57,7 +67,7 @@ class Races final : public Observer {
       state.filters[array].keeps_list = foresight_.requires_list(array);
     }
     state.waves.resize(group.order.size());
-    for (WaveState& wave : state.waves) wave.volatile_reads = {};
+    for (WaveState& wave : state.waves) wave.volatile_reads.clear();
     std::fill_n(state.barrier.near.begin(), group.order.size(), Progress{});
     state.barrier_cuts = true;
   }
@@ -145,8 +155,8 @@ class Races final : public Observer {
     bool is_atomic = !is_global || fields.scope != Scope::kWave;
     if (!instruction.is(Trait::kAtomic)) {
       // In LDS, volatile is also how waves that forgot their barrier share data.
-      is_atomic = is_global || (writes ? ordering_.has_fenced_since_barrier(wave) : fields.polls);
-      touch.is_update = follows_volatile_read(wave, instruction, span);
+      is_atomic = is_global || !writes || ordering_.has_fenced_since_barrier(wave);
+      touch.is_update = is_update(wave, instruction, span);
     }
     if (is_atomic) touch.event.use = writes ? Use::kAtomicWrite : Use::kAtomicRead;
     touch.event.is_narrow = fields.scope != Scope::kDevice;
@@ -170,18 +180,28 @@ class Races final : public Observer {
     }
   }
 
-  // Keeps track of volatile reads, and tells whether a volatile store goes where one of them did.
-  bool follows_volatile_read(const Wave& wave, const Instruction& instruction, const Span& span) {
-    auto& reads = state_of(wave).volatile_reads;
-    const u8* const address = span.data + (*span.offsets)[first_lane(span.lanes)];
-    const auto found = std::ranges::find(reads, address);
-    if (found != reads.end()) *found = nullptr;
-    if (instruction.is(Trait::kWrites)) return found != reads.end();
-    if (!instruction.fields_as<Access>().polls) {
-      std::shift_right(reads.begin(), reads.end(), 1);
-      reads.front() = address;
+  // Keeps track of volatile reads, and tells whether a volatile store changes what one of them saw. A wave that has
+  // polled the place and then fenced has waited for its turn, as at a ticket lock.
+  bool is_update(const Wave& wave, const Instruction& instruction, const Span& span) {
+    std::vector<VolatileRead>& reads = state_of(wave).volatile_reads;
+    const VolatileRead own{span.data + span.least, span.data + span.greatest + span.size, ordering_.now(wave),
+                           instruction.fields_as<Access>().polls != 0};
+    if (!instruction.is(Trait::kWrites)) {
+      if (std::ranges::find(reads, own) == reads.end()) reads.push_back(own);
+      if (reads.size() > VolatileRead::kRemembered) reads.erase(reads.begin());
+      return false;
     }
-    return false;
+    bool has_turn = false;
+    const bool has_read = std::erase_if(reads, [&](const VolatileRead& read) {
+      const bool meets = read.begin < own.end && own.begin < read.end;
+      has_turn |= meets && read.polls && read.time < own.time;
+      return meets;
+    });
+    const auto changes = [&](u32 lane) {
+      const u32 word = wave.rows[span.words[0]][lane];
+      return span.size > 4 || std::memcmp(span.data + (*span.offsets)[lane], &word, span.size) != 0;
+    };
+    return has_read && !has_turn && span.lanes & lanes_where(wave.size, changes);
   }
 
   ROCKE_INLINED void check(Wave& wave, const Instruction& instruction, const Span& span, const Touch& touch,
@@ -231,7 +251,11 @@ class Races final : public Observer {
       const Event& other = conflict.other;
       const auto finding = [&] {
         const Place earlier{other.instruction, other.group, other.wave, conflict.other_lane};
-        const Cause cause = cause_of(span, conflict.address - touch.base, other, touch.event, known);
+        Cause cause = cause_of(span, conflict.address - touch.base, other, touch.event, known);
+        // An acquire that came before the wave saw the flag does not count.
+        if (Race* race = std::get_if<Race>(&cause); race && race->acquired && race->released) {
+          race->acquired = !ordering_.known_or_seen(wave).follows(other, touch.event.group, span.space());
+        }
         return Finding{cause, wave.place(instruction, conflict.lane), earlier};
       };
       if (!touch.event.writes() && !touch.event.is_copy) {

@@ -131,7 +131,7 @@ class Shadow::Visit {
       if (unordered && !early && change_ && leaves_equal(lane, address, 1u << page.shift)) {
         rivals &= ~kWrites;
         excused_from = first;  // reads since then have seen this very value
-      } else if (own.use == Use::kRead && second && (ordered(first) || ordered(second))) {
+      } else if (!own.writes() && second && (ordered(first) || ordered(second))) {
         rivals &= ~kWrites;  // two writes are kept only if they agree, so following either will do
       }
     }

@@ -11,13 +11,10 @@ void put(Wave& wave, u32 row, u32 lane, TaintedBits taint) {
   if (taint.bits) wave.taint.set(row, lane, taint);
 }
 
-// A seed may yet be excused, so it must not hide another origin.
-u32 first_origin(const Wave& wave, std::span<const u32> rows, u32 lane) {
+u32 origin_of(Wave& wave, std::span<const u32> rows, u32 lane) {
   u32 origin = 0;
   for (const u32 row : rows) {
-    if (!has_lane(wave.taint.lanes(row), lane)) continue;
-    origin = wave.taint.at(row, lane).origin;
-    if (wave.group.origins[origin].state == Origin::State::kFault) break;
+    if (has_lane(wave.taint.lanes(row), lane)) origin = combined(wave, origin, wave.taint.at(row, lane).origin);
   }
   return origin;
 }
@@ -45,7 +42,7 @@ void spread_binary(Wave& wave, const Instruction& instruction, Rule rule) {
     const Operand left = operand(wave, instruction.inputs.first(words), lane);
     const Operand right = operand(wave, instruction.inputs.last(words), lane);
     const u64 bits = rule(left, right, width) & width;
-    const u32 origin = first_origin(wave, instruction.inputs, lane);
+    const u32 origin = origin_of(wave, instruction.inputs, lane);
     for (std::size_t word = 0; word < words; ++word) {
       put(wave, instruction.outputs[word], lane, {static_cast<u32>(bits >> 32 * word), origin});
     }
@@ -81,7 +78,7 @@ u64 through_signed_right(Operand a, Operand b, u64 width) {
 void spread_everywhere(Wave& wave, const Instruction& instruction) {
   const u32 bits = static_cast<u32>(low_lanes(instruction.operation->result_bits));
   for_each(tainted_lanes(wave, instruction.inputs), [&](u32 lane) {
-    const TaintedBits taint{bits, first_origin(wave, instruction.inputs, lane)};
+    const TaintedBits taint{bits, origin_of(wave, instruction.inputs, lane)};
     for (const u32 row : instruction.outputs) wave.taint.set(row, lane, taint);
   });
 }
@@ -112,7 +109,7 @@ void spread_bytes(Wave& wave, const Instruction& instruction) {
       const u32 byte = selector < 8 ? selector : 2 * (selector - 8) + 1;
       if (byte < 8 && source >> 8 * byte & 0xFF) bits |= 0xFFu << shift;
     }
-    put(wave, instruction.outputs[0], lane, {bits, first_origin(wave, rows, lane)});
+    put(wave, instruction.outputs[0], lane, {bits, origin_of(wave, rows, lane)});
   });
 }
 
@@ -176,14 +173,6 @@ void use(Wave& wave, const Instruction& instruction, std::span<const u32> rows) 
   for (const u32 row : rows) require_clean(wave, instruction, row, wave.exec);
 }
 
-void use_condition(Wave& wave, const Instruction& instruction) {
-  const u32 row = instruction.inputs[0];
-  for_each(wave.taint.lanes(row) & wave.exec, [&](u32 lane) {
-    const bool is_seed = wave.group.origins[wave.taint.at(row, lane).origin].state == Origin::State::kSeed;
-    if (!is_seed) require_clean(wave, instruction, row, Mask{1} << lane, 1);
-  });
-}
-
 }  // namespace
 
 void spread(Wave& wave, const Instruction& instruction) {
@@ -192,7 +181,7 @@ void spread(Wave& wave, const Instruction& instruction) {
     case Spread::kNowhere: return;
     case Spread::kEverywhere: return spread_everywhere(wave, instruction);
     case Spread::kUse: return use(wave, instruction, instruction.inputs);
-    case Spread::kBranch: return use_condition(wave, instruction);
+    case Spread::kBranch: return;  // which the observer follows itself
     case Spread::kAddress: return use(wave, instruction, instruction.inputs.first(std::size_t(MemoryInput::kValues)));
     case Spread::kMove: return spread_rows(wave, instruction, wave.exec);
     case Spread::kPass: return spread_rows(wave, instruction, ~Mask{0});

@@ -1,5 +1,8 @@
 #include "emulator/observers/taint.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "emulator/observers/observers.hpp"
 #include "emulator/observers/spread.hpp"
 #include "emulator/operations/operations.hpp"
@@ -12,13 +15,40 @@ namespace {
 constexpr std::size_t kMostOrigins = 1 << 14;
 constexpr Check kPoisoning = Check::kDefined | Check::kNoSignedWrap | Check::kNoUnsignedWrap | Check::kExact;
 
+u64 key_of(const Finding& finding) {
+  const u64 other = finding.other ? finding.other->instruction : 0;
+  return (other << 28 ^ finding.place.instruction) * std::variant_size_v<Cause> + finding.cause.index();
+}
+
 u32 shared_origin(Wave& wave, const Finding& finding, Origin::State state) {
   Group& group = wave.group;
-  const u64 key = finding.place.instruction * std::variant_size_v<Cause> + finding.cause.index();
-  const auto [shared, is_new] = group.shared_origins.try_emplace(key, static_cast<u32>(group.origins.size()));
+  const auto [shared, is_new] =
+      group.shared_origins.try_emplace(key_of(finding), static_cast<u32>(group.origins.size()));
   if (is_new) group.origins.push_back({finding, state, true});
   return shared->second;
 }
+
+// Where the two ways of a branch meet again, if all that either does is to compute. Otherwise null.
+const Instruction* end_of_detour(const Instruction& branch) {
+  const Instruction* const code = &branch - branch.index;
+  u64 end = 0;
+  for (const Instruction* at = &branch; at == &branch || at->index < end; ++at) {
+    const bool only_reads = is(*at, Op::kLoad) || is(*at, Op::kLocate);
+    if (at->is(Trait::kEffect) && !at->is(Trait::kJumps) && !only_reads) return nullptr;
+    for (const u64 target : std::span(at->fields, at->is(Trait::kJumps) ? at->operation->fields : 0)) {
+      if (target <= at->index) return nullptr;
+      end = std::max(end, target);
+    }
+  }
+  return code + end;
+}
+
+// A lane has taken such a branch on a racing value. That is no more than a select: it taints what either way assigns.
+struct Detour {
+  const Instruction *start, *end;
+  u32 lane;
+  u32 origin;
+};
 
 class Taint final : public Observer {
  public:
@@ -29,10 +59,12 @@ class Taint final : public Observer {
   }
 
   void trace(Wave& wave, const Instruction& instruction) override {
+    if (!detours_.empty()) end_detours(wave, instruction);
     if (!wave.taint.any()) return;
     for (const u32 row : instruction.outputs) wave.taint.clear(row, wave.overwritten(instruction));
     if (!tainted_lanes(wave, instruction.inputs)) return;
     for (const u32 row : instruction.inputs) drop_settled(wave, row);
+    if (instruction.operation->spread == Spread::kBranch) return branch(wave, instruction);
     spread(wave, instruction);
   }
 
@@ -57,12 +89,46 @@ class Taint final : public Observer {
   }
 
  private:
+  void branch(Wave& wave, const Instruction& instruction) {
+    const u32 row = instruction.inputs[0];
+    const Instruction* const end = end_of_detour(instruction);
+    Mask used = 0;
+    for_each(wave.taint.lanes(row) & wave.exec, [&](u32 lane) {
+      const TaintedBits taint = wave.taint.at(row, lane);
+      const Origin& origin = wave.group.origins[taint.origin];
+      if (origin.state == Origin::State::kSeed || !(taint.bits & 1)) return;
+      if (end && std::holds_alternative<Race>(origin.finding.cause)) {
+        detours_[&wave].push_back({&instruction, end, lane, taint.origin});
+        ++wave.marked_rows;
+      } else {
+        used |= Mask{1} << lane;
+      }
+    });
+    require_clean(wave, instruction, row, used);
+  }
+
+  void end_detours(Wave& wave, const Instruction& instruction) {
+    const auto found = detours_.find(&wave);
+    if (found == detours_.end()) return;
+    wave.marked_rows -= static_cast<int>(std::erase_if(found->second, [&](const Detour& detour) {
+      if (detour.end != &instruction || !has_lane(wave.exec, detour.lane)) return false;
+      for (const Instruction& passed : std::span(detour.start, detour.end)) {
+        if (!passed.is(Trait::kMasked)) continue;
+        for (const u32 row : passed.outputs) add_taint(wave, row, detour.lane, {~0u, detour.origin});
+      }
+      return true;
+    }));
+    if (found->second.empty()) detours_.erase(found);
+  }
+
   static void drop_settled(Wave& wave, u32 row) {
     for_each(wave.taint.lanes(row), [&](u32 lane) {
       const Origin& origin = wave.group.origins[wave.taint.at(row, lane).origin];
-      if (origin.state == Origin::State::kSettled) wave.taint.clear(row, Mask{1} << lane);
+      if (origin.state == Origin::State::kSettled && !origin.next) wave.taint.clear(row, Mask{1} << lane);
     });
   }
+
+  std::map<const Wave*, std::vector<Detour>> detours_;
 };
 
 }  // namespace
@@ -74,20 +140,38 @@ u32 add_origin(Wave& wave, const Finding& finding, Origin::State state) {
   return static_cast<u32>(origins.size() - 1);
 }
 
+u32 combined(Wave& wave, u32 first, u32 second) {
+  std::vector<Origin>& origins = wave.group.origins;
+  const auto is_fault = [&](u32 origin) { return origin && origins[origin].state == Origin::State::kFault; };
+  // A seed may yet be excused, so it must not hide another origin. Nor may a fault that turns out to be allowed.
+  if (!is_fault(first)) return second;
+  if (!is_fault(second) || !wave.launch.request.may_go_on) return first;
+  for (; second && origins.size() < 4 * kMostOrigins; second = origins[second].next) {
+    u32 same = first;
+    while (same && key_of(origins[same].finding) != key_of(origins[second].finding)) same = origins[same].next;
+    if (same) continue;
+    origins.push_back(origins[second]);
+    origins.back().next = std::exchange(first, static_cast<u32>(origins.size() - 1));
+  }
+  return first;
+}
+
 void add_taint(Wave& wave, u32 row, u32 lane, TaintedBits taint) {
   const TaintedBits before = wave.taint.at(row, lane);
-  wave.taint.set(row, lane, {before.bits | taint.bits, before.bits ? before.origin : taint.origin});
+  wave.taint.set(row, lane, {before.bits | taint.bits, combined(wave, before.origin, taint.origin)});
 }
 
 void require_clean(Wave& wave, const Instruction& instruction, u32 row, Mask lanes, u32 bits) {
   const auto origin_of = [&](u32 lane) -> Origin& { return wave.group.origins[wave.taint.at(row, lane).origin]; };
   const auto report = [&](u32 lane) {
-    Origin& origin = origin_of(lane);
-    if (origin.state == Origin::State::kSettled) return;
-    Finding finding = origin.finding;
-    finding.use = wave.place(instruction, lane);
-    if (!origin.is_shared) origin.state = Origin::State::kSettled;
-    wave.worker.report(finding);
+    for (u32 number = wave.taint.at(row, lane).origin; number; number = wave.group.origins[number].next) {
+      Origin& origin = wave.group.origins[number];
+      if (origin.state == Origin::State::kSettled) continue;
+      Finding finding = origin.finding;
+      finding.use = wave.place(instruction, lane);
+      if (!origin.is_shared) origin.state = Origin::State::kSettled;
+      wave.worker.report(finding);
+    }
   };
   lanes &= wave.taint.lanes(row);
   if (lanes) lanes &= lanes_where(wave.size, [&](u32 lane) { return (wave.taint.at(row, lane).bits & bits) != 0; });

@@ -8,7 +8,9 @@ namespace rocke::emulator {
 // Returns the number by which tainted bits refer to the finding. It is never 0.
 u32 add_origin(Wave& wave, const Finding& finding, Origin::State state = Origin::State::kFault);
 
-// Bits that are tainted already keep their origin.
+// The origin of bits that come from both. `first` may be 0.
+u32 combined(Wave& wave, u32 first, u32 second);
+
 void add_taint(Wave& wave, u32 row, u32 lane, TaintedBits taint);
 
 // Reports the origins of those of the bits that are tainted in any of the lanes.

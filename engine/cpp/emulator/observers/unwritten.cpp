@@ -162,15 +162,24 @@ class UnwrittenMemory final : public Observer {
 
   ROCKE_OUTLINED static void require_clean_values(Wave& wave, const Instruction& instruction, const Span& span) {
     const std::span<const u32> rows = stored_rows(instruction, span);
+    const Access& fields = instruction.fields_as<Access>();
+    Mask partly_written = 0;
+    for (u32 word = 0; word < rows.size() && fields.padded; ++word) {
+      const auto has_clean_bits = [&](u32 lane) {
+        return (~wave.taint.at(rows[word], lane).bits & bits_in(span, word)) != 0;
+      };
+      partly_written |= lanes_where(wave.size, has_clean_bits);
+    }
     for (u32 word = 0; word < rows.size(); ++word) {
-      Mask padding = 0;
-      for_each(instruction.fields_as<Access>().padded ? wave.taint.lanes(rows[word]) : 0, [&](u32 lane) {
-        const Cause& cause = wave.group.origins[wave.taint.at(rows[word], lane).origin].finding.cause;
-        // A struct's first byte is never padding.
-        const bool is_padding = std::holds_alternative<Unwritten>(cause) && !(wave.taint.at(rows[0], lane).bits & 0xFF);
-        padding |= Mask{is_padding} << lane;
+      Mask excused = 0;
+      for_each(wave.taint.lanes(rows[word]), [&](u32 lane) {
+        const Origin& origin = wave.group.origins[wave.taint.at(rows[word], lane).origin];
+        const bool is_padding =
+            has_lane(partly_written, lane) && std::holds_alternative<Unwritten>(origin.finding.cause);
+        const bool is_retried = fields.seeds && origin.state == Origin::State::kSeed;
+        excused |= Mask{is_padding || is_retried} << lane;
       });
-      require_clean(wave, instruction, rows[word], span.lanes & ~padding, bits_in(span, word));
+      require_clean(wave, instruction, rows[word], span.lanes & ~excused, bits_in(span, word));
     }
   }
 

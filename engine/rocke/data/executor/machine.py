@@ -73,4 +73,5 @@ class Request(NamedTuple):
     most_resident: int  # workgroups that the target can hold at once
     schedule: int | None  # the seed of the order of workgroups and waves; None is the order of their numbers
     clock: int  # the steps that the device has taken before
+    may_go_on: bool  # past some faults, so that one must not hide another
     checks: bool  # off only to measure their cost; bounds are checked regardless

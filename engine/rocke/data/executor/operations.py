@@ -59,7 +59,8 @@ class Access(NamedTuple):
     scope: Scope = Scope.DEVICE
     is_volatile: bool = False
     polls: bool = False  # a volatile load that decides whether its loop goes on
-    seeds: bool = False  # a load whose value becomes what a compare-and-swap expects
+    # A load whose value becomes what a loop's compare-and-swap expects, or a store that this loop repeats.
+    seeds: bool = False
     returns: bool = False  # an atomic whose result is used
 
 

@@ -77,6 +77,7 @@ class Launching:
             self.scene.most_resident,
             device.schedule,
             device.clock,
+            device.keep_going or bool(self.allowances),
             device._checks,
         )
         outcome = loaded.program.launch(request, self)

@@ -1,6 +1,7 @@
 """The memory of one launch: an extent for the executor, and words for a report, for each thing that it can reach."""
 
 import struct
+from collections import deque
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -76,6 +77,15 @@ def _flags_at(owner: NDArray[Any], host_address: int) -> int:
     return int(owner.written.ctypes.data + host_address - owner.ctypes.data) if isinstance(owner, Storage) else 0
 
 
+def _grown_down(extent: Extent, more: int) -> Extent:
+    if not more:
+        return extent
+    written = extent.written and extent.written - more
+    return extent._replace(
+        address=extent.address - more, size=extent.size + more, data=extent.data - more, written=written
+    )
+
+
 def _packet(kind: str, launch: Launch) -> bytes:
     threads = [groups * side for groups, side in zip(launch.grid, launch.block, strict=True)]
     axes = max((axis + 1 for axis, count in enumerate(threads) if count > 1), default=1)
@@ -114,10 +124,7 @@ class Regions:
             and region.extent.writable
             and (kernel.stores_anywhere or number in may_be_written)
         ]
-        arrays = [number for number, region in enumerate(self.all) if region.array is not None]
-        views = [self.all[number] for number in arrays]
-        for number in arrays:
-            self.all[number] = self._among(views, self.all[number], is_member=number >= len(kernel.objects))
+        self._settle([number for number, region in enumerate(self.all) if region.array is not None])
 
     def arguments(self) -> tuple[int, ...]:
         """The words of the program's first rows."""
@@ -218,25 +225,25 @@ class Regions:
         )
         return Region(name, extent, array.itemsize, array.ctypes.data - start, array)
 
-    def _among(self, views: list[Region], region: Region, is_member: bool) -> Region:
-        """Settle what depends on the other arrays of the launch."""
-        extent = region.extent
-        # With `x` and `x[n:]` for the two ends of a range, a kernel may walk back from the second.
-        below = [each.extent.address for each in views if 0 < extent.address - each.extent.address < each.extent.size]
-        if below and not extent.axes:
-            more = extent.address - min(below)
-            written = extent.written and extent.written - more
-            extent = extent._replace(
-                address=min(below), size=extent.size + more, data=extent.data - more, written=written
+    def _settle(self, numbers: list[int]) -> None:
+        """What depends on the other arrays of the launch."""
+        numbers.sort(key=lambda number: self.all[number].extent.address)
+        views = [self.all[number] for number in numbers]
+        widest = {view.pointer: view.extent.size for view in sorted(views, key=lambda view: view.extent.size)}
+        unended = deque(view.extent for view in views)
+        for number, region in zip(numbers, views, strict=True):
+            extent = region.extent
+            while unended and unended[0].address + unended[0].size <= extent.address:
+                unended.popleft()
+            # A pointer in a struct is read from memory, and so finds its bounds by its address.
+            if number >= len(self.kernel.objects) and extent.size == widest[region.pointer]:
+                extent = extent._replace(territory_start=region.pointer, territory_size=1)
+            # With `x` and `x[n:]` for the two ends of a range, a kernel may walk back from the second.
+            below = max(extent.address - unended[0].address, 0) if unended and not extent.axes else 0
+            extent = _grown_down(extent, below)
+            self.all[number] = region._replace(
+                extent=extent._replace(watched=self._is_watched(extent)), lead=region.lead + below
             )
-            region = region._replace(lead=region.lead + more)
-        # A pointer in a struct is read from memory, and so finds its bounds by its address.
-        is_widest = is_member and all(
-            each.extent.size <= extent.size for each in views if each.pointer == region.pointer
-        )
-        if is_widest:
-            extent = extent._replace(territory_start=region.pointer, territory_size=1)
-        return region._replace(extent=extent._replace(watched=self._is_watched(extent)))
 
     def _is_watched(self, extent: Extent) -> bool:
         if self.kernel.stores_anywhere and extent.data:

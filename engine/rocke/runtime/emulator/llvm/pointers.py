@@ -86,7 +86,11 @@ def _allocate(context: Context, *count: Value) -> Rows:
     if length is None or space_of(context, instruction.type) not in (types.FLAT, types.PRIVATE):
         context.unsupported("an alloca of run-time size, or outside private memory")
     held = instruction.detail
-    pointer = context.add_object(Object("private", instruction.name, length * held.size, padded=not _is_floats(held)))
+    scalars = _scalars_filling(held)
+    is_vector = len(scalars) == 1 and held.size == instruction.align and held.size > min(scalars, key=str).size
+    # Integers may be bit fields, with bits to spare.
+    is_dense = is_vector or (bool(scalars) and all(each.kind == "float" for each in scalars))
+    pointer = context.add_object(Object("private", instruction.name, length * held.size, padded=not is_dense))
     if context.in_loop:
         context.perform("forget", (), context.tags[pointer[-1]])
     return change_space(context, pointer, types.PRIVATE, instruction.type.space)
@@ -101,9 +105,10 @@ def _forget(context: Context, pointer: Value) -> None:
         context.perform("forget", (), context.tags[pointer.rows[-1]])
 
 
-def _is_floats(type: Type) -> bool:
-    """Whether every byte belongs to a float, as in a float4. Integers may be bit fields, with bits to spare."""
+def _scalars_filling(type: Type) -> set[Type]:
+    """The types of the scalars in it, or none if they leave gaps."""
     if not type.members:
-        return type.kind == "float"
+        return {type}
     filled = sum(member.size for member in type.members) * (1 if type.kind == "struct" else type.count)
-    return filled == type.size and all(map(_is_floats, set(type.members)))
+    parts = [_scalars_filling(member) for member in set(type.members)]
+    return set().union(*parts) if filled == type.size and all(parts) else set()

@@ -9,6 +9,7 @@ from ..semantics.memory import address
 from ..semantics.values import Value
 from .context import Context
 from .registry import Intrinsic
+from .syntax import Module
 
 
 def _begin(stream: Stream, context: Context) -> Rows:
@@ -43,7 +44,6 @@ _STREAMS = {"printf": Stream.OUTPUT, "fprintf_stdout": Stream.OUTPUT, "fprintf_s
 _NUMBERS = Intrinsic(f"i64 (i64, imm, {'i64, ' * 7}...)", _append_numbers)
 _STRING = Intrinsic("i64 (i64, P, i64, ...)", _append_string)
 
-# These stand in even where the text defines the function.
 TALKING_TO_THE_HOST = {
     **{f"__ockl_{name}_begin": Intrinsic("i64 (...)", functools.partial(_begin, to)) for name, to in _STREAMS.items()},
     **{f"__ockl_{name}_append_args": _NUMBERS for name in ("printf", "fprintf")},
@@ -51,3 +51,9 @@ TALKING_TO_THE_HOST = {
     "__rocke_assert_fail": Intrinsic("void (P)", _fail_assert),
     "__triton_assert_fail": Intrinsic("void (*)", _fail_assert),
 }
+
+
+def stands_in_for(module: Module, name: str) -> bool:
+    """Whether ours takes the place of the text's own function, which would call the host."""
+    prints_through_us = name == "__triton_assert_fail" and "__ockl_fprintf_stderr_begin" in module.declared
+    return name in TALKING_TO_THE_HOST and not prints_through_us

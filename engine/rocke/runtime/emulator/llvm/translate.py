@@ -16,7 +16,7 @@ from .context import Context, Site
 from .flow import Flow, Irreducible
 from .globals import Globals
 from .inline_asm import inline_assembly
-from .printing import TALKING_TO_THE_HOST
+from .printing import stands_in_for
 from .promises import keeping_attributes, keeping_promises
 from .registry import INSTRUCTIONS, call_intrinsic, find_intrinsic
 from .syntax import Function, Instruction, Operand
@@ -173,7 +173,7 @@ class _Frame:
             if not pointee or pointee.kind != "function":
                 context.unsupported("a call through a pointer that is chosen at run time, such as one from a vtable")
             name = pointee.symbol
-        if name not in TALKING_TO_THE_HOST and (function := context.module.functions.get(name)):
+        if not stands_in_for(context.module, name) and (function := context.module.functions.get(name)):
             wanted = [parameter.type for parameter in function.parameters]
             context.require(
                 wanted == [value.type for value in values], f"@{name} takes ({', '.join(map(str, wanted))})"

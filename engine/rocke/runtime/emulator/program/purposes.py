@@ -67,9 +67,15 @@ class _Purposes:
         return [(inputs[0], check), (offset, Check.INDEX if role == Role.SIGNED_OFFSET else Check.UNSIGNED_INDEX)]
 
     def mark_seeds(self) -> None:
-        swaps = (each for each in self.statements if each.name == "atomic.cmpxchg")
-        expected = [row for swap in swaps for row in swap.inputs[-len(swap.outputs) :]]
-        for index in self.loads_behind(expected):
+        swaps = [index for index, each in enumerate(self.statements) if each.name == "atomic.cmpxchg"]
+        if not swaps:
+            return
+        loops = Loops(self.statements)
+        retried = {index: loop for index in swaps if (loop := loops.innermost(index))}
+        looping = (self.statements[index] for index in retried)
+        seeds = list(self.loads_behind(row for swap in looping for row in swap.inputs[-len(swap.outputs) :]))
+        stores = [index for loop in set(retried.values()) for index in loop if self.statements[index].name == "store"]
+        for index in (*seeds, *stores):
             self.change(index, seeds=True)
 
     def mark_polls(self) -> None:

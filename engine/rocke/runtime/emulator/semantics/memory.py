@@ -82,7 +82,10 @@ def copy(code: Code, target: Value, source: Value, length: Value, aligns: tuple[
         return
     words = load_words(code, address(code, source, size, aligns[1]))
     copied = code.object_of(source.rows)
-    store_words(code, address(code, target, size, aligns[0]).having(padded=not copied or copied.padded), words)
+    # The text does not say what is copied. HIP's vector types, and few structs, are as aligned as they are long.
+    is_vector = size in (8, 16) and min(aligns) == size
+    padded = copied.padded if copied and copied.kind == "private" else not is_vector
+    store_words(code, address(code, target, size, aligns[0]).having(padded=padded), words)
 
 
 def fill(code: Code, target: Value, byte: Value, length: Value) -> None:
