@@ -30,6 +30,7 @@ FEATURES = [
     "pytest_rocke.plugin.header",
     "pytest_rocke.plugin.devices",
     "pytest_rocke.plugin.emulation",
+    "pytest_rocke.plugin.triton",
     "pytest_rocke.plugin.gating",
     "pytest_rocke.golden.plugin",
     "pytest_rocke.lane_options",
