@@ -32,6 +32,18 @@ IDIOMS = {
         (1, 256, 1),
         ("race", "earlier load by workgroup 0, wave 0"),
     ),
+    "a racing load that picks between two values which go nowhere": (
+        "int v = x[t % 64] > 0 ? t / 3 : t + 2; if (t < 64) x[t] = v; if (t == (BUG ? 64 : 0)) out[0] = v;",
+        (1, 256, 2),
+        ("race", "Put a barrier"),
+    ),
+    "a read that seeds a swap, which only a loop tries again": (
+        """int seen = *out;
+           if (BUG) atomicCAS(out, seen, seen + 1);
+           else for (int guess = -1; guess != seen;) seen = atomicCAS(out, guess = seen, seen + 1);""",
+        (4, 1, 4),
+        ("race", ""),
+    ),
     "a read that seeds a swap": (
         """int seen = *out, guess; if (BUG) x[b * 128 + t] = seen;
            do { guess = seen; seen = atomicCAS(out, guess, guess + 2); } while (seen != guess);""",
@@ -77,6 +89,34 @@ IDIOMS = {
            VOLATILE(*out) += 1; __threadfence(); atomicExch(x, 0);""",
         (8, 1, 8),
         ("race", "an update can be lost"),
+    ),
+    "a ticket lock": (
+        """const int ticket = atomicAdd(x, 1);
+           if (!BUG) while (VOLATILE(x[1]) != ticket) {}
+           __threadfence(); *out += 1; __threadfence(); VOLATILE(x[1]) += 1;""",
+        (8, 1, 8),
+        ("race", ""),
+    ),
+    "a volatile flag that each workgroup raises unless it is up": (
+        "if (BUG || !VOLATILE(*out)) VOLATILE(*out) = BUG ? VOLATILE(*out) + 1 : 1;",
+        (4, 1, 1),
+        ("race", "an update can be lost"),
+    ),
+    "an acquire, which must come after the flag is seen": (
+        """if (b == 0) { x[1] = 9; __threadfence(); atomicExch(x, 1); }
+           else { if (BUG) __threadfence(); while (!atomicAdd(x, 0)) {} if (!BUG) __threadfence(); out[0] = x[1]; }""",
+        (2, 1, 9),
+        ("race", "acquire is missing"),
+    ),
+    "a vector that is copied whole": (
+        "int4 v; v.x = 3; v.y = v.z = 0; if (!BUG) v.w = 0; *(int4*)out = v;",
+        (1, 1, 3),
+        ("uninitialized", ""),
+    ),
+    "a struct with padding": (
+        "struct { char tag; int n; } v, *to = (decltype(to))x; if (!BUG) v.tag = v.n = 3; *to = v; out[0] = to->n;",
+        (1, 1, 3),
+        ("uninitialized", ""),
     ),
     "an atomic of workgroup scope": (
         "atomicAdd_block(out + (BUG ? 0 : b), 1);",

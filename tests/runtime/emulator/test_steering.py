@@ -49,6 +49,16 @@ def test_an_allowance_covers_only_what_it_names():
     assert {each.reason for each, faults in device.allowances.items() if faults} == {"this one", "all"}
 
 
+@pytest.mark.parametrize(("allowed", "found"), [("uninitialized", "overflow"), ("overflow", "uninitialized")])
+def test_an_allowed_fault_hides_no_other_in_the_same_value(allowed, found):
+    device = emulator()
+    device.allow(allowed, reason="it is known")
+    run = device.load_hip("__global__ void k(int* x, int n) { __shared__ int never; x[0] = never ^ (n + 1); }")
+    with pytest.raises(KernelFault) as caught:
+        run(zeros(1), 2**31 - 1, grid=1, block=1)
+    assert caught.value.kind == found
+
+
 def test_a_comment_allows_its_own_line_of_its_own_source(monkeypatch):
     monkeypatch.setenv("ROCKE_ALLOW", "out_of_bounds kernel.hip it reads zero\n\nuninitialized kernel.hip:4 unused")
     device = emulator()
