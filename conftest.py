@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-collect_ignore = ["examples"]  # each is a project of its own, which tests/ copies and runs
+collect_ignore = ["examples", "tests/triton/suite"]  # each is a project of its own, which tests/ copies and runs
 
 
 def package_index():
@@ -49,6 +49,8 @@ def pytest_rocke_requirements():
         "sanitizers": sanitizers,
         "hip_headers": hip_headers,
         "triton": lambda: None if importlib.util.find_spec("triton") else "run `pip install 'triton==3.9.*'`",
+        "torch": lambda: None if importlib.util.find_spec("torch") else "install PyTorch's CPU build",
+        "oldest_triton": lambda: None if os.environ.get("OLDEST_TRITON") else "set OLDEST_TRITON, as .ci/run does",
         "tinygrad": lambda: None if importlib.util.find_spec("tinygrad") else "run `pip install 'tinygrad==0.14.*'`",
         "matplotlib": lambda: None if importlib.util.find_spec("matplotlib") else "install the `plot` extra",
     }

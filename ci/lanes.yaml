@@ -97,13 +97,13 @@ lanes:
     requires:
       - source, cpp, emulator, llvm20, llvm22, llvm23, amd_llvm, libllvm
       - index, cc, cmake, sanitizers, hip_headers, hip_python, hip_runtime
-      - actionlint, chromium, playwright, matplotlib, triton, tinygrad
+      - actionlint, chromium, playwright, matplotlib, triton, oldest_triton, torch, tinygrad
     timeout: 1800
     labels: [source]
 
   triton:
     paths: [tests/triton]
-    requires: [source, triton, tinygrad, emulator, llvm22]
+    requires: [source, triton, torch, tinygrad, emulator, llvm22]
     timeout: 900
     labels: [source, triton]
 

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 # Once the module on the left has been imported, the function on the right is called.
 AFTER_IMPORT = {
     "rocke.runtime": ("rocke.runtime.reporting", "start"),
+    "triton": ("rocke.runtime.triton.switch", "after_importing_triton"),
+    "torch": ("rocke.runtime.triton.switch", "after_importing_torch"),
 }
 
 
@@ -49,7 +51,13 @@ class Loader:
         self._loader.exec_module(module)
         if self._spec.name in AFTER_IMPORT:
             home, function = AFTER_IMPORT.pop(self._spec.name)
-            __import__(home)
+            try:
+                __import__(home)
+            except ModuleNotFoundError as error:
+                if error.name != "rocke":
+                    raise
+                problem = f"to run {self._spec.name} under `rocke run`, install pytest-rocke for {sys.executable}"
+                raise RuntimeError(problem) from None
             getattr(sys.modules[home], function)()
 
 

@@ -1,4 +1,4 @@
-"""A pretend "cuda" device for PyTorch's CPU build. Its tensors lie in the host's memory, where the emulator can reach them."""
+"""A pretend "cuda" device for PyTorch's CPU build. Its tensors lie in the host's memory, for the emulator to reach."""
 
 import contextlib
 from collections.abc import Iterator

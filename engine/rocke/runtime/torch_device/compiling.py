@@ -15,7 +15,7 @@ from .mode import PretendMode
 from .placement import place, tensors_in
 
 
-class _OnCpu(TorchFunctionMode):
+class _OnCpu(TorchFunctionMode):  # type: ignore[misc]
     """As much of `PretendMode` as Dynamo can trace."""
 
     def __torch_function__(self, function: Any, types: Any, arguments: Any = (), options: Any = None) -> Any:
@@ -72,7 +72,7 @@ def _replacing(mode: TorchFunctionMode, other: TorchFunctionMode) -> Iterator[No
         for each in modes:
             torch._C._push_on_torch_function_stack(each)
 
-    before = torch.overrides._get_current_function_mode_stack()  # type: ignore[no-untyped-call]
+    before = torch.overrides._get_current_function_mode_stack()
     set_stack([other if each is mode else each for each in before])
     try:
         yield
@@ -88,7 +88,7 @@ def _steering_inductor() -> Iterator[None]:
     from torch._inductor.runtime import triton_helpers, triton_heuristics
 
     with (
-        config.patch(cpu_backend="triton", compile_threads=1),  # type: ignore[attr-defined]
+        config.patch(cpu_backend="triton", compile_threads=1),
         mock.patch.object(triton_helpers, "set_driver_to_cpu", lambda: None),
         mock.patch.object(CpuInterface, "raise_if_triton_unavailable", staticmethod(lambda device=None: None)),
         mock.patch.object(triton_heuristics, "GPUTarget", lambda *its_own: DRIVER.get_current_target()),

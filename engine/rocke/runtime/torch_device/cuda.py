@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 from unittest import mock
 
 import torch
+from torch import Generator as _Generator
 
 from rocke.data.targets import TARGETS, Target
 
@@ -20,7 +21,6 @@ from ..triton.session import Session
 from .placement import CUDA, names_cuda
 
 _HIP_VERSION = "7.0.0"
-_Generator = torch.Generator
 
 
 def _nothing(*arguments: Any, **options: Any) -> None:
@@ -74,7 +74,7 @@ class _AnyGenerator(type(_Generator)):  # type: ignore[misc]
         return isinstance(instance, _Generator)
 
 
-class Generator(_Generator, metaclass=_AnyGenerator):
+class Generator(_Generator, metaclass=_AnyGenerator):  # type: ignore[misc]
     def __new__(cls, device: Any = "cpu") -> Any:
         return _Generator("cpu" if names_cuda(device) else device)
 

@@ -10,13 +10,13 @@ from unittest import mock
 import torch
 import torch.utils._device
 import torch.utils.checkpoint
+from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 from ..triton.session import Session
 from ..triton.tensors import bytes_of, mark_unwritten
 from .placement import CUDA, is_on_device, names_cuda, place, tensors_in
 
-Tensor = torch.Tensor
 Call = Callable[..., Any]
 
 _FACTORIES = torch.utils._device._device_constructors()
@@ -26,9 +26,9 @@ _PRODUCTS = (torch.mm, torch.bmm, torch.addmm, torch.baddbmm)
 _EMPTY = (torch.empty, torch.empty_like, torch.empty_strided, Tensor.new_empty, Tensor.new_empty_strided)
 # What a tensor on the device answers.
 _ANSWERS = {
-    Tensor.device.__get__: CUDA,  # type: ignore[attr-defined]
-    Tensor.is_cuda.__get__: True,  # type: ignore[attr-defined]
-    Tensor.is_cpu.__get__: False,  # type: ignore[attr-defined]
+    Tensor.device.__get__: CUDA,
+    Tensor.is_cuda.__get__: True,
+    Tensor.is_cpu.__get__: False,
     Tensor.get_device: 0,
 }
 
@@ -47,7 +47,7 @@ def _without_modes(function: Call, *arguments: Any) -> Any:
         return function(*arguments)
 
 
-class PretendMode(TorchFunctionMode):
+class PretendMode(TorchFunctionMode):  # type: ignore[misc]
     """While it handles a call it is off, so torch's own code sees only the CPU."""
 
     def __init__(self, session: Session, sizes_matter: bool) -> None:
@@ -71,7 +71,7 @@ class PretendMode(TorchFunctionMode):
     @contextlib.contextmanager
     def everywhere(self) -> Iterator[None]:
         """A mode holds in one thread, and is off in `backward`, which is a call that it handles."""
-        run_backward = torch.autograd._engine_run_backward  # type: ignore[attr-defined]
+        run_backward = torch.autograd._engine_run_backward
         run_thread = threading.Thread._bootstrap_inner  # type: ignore[attr-defined]
 
         def backward(outputs: Any, *arguments: Any, **options: Any) -> Any:
@@ -182,10 +182,10 @@ class PretendMode(TorchFunctionMode):
             elif on_device:
                 arguments = ("cpu", *arguments[1:])
         moved: Tensor = tensor.to(*arguments, copy=copy or on_device != was_on_device, **options)
-        return place(moved) if on_device else moved  # type: ignore[no-any-return]
+        return place(moved) if on_device else moved
 
     def _data_pointer(self, tensor: Tensor) -> int:
         """The address may go into a table, so the device must know the tensor from now on."""
         if type(tensor) in (Tensor, torch.nn.Parameter) and tensor.numel() and is_on_device(tensor):
             self.session.show(bytes_of(tensor.untyped_storage()))
-        return tensor.data_ptr()
+        return int(tensor.data_ptr())

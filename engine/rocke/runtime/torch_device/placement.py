@@ -16,7 +16,7 @@ def names_cuda(device: Any) -> bool:
     named = torch.device("cuda", device) if isinstance(device, int) else torch.device(device)
     if named.type == "cuda" and named.index:
         raise RuntimeError(f"invalid device ordinal: there is one emulated device, and no {named}")
-    return named.type == "cuda"
+    return bool(named.type == "cuda")
 
 
 def _holder(tensor: torch.Tensor) -> Any:

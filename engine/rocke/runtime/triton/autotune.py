@@ -26,7 +26,7 @@ def tune(
         return _launch_named_config(tuner, arguments, options)
     if session.tuning == "all":
         tuner.cache.clear()  # other arguments may show other faults
-    fitting = []
+    fitting: list[Any] = []
 
     def judge(config: Any, try_out: Callable[[], Any]) -> float:
         __tracebackhide__ = True
