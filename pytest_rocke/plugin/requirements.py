@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 
 from pytest_rocke import SUITE
-from pytest_rocke.plugin.records import attach
+from pytest_rocke.plugin.records import attach, recorded
 from pytest_rocke.plugin.usage import check_known, marked, names
 
 Probe = Callable[[], str | None]
@@ -148,6 +148,9 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
     _judge_skip(item.config, report)
+    if isinstance(report.longrepr, tuple) and recorded(report, "missing"):
+        # pytest places a unittest.SkipTest in its own source.
+        report.longrepr = (str(item.path), (report.location[1] or 0) + 1, report.longrepr[2])
     return report
 
 

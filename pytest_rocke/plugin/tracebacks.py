@@ -41,6 +41,12 @@ def _is_deliberate(error: BaseException) -> bool:
     return isinstance(error, _DELIBERATE) or is_refusal(error)
 
 
+def _only_launches(link: TracebackType, error: BaseException) -> bool:
+    """Triton's way from a launch to our driver would fill a screen, and says nothing of a fault."""
+    module = link.tb_frame.f_globals.get("__name__", "")
+    return type(error).__name__ == "KernelFault" and module.startswith("triton.runtime.")
+
+
 def without_our_frames(config: pytest.Config, failure: ExceptionInfo) -> ExceptionInfo:
     has_no_traceback = isinstance(failure.value, pytest.fail.Exception) and not failure.value.pytrace
     if has_no_traceback or config.getoption("fulltrace", False) or not _is_deliberate(failure.value):
@@ -52,7 +58,7 @@ def without_our_frames(config: pytest.Config, failure: ExceptionInfo) -> Excepti
         link = link.tb_next
     kept = None
     for link in reversed(links):
-        if not _is_ours(link.tb_frame.f_code.co_filename):
+        if not _is_ours(link.tb_frame.f_code.co_filename) and not _only_launches(link, failure.value):
             kept = TracebackType(kept, link.tb_frame, link.tb_lasti, link.tb_lineno)
     return pytest.ExceptionInfo.from_exc_info((failure.type, failure.value, kept)) if kept else failure
 

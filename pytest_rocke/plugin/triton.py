@@ -46,11 +46,9 @@ def pytest_rocke_requirements(config: pytest.Config) -> dict[str, Probe]:
     return {"large": lambda: None if most is None else f"--rocke-max-elements is {most:,}"}
 
 
-@pytest.hookimpl(wrapper=True, trylast=True)
-def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None]:
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """A conftest.py may ask torch for its GPUs as it is imported."""
     _switch_on(early_config, early_config.known_args_namespace)
-    return (yield)
 
 
 def pytest_configure(config: pytest.Config) -> None:

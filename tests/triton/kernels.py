@@ -2,6 +2,8 @@
 
 import triton
 import triton.language as tl
+from triton.experimental import gluon
+from triton.experimental.gluon import language as gl
 from triton.language.extra import libdevice
 
 
@@ -229,3 +231,19 @@ def one_large_tile(a, b, c, depth, M: tl.constexpr, N: tl.constexpr, STEP: tl.co
 def copy_row(x, y, row, stride, WIDEN: tl.constexpr):
     start = (row.to(tl.int64) if WIDEN else row) * stride  # the product
     tl.store(y + tl.arange(0, 64), tl.load(x + start + tl.arange(0, 64)))
+
+
+@gluon.jit
+def gluon_copy(x, y, LAYOUT: gl.constexpr):
+    at = gl.arange(0, 256, layout=LAYOUT)
+    gl.store(y + at, gl.load(x + at))
+
+
+@triton.autotune(
+    [triton.Config({"N": n}, pre_hook=lambda arguments: arguments["counts"].zero_()) for n in (128, 32, 64)],
+    key=[],
+    prune_configs_by={"early_config_prune": lambda configs, arguments, **options: configs[1:]},
+)
+@triton.jit
+def tuned_count(counts, N: tl.constexpr):
+    tl.atomic_add(counts + tl.arange(0, N), 1)

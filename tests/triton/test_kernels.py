@@ -168,3 +168,27 @@ def test_a_wrong_launch_is_named(device, kernels):
         add(x, x, x, 8, BLOCK=8, grid=1)
     with pytest.raises(TypeError, match=r"cannot launch add\(x, .*missing .* 'BLOCK'"):
         add[(1,)](x, x, x, 8)
+
+
+@pytest.mark.rocke(needs=["torch"])
+@pytest.mark.parametrize("arch", ["gfx942"])
+def test_a_torch_tensor_is_updated_in_place(device, kernels):
+    import torch
+
+    x = torch.arange(128.0)
+    device.load_triton(kernels.double_in_place)[(1,)](x[64:], N=64)
+    assert x.tolist() == [*range(64), *range(128, 256, 2)]
+
+
+def test_gluon(device, kernels):
+    x, y = normal(256), junk(256)
+    layout = kernels.gl.BlockedLayout([1], [device.target.wave_size], [4], [0])
+    device.load_triton(kernels.gluon_copy)[(1,)](x, y, layout)
+    assert np.array_equal(x, y)
+
+
+@pytest.mark.parametrize("arch", ["gfx942"])
+def test_the_first_config_that_is_not_pruned_runs_with_its_hook(device, kernels):
+    counts = np.full(64, 7, np.int32)
+    device.load_triton(kernels.tuned_count)[(3,)](counts)
+    assert counts.tolist() == [3] * 32 + [0] * 32

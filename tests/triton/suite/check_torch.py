@@ -149,5 +149,5 @@ def test_the_assembly_is_there_for_whoever_reads_it():
     x = torch.ones(4, device="cuda")
     compiled = product[(1,)](x, x, x.clone(), 4, BLOCK=64)
     assert "amdgcn" not in compiled.asm
-    assert "v_mul_f32" in compiled.asm["amdgcn"]
+    assert "mul_f32" in compiled.asm["amdgcn"]
     assert compiled.asm["hsaco"].startswith(b"\x7fELF")

@@ -87,11 +87,19 @@ def _steering_inductor() -> Iterator[None]:
     from torch._inductor import config
     from torch._inductor.runtime import triton_helpers, triton_heuristics
 
+    describe = triton_heuristics.CachingAutotuner._create_compile_meta
+
+    def describe_for_hip(tuner: Any, chosen: Any) -> Any:
+        """Only there does Inductor tell options such as `waves_per_eu` from the kernel's arguments."""
+        with mock.patch.object(tuner, "device_props", tuner.device_props._replace(type="hip")):
+            return describe(tuner, chosen)
+
     with (
         config.patch(cpu_backend="triton", compile_threads=1),
         mock.patch.object(triton_helpers, "set_driver_to_cpu", lambda: None),
         mock.patch.object(CpuInterface, "raise_if_triton_unavailable", staticmethod(lambda device=None: None)),
         mock.patch.object(triton_heuristics, "GPUTarget", lambda *its_own: DRIVER.get_current_target()),
         mock.patch.object(triton_heuristics.CachingAutotuner, "bench", lambda *arguments, **options: 1.0),
+        mock.patch.object(triton_heuristics.CachingAutotuner, "_create_compile_meta", describe_for_hip),
     ):
         yield
