@@ -36,7 +36,7 @@ const Instruction* end_of_detour(const Instruction& branch) {
     const bool only_reads = is(*at, Op::kLoad) || is(*at, Op::kLocate);
     if (at->is(Trait::kEffect) && !at->is(Trait::kJumps) && !only_reads) return nullptr;
     for (const u64 target : std::span(at->fields, at->is(Trait::kJumps) ? at->operation->fields : 0)) {
-      if (target <= at->index) return nullptr;
+      if (target <= branch.index) return nullptr;  // the branch may decide whether a loop goes on
       end = std::max(end, target);
     }
   }
