@@ -57,6 +57,6 @@ nb::object run(const Program& program, nb::handle given, nb::handle host) {
 void rocke::bind_emulator(nb::module_& module) {
   nb::set_leak_warnings(false);  // torch and Triton keep what they were given until the process ends
   nb::class_<Program>(module, "Program", "A program for the emulator's executor; rocke.runtime is its interface.")
-      .def(nb::init<u32, u32, u32, std::vector<std::vector<u32>>, std::vector<Statement>, bool>())
+      .def(nb::init<u32, u32, u32, std::vector<std::vector<u32>>, std::vector<Statement>, u32>())
       .def("launch", run);
 }

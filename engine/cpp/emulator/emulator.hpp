@@ -13,9 +13,9 @@ struct Instruction;
 // A register is a row: 32 bits in each lane of a wave. The first rows hold the arguments, the next the constants.
 class Program {
  public:
-  // A constant gives one value for all lanes, or one for each. `vectors` allows the host's wide instructions.
+  // A constant gives one value for all lanes, or one for each. `vector_bits` limits the host's instructions.
   Program(u32 wave_size, u32 rows, u32 arguments, std::vector<std::vector<u32>> constants,
-          std::vector<Statement> statements, bool vectors);
+          std::vector<Statement> statements, u32 vector_bits);
   Program(const Program&) = delete;
   ~Program();
 

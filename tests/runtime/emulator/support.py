@@ -52,7 +52,7 @@ def llvm(body, parameters="ptr addrspace(1) %out", arch="gfx942", before=""):
     return emulator(arch).load_llvm(f"{head}{body.strip()}\n  ret void\n}}\n{before}")
 
 
-def per_lane(body, result, dtype, *inputs, arch="gfx942", active="true", vectors=True, before=""):
+def per_lane(body, result, dtype, *inputs, arch="gfx942", active="true", vectors=512, before=""):
     """Each thread gets its row of the (type, array) inputs as %a, %b and so on, and computes %r."""
     names, count = "abcde"[: len(inputs)], len(inputs[0][1])
     loads = "".join(

@@ -12,7 +12,7 @@ from rocke.runtime import KernelFault
 from tests.runtime.emulator.support import EMULATOR, llvm, per_lane, zeros
 
 pytestmark = EMULATOR
-EITHER_BUILD = pytest.mark.parametrize("vectors", [True, False])
+EITHER_BUILD = pytest.mark.parametrize("vectors", [512, 256, 0])
 FLOATS = {"half": np.float16, "bfloat": ml_dtypes.bfloat16, "float": np.float32, "double": np.float64}
 
 
@@ -77,7 +77,7 @@ def edge_pairs(bits, signed):
     return list(itertools.product(values, values))
 
 
-def compute(expression, bits, pairs, result=None, vectors=True):
+def compute(expression, bits, pairs, result=None, vectors=512):
     type = f"i{bits}"
     body = f"%x = trunc i128 %a to T\n%y = trunc i128 %b to T\n%z = {expression}\n%r = zext {result or 'T'} %z to i128"
     pairs = np.resize(

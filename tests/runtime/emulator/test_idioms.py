@@ -37,6 +37,31 @@ IDIOMS = {
         (1, 256, 2),
         ("race", "Put a barrier"),
     ),
+    "a racing load that decides on a loop whose sum goes nowhere": (
+        """int sum = 1; if (x[t % 64] == 0) for (int i = 0; i < 3; ++i) sum += x[100 + i] + i;
+           if (t < 64) x[t] = sum; if (t == (BUG ? 64 : 0)) out[0] = sum;""",
+        (1, 256, 4),
+        ("race", "Put a barrier"),
+    ),
+    "a wait for a flag, which must not be a plain read": (
+        "if (b == 0) atomicExch(x, 1); else while (!(BUG ? x[0] : atomicAdd(x, 0))) {} atomicAdd(out, 1);",
+        (2, 1, 2),
+        ("race", ""),
+    ),
+    "waves whose stores to LDS interleave": (
+        """char* bytes = (char*)s; bytes[t % 64 * 8 + t / 64 * 2] = t;
+           bytes[t % 64 * 8 + (BUG && t == 255 ? 1 : t / 64 * 2 + 1)] = t / 64;
+           __syncthreads(); if (t == 0) out[0] = bytes[7];""",
+        (1, 256, 3),
+        ("race", "byte offset 505"),
+    ),
+    "waves whose loads from LDS lie between the stores of others": (
+        """s[t] = 1; __syncthreads();
+           if (t < 64) s[2 * t] = 5; else if (t < 128) x[t] = s[2 * (t - 64) + (BUG && t == 100 ? 0 : 1)];
+           __syncthreads(); if (t == 0) out[0] = s[0] + s[1];""",
+        (1, 256, 6),
+        ("race", "(element 72) of LDS array 's'"),
+    ),
     "a read that seeds a swap, which only a loop tries again": (
         """int seen = *out;
            if (BUG) atomicCAS(out, seen, seen + 1);

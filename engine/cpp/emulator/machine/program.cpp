@@ -53,7 +53,7 @@ bool fits_access(const Instruction& instruction) {
 }  // namespace
 
 Program::Program(u32 wave_size, u32 rows, u32 arguments, std::vector<std::vector<u32>> constants,
-                 std::vector<Statement> statements, bool vectors)
+                 std::vector<Statement> statements, u32 vector_bits)
     : wave_size(wave_size),
       rows(rows),
       arguments(arguments),
@@ -67,14 +67,13 @@ Program::Program(u32 wave_size, u32 rows, u32 arguments, std::vector<std::vector
     is_uniform.push_back(constant.size() == 1);
   }
   is_uniform.resize(rows);
-  vectors = vectors && host_has_vectors();
   const auto is_row = [&](u32 row) { return row < rows; };
   const auto is_target = [&](u64 index) { return index < this->statements.size(); };
   for (const auto& [name, outputs, inputs, fields] : this->statements) {
     const auto found = operations_by_name().find(name);
     require(found != operations_by_name().end(), name);
     const auto& [operation, implementation] = found->second;
-    const Handler run = vectors ? implementation.vectorized : implementation.portable;
+    const Handler run = implementation.within(vector_bits);
     Instruction& added = code.emplace_back(Instruction{run, outputs, inputs, fields.data(), operation,
                                                        operation->traits, static_cast<u32>(code.size()), 0});
     const bool is_access = added.is(Trait::kReads | Trait::kWrites);

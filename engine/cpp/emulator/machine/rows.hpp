@@ -8,14 +8,17 @@
 
 #if defined(__clang__)
 #define ROCKE_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#define ROCKE_UNROLLED _Pragma("unroll")
 #define ROCKE_OUTLINED [[gnu::noinline]]
 #define ROCKE_INLINED [[gnu::always_inline]]
 #elif defined(__GNUC__)
 #define ROCKE_INDEPENDENT _Pragma("GCC ivdep")
+#define ROCKE_UNROLLED _Pragma("GCC unroll 16")
 #define ROCKE_OUTLINED [[gnu::noinline]]
 #define ROCKE_INLINED [[gnu::always_inline]]
 #else
 #define ROCKE_INDEPENDENT
+#define ROCKE_UNROLLED
 #define ROCKE_OUTLINED
 #define ROCKE_INLINED
 #endif

@@ -1,7 +1,8 @@
 // Stands before the shadow of one LDS array. Between two barriers most waves only read, or keep to a range of their
-// own; such accesses are merely listed, and reach the shadow only if a later one comes near them.
+// own; such accesses are merely listed. Where ranges meet, as those of a swizzled tile do, each pair of bytes is marked
+// with the waves that touch it. The accesses reach the shadow only if the marks meet too.
 //
-// For many arrays that never happens, so at first not even the list is kept. If it does happen, the launch runs again.
+// Often ranges never meet, so at first not even the list is kept. If they do meet, the launch runs again.
 #pragma once
 
 #include <algorithm>
@@ -28,7 +29,8 @@ class LdsAccessFilter {
     const u32 wave = touch.event.wave, others = ~(1u << wave);
     const bool writes = touch.event.writes();
     const bool is_pending = touch.event.time == Event::kPending;
-    bool near = is_pending || pending_.meets(range) || (keeps_list && count_ == kMostListed);
+    const bool is_beyond_marks = is_pending || pending_.meets(range) || (keeps_list && count_ == kMostListed);
+    bool near = is_beyond_marks;
     for_each(writers_ & others, [&](u32 other) { near |= writes_[other].meets(range); });
     if (writes) for_each(readers_ & others, [&](u32 other) { near |= reads_[other].meets(range); });
 
@@ -36,11 +38,13 @@ class LdsAccessFilter {
     (writes ? writers_ : readers_) |= 1u << wave;
     if (is_pending) pending_.add(range);
     if (near && count_ && !keeps_list) return Result::kNeedsList;
+    if (near && !is_beyond_marks && !has_overflowed_ && count_) near = meets_marks(touch, range);
     if (near && count_) flush(shadow, barrier);
+    has_overflowed_ |= near;
     if (near) return Result::kForShadow;
     if (keeps_list) {
       if (count_ == listed_.size()) listed_.emplace_back();
-      listed_[count_] = {touch, *touch.offsets};
+      listed_[count_] = {touch, range, *touch.offsets};
     }
     ++count_;
     return Result::kAbsorbed;
@@ -55,9 +59,13 @@ class LdsAccessFilter {
 
   struct Listed {
     Touch touch;
+    Range range;
     Row offsets;
   };
 
+  // Whether the access is a rival of one that is listed, or at least shares a pair of bytes with it.
+  bool meets_marks(const Touch& touch, Range range);
+  void mark(const Listed& listed);
   void flush(Shadow& shadow, const Knowledge& barrier);
 
   std::array<Range, kMaxWaves> reads_, writes_;
@@ -65,6 +73,10 @@ class LdsAccessFilter {
   Range pending_;                  // of copies, which are rivals even to their own wave
   std::vector<Listed> listed_;
   std::size_t count_ = 0;
+  std::size_t marked_ = 0;                // of those listed
+  std::array<std::vector<u8>, 2> marks_;  // of reads and of writes
+  std::array<Range, 2> marked_ranges_;
+  bool has_overflowed_ = false;  // some access has gone to the shadow, so the marks do not tell all
 };
 
 }  // namespace rocke::emulator

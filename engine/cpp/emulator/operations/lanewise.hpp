@@ -14,9 +14,9 @@ inline constexpr int kRowsOf = std::is_class_v<T> ? 0 : sizeof(T) / 4;
 template <class T>
 class Input {
  public:
+  Input(const Row& low, const Row& high) : low_(low.data()), high_(high.data()) {}
   Input(const Wave& wave, const Instruction& instruction, std::size_t position)
-      : low_(wave.input(instruction, position).data()),
-        high_(wave.input(instruction, position + kRowsOf<T> - 1).data()) {}
+      : Input(wave.input(instruction, position), wave.input(instruction, position + kRowsOf<T> - 1)) {}
 
   T operator[](std::size_t lane) const {
     if constexpr (sizeof(T) == 4) {
@@ -177,7 +177,7 @@ Implementation lanewise(Function, Rules...) {
 template <class Function>
 Implementation scalar(Function) {
   using Shape = Lanewise<Function>;
-  return {Shape::run, Shape::run, Shape::kOutputs, Shape::kInputs};
+  return {.portable = Shape::run, .outputs = Shape::kOutputs, .inputs = Shape::kInputs};
 }
 
 // A parameter that holds an instruction's fields.

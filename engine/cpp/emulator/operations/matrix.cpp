@@ -11,55 +11,71 @@ namespace {
 
 constexpr std::size_t kMostElements = 4096;  // of any one operand
 
-// Four doubles, which compilers keep in one register where the host has one so wide.
+// Doubles that compilers keep in one register, where the host has one so wide.
+template <std::size_t kWidth>
+struct Doubles {
 #if defined(__GNUC__)
-using Four [[gnu::vector_size(32), gnu::aligned(8), gnu::may_alias]] = double;
+  using Vector [[gnu::vector_size(8 * kWidth)]] = double;
+
+  void add_product(double factor, const Doubles& other) { values += factor * other.values; }
 #else
-struct Four : std::array<double, 4> {
-  friend Four operator*(double factor, Four x) {
-    return {{factor * x[0], factor * x[1], factor * x[2], factor * x[3]}};
+  using Vector = std::array<double, kWidth>;
+
+  void add_product(double factor, const Doubles& other) {
+    for (std::size_t index = 0; index < kWidth; ++index) values[index] += factor * other.values[index];
   }
-  void operator+=(Four other) {
-    for (int index = 0; index < 4; ++index) (*this)[index] += other[index];
-  }
-};
 #endif
 
-// A tile of 4 rows and kFours times 4 columns stays in registers for the whole of K.
-template <std::size_t kFours>
-void multiply(const Plan::Counts& counts, const double* a, const double* b, double* sums) {
-  const std::size_t n = counts.n, depth = counts.k;
-  for (std::size_t top = 0; top < counts.blocks * counts.m; top += 4) {
-    const double* block = b + top / counts.m * depth * n;
-    for (std::size_t left = 0; left < n; left += 4 * kFours) {
-      Four tile[4][kFours];
+  template <class Source>
+  void load(const Source& source, std::size_t first) {
+    double loaded[kWidth];
+    for (std::size_t index = 0; index < kWidth; ++index) loaded[index] = source[first + index];
+    std::memcpy(&values, loaded, sizeof values);
+  }
+  template <class F>
+  void store(const Output<F>& output, std::size_t first) const {
+    double exact[kWidth];
+    std::memcpy(exact, &values, sizeof exact);
+    F rounded[kWidth];
+    for (std::size_t index = 0; index < kWidth; ++index) rounded[index] = F(exact[index]);
+    output.set_run(first, std::span<const F, kWidth>(rounded));
+  }
+
+  Vector values;
+};
+
+// A tile of 4 rows and kRuns times kWidth columns stays in registers on its way from C to D. `row_of_b` gives the row
+// of B that an element of A multiplies, from the element's number and its place in its row.
+template <class F, std::size_t kWidth, std::size_t kRuns, class RowOfB>
+void multiply(Wave& wave, const Instruction& instruction, const Plan& plan, const double* a, const double* b,
+              RowOfB row_of_b) {
+  const std::size_t n = plan.counts.n, depth = plan.counts.stored_k;
+  for (std::size_t top = 0; top < plan.counts.blocks * plan.counts.m; top += 4) {
+    const double* block = b + top / plan.counts.m * plan.counts.k * n;
+    for (std::size_t left = 0; left < n; left += kWidth * kRuns) {
+      Doubles<kWidth> tile[4][kRuns];
       const auto for_tile = [&](auto body) {
-        for (std::size_t row = 0; row < 4; ++row) {
-          for (std::size_t four = 0; four < kFours; ++four) body(tile[row][four], top + row, left + 4 * four);
+        ROCKE_UNROLLED
+        for (std::size_t each = 0; each < 4 * kRuns; ++each) {
+          body(tile[each / kRuns][each % kRuns], top + each / kRuns, left + each % kRuns * kWidth);
         }
       };
-      for_tile([&](Four& sum, std::size_t row, std::size_t column) {
-        sum = *reinterpret_cast<Four*>(sums + row * n + column);
+      for_tile([&](Doubles<kWidth>& sum, std::size_t row, std::size_t column) {
+        const u64 place = plan.c[row * n + column];
+        sum.load(Input<F>(wave, instruction, place / kMaxLanes * kRowsOf<F>), place % kMaxLanes);
       });
       for (std::size_t k = 0; k < depth; ++k) {
-        for_tile([&](Four& sum, std::size_t row, std::size_t column) {
-          sum += a[row * depth + k] * *reinterpret_cast<const Four*>(block + k * n + column);
+        for_tile([&](Doubles<kWidth>& sum, std::size_t row, std::size_t column) {
+          Doubles<kWidth> run;
+          std::memcpy(&run, block + row_of_b(row * depth + k, k) * n + column, sizeof run);
+          sum.add_product(a[row * depth + k], run);
         });
       }
-      for_tile([&](Four& sum, std::size_t row, std::size_t column) {
-        *reinterpret_cast<Four*>(sums + row * n + column) = sum;
+      for_tile([&](Doubles<kWidth>& sum, std::size_t row, std::size_t column) {
+        const u64 place = plan.place_in_d(row * n + column);
+        sum.store(Output<F>(wave, instruction, place / kMaxLanes * kRowsOf<F>), place % kMaxLanes);
       });
     }
-  }
-}
-
-// Each pair of A's values stands for four of K, and their index fields say which. B's other two are never read.
-void multiply_sparse(const Plan& plan, const double* held, const double* a, const double* b, double* sums) {
-  const std::size_t n = plan.counts.n, stored_k = plan.counts.stored_k;
-  for (std::size_t element = 0; element < plan.a.size(); ++element) {
-    const std::size_t k = element % stored_k / 2 * 4 + static_cast<std::size_t>(held[plan.index[element]]) % 4;
-    double* const row = sums + element / stored_k * n;
-    for (std::size_t column = 0; column < n; ++column) row[column] += a[element] * b[k * n + column];
   }
 }
 
@@ -81,6 +97,17 @@ ROCKE_OUTLINED void note_nan(Wave& wave, const Instruction& instruction) {
 }
 
 template <class F>
+bool gives_nan(Wave& wave, const Instruction& instruction) {
+  u32 found = 0;
+  for (std::size_t position = 0; position < instruction.outputs.size(); position += kRowsOf<F>) {
+    const Input<F> result(wave.output(instruction, position), wave.output(instruction, position + kRowsOf<F> - 1));
+    found |= any_bits(wave.size, [&](std::size_t lane) { return u32{result[lane] != result[lane]}; });
+  }
+  return found;
+}
+
+// `kWidth` is the number of doubles in the host's widest register.
+template <class F, std::size_t kWidth>
 void matrix(Wave& wave, const Instruction& instruction) {
   const Plan plan(instruction);
   wave.worker.steps += plan.c.size() / 4;
@@ -88,8 +115,8 @@ void matrix(Wave& wave, const Instruction& instruction) {
   const std::size_t values = instruction.inputs.size() / kRowsOf<F>;
   if (std::max({plan.a.size(), plan.b.size(), plan.c.size()}) > kMostElements)
     throw std::length_error("matrix too large");
-  storage.resize(std::max(storage.size(), (values + 1) * kMaxLanes + 3 * kMostElements));
-  // On a cache line's boundary, so that no Four straddles two.
+  storage.resize(std::max(storage.size(), (values + 1) * kMaxLanes + 2 * kMostElements));
+  // On a cache line's boundary, so that no run of doubles straddles two.
   double* const held = storage.data() + (0 - reinterpret_cast<std::uintptr_t>(storage.data())) % 64 / sizeof(double);
   const std::size_t first_c = plan.c[0] / kMaxLanes, results = instruction.outputs.size() / kRowsOf<F>;
   for (std::size_t value = 0; value < values; ++value) {
@@ -113,45 +140,38 @@ void matrix(Wave& wave, const Instruction& instruction) {
     wave.worker.stop({UnequalHalves{}, wave.place(instruction, other % kMaxLanes)});
   }
 
-  double *const a = held + values * kMaxLanes, *const b = a + plan.a.size(), *const sums = b + plan.b.size();
-  for (std::size_t element = 0; element < plan.a.size(); element += 4) {
-    const u64* at = &plan.a[element];
-    *reinterpret_cast<Four*>(a + element) = Four{held[at[0]], held[at[1]], held[at[2]], held[at[3]]};
-  }
+  double *const a = held + values * kMaxLanes, *const b = a + plan.a.size();
+  for (std::size_t element = 0; element < plan.a.size(); ++element) a[element] = held[plan.a[element]];
   for (std::size_t element = 0; element < plan.b.size(); element += 4) {
-    *reinterpret_cast<Four*>(b + element) = *reinterpret_cast<const Four*>(held + plan.b[element]);
-  }
-  for (std::size_t element = 0; element < plan.c.size(); element += 4) {
-    const Input<F> input(wave, instruction, plan.c[element] / kMaxLanes * kRowsOf<F>);
-    const std::size_t lane = plan.c[element] % kMaxLanes;
-    const F four[] = {input[lane], input[lane + 1], input[lane + 2], input[lane + 3]};
-    std::copy_n(four, 4, sums + element);
+    std::memcpy(b + element, held + plan.b[element], 4 * sizeof(double));
   }
   if (plan.counts.scales) apply_scales(plan, held, a, b);
-  if (!plan.index.empty()) {
-    multiply_sparse(plan, held, a, b, sums);
-  } else if (plan.counts.n % 8 == 0) {
-    multiply<2>(plan.counts, a, b, sums);
-  } else {
-    multiply<1>(plan.counts, a, b, sums);
-  }
 
-  u64 has_nan = 0;
-  for (std::size_t element = 0; element < plan.c.size(); ++element) has_nan |= 0 - u64{sums[element] != sums[element]};
-  if (has_nan) note_nan<F>(wave, instruction);
-  for (std::size_t element = 0; element < plan.c.size(); element += 4) {
-    const u64 place = plan.place_in_d(element);
-    const Output<F> output(wave, instruction, place / kMaxLanes * kRowsOf<F>);
-    const F four[] = {F(sums[element]), F(sums[element + 1]), F(sums[element + 2]), F(sums[element + 3])};
-    output.set_run(place % kMaxLanes, std::span(four));
+  const auto dense = [](std::size_t, std::size_t k) { return k; };
+  // Each pair of A's values stands for four of K, and their index fields say which. B's other two are never read.
+  const auto sparse = [&](std::size_t element, std::size_t k) {
+    return k / 2 * 4 + static_cast<std::size_t>(held[plan.index[element]]) % 4;
+  };
+  if (!plan.index.empty()) {
+    multiply<F, 4, 1>(wave, instruction, plan, a, b, sparse);
+  } else if (plan.counts.n % (2 * kWidth) == 0) {
+    multiply<F, kWidth, 2>(wave, instruction, plan, a, b, dense);
+  } else {
+    multiply<F, 4, 1>(wave, instruction, plan, a, b, dense);
   }
+  if (gives_nan<F>(wave, instruction)) note_nan<F>(wave, instruction);
+}
+
+template <class F>
+Implementation builds() {
+  return {matrix<F, 4>, with_avx2<matrix<F, 4>>, with_avx512<matrix<F, 8>>};
 }
 
 }  // namespace
 
 void add_matrix(Implementations& table) {
-  table[Op::kMatrix] = hot<matrix<float>>();
-  table[Op::kMatrix64] = hot<matrix<double>>();
+  table[Op::kMatrix] = builds<float>();
+  table[Op::kMatrix64] = builds<double>();
 }
 
 }  // namespace rocke::emulator

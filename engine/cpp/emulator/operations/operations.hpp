@@ -1,6 +1,7 @@
 // The handlers of the contract's operations. Each file adds its own.
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include "emulator/machine/machine.hpp"
@@ -8,8 +9,12 @@
 namespace rocke::emulator {
 
 struct Implementation {
+  // The build for the widest vectors that both the host and the caller allow.
+  Handler within(u32 vector_bits) const;
+
   Handler portable = nullptr;
-  Handler vectorized = portable;
+  Handler avx2 = portable;
+  Handler avx512 = avx2;
   int outputs = kAny, inputs = kAny;  // where the handler's signature shows them, to be held against the contract
 };
 
@@ -36,25 +41,39 @@ void add_memory(Implementations& table);
 void add_atomics(Implementations& table);
 void add_printing(Implementations& table);
 
-// A second copy of a handler, with all that it calls, built for AVX2. It is chosen only on a host that has it.
+// Further builds of a handler, with all that it calls. Each is chosen only on a host that has its instructions.
 #if defined(__GNUC__) && defined(__x86_64__)
 template <Handler kRun>
-[[gnu::target("avx2,fma,bmi,bmi2,popcnt"), gnu::flatten]] void with_vectors(Wave& wave,
-                                                                            const Instruction& instruction) {
+[[gnu::target("avx2,fma,bmi,bmi2,popcnt"), gnu::flatten]] void with_avx2(Wave& wave, const Instruction& instruction) {
   kRun(wave, instruction);
 }
-inline bool host_has_vectors() {
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+template <Handler kRun>
+[[gnu::target("avx512vl,avx512bw,avx512dq,fma,bmi,bmi2,popcnt"), gnu::flatten]] void with_avx512(
+    Wave& wave, const Instruction& instruction) {
+  kRun(wave, instruction);
+}
+inline u32 host_vector_bits() {
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2")) return 0;
+  const bool is_wide =
+      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
+  return is_wide ? 512 : 256;
 }
 #else
 template <Handler kRun>
-constexpr Handler with_vectors = kRun;
-inline bool host_has_vectors() { return false; }
+constexpr Handler with_avx2 = kRun;
+template <Handler kRun>
+constexpr Handler with_avx512 = kRun;
+inline u32 host_vector_bits() { return 0; }
 #endif
+
+inline Handler Implementation::within(u32 vector_bits) const {
+  const u32 bits = std::min(vector_bits, host_vector_bits());
+  return bits >= 512 ? avx512 : bits >= 256 ? avx2 : portable;
+}
 
 template <Handler kRun>
 Implementation hot(int outputs = kAny, int inputs = kAny) {
-  return {kRun, with_vectors<kRun>, outputs, inputs};
+  return {kRun, with_avx2<kRun>, with_avx512<kRun>, outputs, inputs};
 }
 
 inline void broadcast(const Wave& wave, u32 value, Row& row) {

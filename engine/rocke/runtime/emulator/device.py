@@ -41,7 +41,7 @@ class Emulator(Device):
         self._separate_loads = SeparateLoads()
         # These two exist to measure the checks' cost, and to test the code that hosts without AVX2 run.
         self._checks = True
-        self._vectors = True
+        self._vectors = 512  # the most bits of the host's vectors to use
 
     def empty(self, shape: Any, dtype: DTypeLike = float) -> NDArray[Any]:
         array = super().empty(shape, dtype)

@@ -149,7 +149,8 @@ def _plan(row: MatrixRow, cbsz: int, abid: int, blgp: int, selectors: tuple[int,
 
     first_b, first_c = row.slots("a"), row.slots("a") + row.slots("b")
     a, b, c = places("a", 0), places("b", first_b), places("c", first_c)
-    assert c == places("d", first_c) and b + c == [start + lane for start in (b + c)[::4] for lane in range(4)]
+    run = min(row.dims.N, 8)
+    assert c == places("d", first_c) and b + c == [start + lane for start in (b + c)[::run] for lane in range(run)]
     extras, first = [], first_c + row.slots("c") // row.result_stride
     for operand, selector in zip(row.extras, selectors, strict=True):
         extras += places(operand, first, selector)
