@@ -11,6 +11,10 @@ from pathlib import Path
 collect_ignore = ["examples", "tests/triton/suite"]  # each is a project of its own, which tests/ copies and runs
 
 
+def installed(module, advice):
+    return lambda: None if importlib.util.find_spec(module) else advice
+
+
 def package_index():
     command = [sys.executable, "-m", "pip", "index", "versions", "--retries=0", "--timeout=10", "nanobind"]
     return "pip cannot reach a package index" if subprocess.run(command, capture_output=True).returncode else None
@@ -40,17 +44,18 @@ def pytest_rocke_requirements():
     return {
         "index": package_index,
         "cc": lambda: None if shutil.which("cc") else "stand-in libraries need a C compiler",
-        "hip_python": lambda: None if importlib.util.find_spec("hip") else "install the `gpu` extra",
+        "hip_python": installed("hip", "install the `gpu` extra"),
         "hip_runtime": hip_runtime,
         "cmake": lambda: None if shutil.which("ctest") else "install CMake",
         "chromium": lambda: None if shutil.which("chromium") else "install Debian's chromium",
-        "playwright": lambda: None if importlib.util.find_spec("playwright") else "run `pip install playwright`",
+        "playwright": installed("playwright", "run `pip install playwright`"),
         "actionlint": lambda: None if shutil.which("actionlint") else "install actionlint from conda-forge",
         "sanitizers": sanitizers,
         "hip_headers": hip_headers,
-        "triton": lambda: None if importlib.util.find_spec("triton") else "run `pip install 'triton==3.9.*'`",
-        "torch": lambda: None if importlib.util.find_spec("torch") else "install PyTorch's CPU build",
+        "triton": installed("triton", "run `pip install 'triton==3.9.*'`"),
+        "torch": installed("torch", "install PyTorch's CPU build"),
+        "transformers": installed("transformers", "run `pip install transformers`"),
         "oldest_triton": lambda: None if os.environ.get("OLDEST_TRITON") else "set OLDEST_TRITON, as .ci/run does",
-        "tinygrad": lambda: None if importlib.util.find_spec("tinygrad") else "run `pip install 'tinygrad==0.14.*'`",
-        "matplotlib": lambda: None if importlib.util.find_spec("matplotlib") else "install the `plot` extra",
+        "tinygrad": installed("tinygrad", "run `pip install 'tinygrad==0.14.*'`"),
+        "matplotlib": installed("matplotlib", "install the `plot` extra"),
     }

@@ -35,13 +35,13 @@ def layer_norm(torch, kernels, device):
 
 
 def attention(torch, kernels, device):
-    """Causal, 2 heads of 1,024 x 64 in f16, in tiles of 64 x 64."""
+    """Causal, 2 heads of 1,024 x 64 in f16, in tiles of 128 x 64."""
     heads, length, head = 2, 1024, 64
     q, k, v = torch.randn(3, heads, length, head, device=device).half()
     out = torch.empty(heads, length, head, device=device)
     expected = torch.nn.functional.scaled_dot_product_attention(q.float(), k.float(), v.float(), is_causal=True)
-    launch = kernels.attention[(length // 64, heads)]
-    return lambda: launch(q, k, v, out, length, head**-0.5, HEAD=head, BM=64, BN=64), out, expected
+    launch = kernels.attention[(length // 128, heads)]
+    return lambda: launch(q, k, v, out, length, head**-0.5, HEAD=head, BM=128, BN=64), out, expected
 
 
 PROBLEMS = (matmul, layer_norm, attention)

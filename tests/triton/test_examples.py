@@ -5,14 +5,22 @@ import shutil
 import pytest
 
 from pytest_rocke import SUITE
-from tests.examples.pages import blocks, run_python
+from tests.examples.pages import assert_shown, blocks, run_python
 
 pytestmark = pytest.mark.rocke(needs=["source", "triton", "emulator"])
 
 
 def test_the_recipe_in_the_manual(pytester):
-    codes = [block.code for block in blocks("your-own-kernels", "python") if "import triton" in block.code]
+    codes = [block.code for block in blocks("triton", "python") if "import triton" in block.code]
     run_python(pytester, codes).assert_outcomes(passed=3)
+
+
+@pytest.mark.rocke(needs=["torch"])
+def test_the_readme_s_suite(pytester):
+    pytester.makepyfile(test_double=next(each.code for each in blocks("README", "python") if "triton" in each.code))
+    result = pytester.runpytest_subprocess("--rocke-triton", "--rocke-arch=gfx950")
+    result.assert_outcomes(failed=1)
+    assert_shown(next(each.code for each in blocks("README", "text") if "'double'" in each.code), result.stdout.str())
 
 
 def test_the_example(pytester):
