@@ -7,7 +7,7 @@ from rocke.data.flavors import FLAVORS
 from rocke.data.targets import TARGETS
 
 # A flavor stands for a compiler of that flavor, and a target for that real GPU.
-REQUIREMENTS = ("cpp", "emulator", *FLAVORS, "comgr", "gpu", *TARGETS, "source")
+REQUIREMENTS = ("cpp", "emulator", "machine_code", *FLAVORS, "comgr", "gpu", *TARGETS, "source")
 
 
 class MissingRequirement(unittest.SkipTest):

@@ -78,7 +78,7 @@ def test_what_is_declared_beyond_the_emulator_is(sample):
     arch = next(arch for arch in ARCHS if sample.exists(arch, NEWEST))
     batch = Batch((sample,), arch)
     with pytest.raises(Unsupported):
-        batch.mistakes(open_device(arch, kind="emulator").load(batch.kernel, flavor=NEWEST))
+        batch.mistakes(open_device(arch, kind="emulator", level="ir").load(batch.kernel, flavor=NEWEST))
 
 
 @every_isa

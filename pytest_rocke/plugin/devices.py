@@ -44,7 +44,14 @@ def _kind() -> str:
 def pytest_rocke_requirements() -> dict[str, Probe]:
     from rocke.core import extension
 
-    return {"emulator": extension.missing_reason}
+    return {"emulator": extension.missing_reason, "machine_code": _why_no_machine_code}
+
+
+def _why_no_machine_code() -> str | None:
+    from rocke.core import extension
+    from rocke.toolchain import machine_code
+
+    return extension.missing_reason() or machine_code.why_no_decoder()
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:

@@ -32,6 +32,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="SEED",
         help="run workgroups and waves in another order: 1 reverses it, and any other seed shuffles it",
     )
+    group.addoption(
+        "--rocke-level",
+        choices=("ir", "machine"),
+        type=str.lower,
+        help="whether the emulator runs LLVM IR or compiled machine code. Default: the IR, wherever that can run",
+    )
     parser.addini("rocke_allow", "faults to let pass, one `KIND FILE[:LINE] REASON` on each line", type="linelist")
 
 
@@ -39,13 +45,15 @@ def pytest_configure(config: pytest.Config) -> None:
     seed, lines = config.option.rocke_schedule, config.getini("rocke_allow")
     if is_controller(config):
         config.pluginmanager.register(Tally(allowed(config)), "rocke-allowances")
-    if seed is None and not lines and not config.option.rocke_keep_going:
+    if seed is None and not (lines or config.option.rocke_keep_going or config.option.rocke_level):
         return
     from rocke.runtime import allowances, device
 
     patch = for_this_run(config)
     if config.option.rocke_keep_going:
         patch.setenv(device.KEEP_GOING, "1")
+    if config.option.rocke_level:
+        patch.setenv(device.LEVEL, config.option.rocke_level)
     if seed is not None:
         if seed not in device.SEEDS:
             raise pytest.UsageError(f"--rocke-schedule takes a seed from 0 to 2**64 - 1, not {seed}")

@@ -108,7 +108,7 @@ def test_a_file_finds_its_own_headers_and_faults_name_them(tmp_path):
 )
 def test_what_cannot_run_is_named(before, body, named):
     with pytest.raises(Unsupported, match=rf"{named}.*\(kernel.hip:[14]\)"):
-        load(kernel(body, before))
+        open_device("gfx942", "emulator", level="ir").load_hip(kernel(body, before))
 
 
 def test_a_syntax_error_is_clangs_own():

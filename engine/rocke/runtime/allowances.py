@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 VARIABLE = "ROCKE_ALLOW"  # lines as in the ini key rocke_allow
 # A launch cannot go on past its step limit, nor past a trap other than a division by zero.
-KINDS = ("barrier_divergence", "lane_mask", "misaligned", "out_of_bounds", "overflow", "race", "trap", "uninitialized")
+KINDS = (
+    *("barrier_divergence", "lane_mask", "misaligned", "missing_wait", "out_of_bounds"),
+    *("overflow", "race", "trap", "uninitialized"),
+)
 MARK = "rocke: allow"
 
 _LINE = re.compile(r'(?P<kind>\S+)\s+(?:"(?P<quoted>[^"]+)"|(?P<file>\S+?))(?::(?P<line>\d{1,9}))?\s+(?P<reason>\S.*)')

@@ -5,7 +5,7 @@ import importlib
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
@@ -18,8 +18,8 @@ from rocke.data.flavors import FLAVORS
 from rocke.data.targets import TARGETS
 from rocke.requirements import MissingRequirement
 from rocke.toolchain import hip_flags
+from rocke.toolchain.texts import assembly_in, read_source
 from rocke.toolchain.texts import including as including
-from rocke.toolchain.texts import read_source
 
 from . import allowances, listeners
 from .allowances import Allowance
@@ -30,17 +30,23 @@ from .signature import Signature
 if TYPE_CHECKING:
     from .triton import TritonKernel
 
-KEEP_GOING, SCHEDULE = "ROCKE_KEEP_GOING", "ROCKE_SCHEDULE"
+KEEP_GOING, SCHEDULE, LEVEL = "ROCKE_KEEP_GOING", "ROCKE_SCHEDULE", "ROCKE_LEVEL"
+LEVELS = ("ir", "machine")
 SEEDS = range(1 << 64)
-_FILE_NAME = re.compile(r"[^\n{#]*\.(hip|cu|cpp|ll)")
+_FILE_NAME = re.compile(r"[^\n{#]*\.(hip|cu|cpp|ll|s|S|asm)")
 
 
 class Source(NamedTuple):
-    lang: Literal["llvm", "hip"]
+    lang: Literal["llvm", "hip", "assembly", "code_object"]
     text: str
     name: str | None = None  # picks among several kernels
     flavor: str | None = None  # of LLVM text, where known; for HIP, the compiler to use
     flags: Sequence[str] = ()  # for HIP, such as -DN=4
+    level: str | None = None  # None leaves it to the device
+    image: bytes | Callable[[], bytes] = b""  # a code object; with a text, what its own compiler makes of that
+
+    def code_object(self) -> bytes:
+        return self.image() if callable(self.image) else self.image
 
     def with_flags_attached(self) -> "Source":
         """The same source, whose text alone says all that a compiler needs."""
@@ -54,6 +60,12 @@ def number_in_environment(variable: str, meaning: str) -> int | None:
     if text and not text.isdecimal():
         raise ValueError(f"{variable} is {meaning}, but is set to {text!r}")
     return int(text) if text else None
+
+
+def checked_level(level: str | None, given_as: str = "level") -> str | None:
+    if level not in (None, *LEVELS):
+        raise ValueError(f"{given_as} is 'ir' or 'machine', but got {level!r}")
+    return level
 
 
 def _allowed_by_environment() -> list[Allowance]:
@@ -86,10 +98,11 @@ class Device(ABC):
         self.faults: list[KernelFault | Unsupported] = []  # all that it raised, even if someone caught them
         self.clipped: dict[str, None] = {}  # a description of each buffer access that left its range, in order
         self.nans: dict[str, None] = {}  # likewise, of each line that made a NaN from numbers
-        # Only the emulator heeds these three.
+        # Only the emulator heeds these four.
         self.allowances = dict.fromkeys(_allowed_by_environment(), 0)  # how many faults each has let pass
         self.keep_going = os.environ.get(KEEP_GOING, "") not in ("", "0")
         self.schedule = number_in_environment(SCHEDULE, "a seed")
+        self.level = checked_level(os.environ.get(LEVEL, "").strip().lower() or None, LEVEL)
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.arch}>"
@@ -122,7 +135,7 @@ class Device(ABC):
         for listener in listeners.current():
             listener.allowed(self, allowance, faults)
 
-    def load(self, kernel: KernelDef, via: str = "llvm", flavor: str | None = None) -> "Run":
+    def load(self, kernel: KernelDef, via: str = "llvm", flavor: str | None = None, level: str | None = None) -> "Run":
         """Lower a `KernelDef`, with source locations, and load the text."""
         if not isinstance(kernel, KernelDef):
             raise TypeError(
@@ -139,7 +152,7 @@ class Device(ABC):
         else:
             text = engine.lower_llvm(kernel, arch=self.arch, flavor=flavor, locations=True)
             source = Source("llvm", text, None, flavor)
-        return self.load_lowered(kernel, source)
+        return self.load_lowered(kernel, source._replace(level=level))
 
     def load_lowered(self, kernel: KernelDef, source: Source) -> "Run":
         """Load text that some engine lowered from `kernel`, whose declarations a launch is then checked against."""
@@ -147,11 +160,14 @@ class Device(ABC):
         run.signature = run.signature.declared_by(kernel)
         return run
 
-    def load_llvm(self, text: str | Path, name: str | None = None) -> "Run":
+    def load_llvm(self, text: str | Path, name: str | None = None, level: str | None = None) -> "Run":
         """Load anyone's AMDGPU LLVM IR, or its file; `name` picks among several kernels."""
-        return self.load_source(Source("llvm", read_source(text) if isinstance(text, Path) else text, name))
+        text = read_source(text) if isinstance(text, Path) else text
+        return self.load_source(Source("llvm", text, name, level=level))
 
-    def load_hip(self, source: str | Path, name: str | None = None, flags: Sequence[str] | Path = ()) -> "Run":
+    def load_hip(
+        self, source: str | Path, name: str | None = None, flags: Sequence[str] | Path = (), level: str | None = None
+    ) -> "Run":
         """Load anyone's HIP source, or its file; `name` picks among several kernels, or is like `sum<float, 256>`.
 
         `flags` are the compiler's, or the path of a compile_commands.json that has those of the file.
@@ -161,24 +177,35 @@ class Device(ABC):
                 raise TypeError(f"to find its flags in {flags}, give the source as a Path")
             flags = hip_flags.recorded_for(source, flags)
         text = including(source) if isinstance(source, Path) else source
-        return self.load_source(Source("hip", text, name, flags=flags))
+        return self.load_source(Source("hip", text, name, flags=flags, level=level))
 
-    def load_triton(self, function: Any) -> "TritonKernel":
+    def load_assembly(self, text: str | Path, name: str | None = None) -> "Run":
+        """Load AMDGPU assembly, or its file. It holds each kernel's descriptor and metadata too."""
+        return self.load_source(Source("assembly", assembly_in(text) if isinstance(text, Path) else text, name))
+
+    def load_code_object(self, image: bytes | str | Path, name: str | None = None) -> "Run":
+        """Load a linked code object, an offload bundle, or a program that holds one: its bytes, or its file."""
+        if not isinstance(image, bytes | bytearray | memoryview | str | os.PathLike):
+            raise TypeError(f"load_code_object takes bytes or a path, but got {type(image).__name__}")
+        data = Path(image).read_bytes() if isinstance(image, str | os.PathLike) else bytes(image)
+        return self.load_source(Source("code_object", "", name, image=data))
+
+    def load_triton(self, function: Any, level: str | None = None) -> "TritonKernel":
         """Load a `@triton.jit` function, to be launched as `kernel[grid](...)` with NumPy arrays."""
         from .triton import TritonKernel
 
-        return TritonKernel(self, function)
+        return TritonKernel(self, function, checked_level(level))
 
-    def load_compiled_triton(self, compiled: Any) -> "Run":
-        """Load Triton's `CompiledKernel`."""
-        return self.load_llvm(compiled.asm["llir"])
+    def load_compiled_triton(self, compiled: Any, level: str | None = None) -> "Run":
+        """Load Triton's `CompiledKernel`. Its machine code is the one that Triton itself made."""
+        return self.load_source(Source("llvm", compiled.asm["llir"], level=level, image=lambda: compiled.asm["hsaco"]))
 
     def load_source(self, source: Source) -> "Run":
         if not isinstance(source.text, str):
             raise TypeError(f"load_{source.lang} takes a str or a Path, but got {type(source.text).__name__}")
         if _FILE_NAME.fullmatch(source.text):
             raise ValueError(f"a str is the kernel's text itself; for a file, give Path({source.text!r})")
-        source = source.with_flags_attached()
+        source = source.with_flags_attached()._replace(level=checked_level(source.level))
         with self.noting_faults():
             executable = self.prepare(source)
         return Run(self, executable, executable.signature, Module(self, source, executable))
@@ -252,14 +279,19 @@ _MODULES = {"gpu": "rocke.runtime.gpu", "emulator": "rocke.runtime.emulator"}
 KINDS = ("auto", *_MODULES)
 
 
-def open_device(arch: str, kind: str = "auto") -> Device:
-    """`kind` is "emulator", "gpu", or "auto": a matching GPU if there is one, else the emulator."""
+def open_device(arch: str, kind: str = "auto", level: str | None = None) -> Device:
+    """`kind` is "emulator", "gpu", or "auto": a matching GPU if there is one, else the emulator.
+
+    `level` is what the emulator runs of a source: its "ir", or its "machine" code. None takes ROCKE_LEVEL.
+    """
+    checked_level(level)
     if kind not in KINDS:
         raise ValueError(f"unknown kind of device {kind!r}; the kinds are {', '.join(KINDS)}")
     if kind == "auto":
         try:
-            return open_device(arch, "gpu")
+            return open_device(arch, "gpu", level)
         except MissingRequirement:
             kind = "emulator"
     device: Device = importlib.import_module(_MODULES[kind]).open_device(arch)
+    device.level = level or device.level
     return device

@@ -239,7 +239,11 @@ def _bytes(parameter: Parameter, value: Any, target: Target) -> Argument:
     return data
 
 
-_CONVERTERS = {"pointer": _pointer, "integer": _integer, "float": _float, "bytes": _bytes}
+def _number(parameter: Parameter, value: Any, target: Target) -> Argument:
+    return (_float if type(value) is float else _bytes)(parameter, value, target)
+
+
+_CONVERTERS = {"pointer": _pointer, "integer": _integer, "float": _float, "bytes": _bytes, "number": _number}
 
 
 def _check_bounds(pairs: list[tuple[Parameter, Any]]) -> None:

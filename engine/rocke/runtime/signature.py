@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from rocke.data.targets import MAX_THREADS_PER_BLOCK
 
-Kind = Literal["pointer", "integer", "float", "bytes"]  # "bytes": a struct or vector by value, or of unknown type
+# "bytes" is a struct or vector by value, or of unknown type. A "number" has the size of one, but no known type.
+Kind = Literal["pointer", "integer", "float", "bytes", "number"]
 
 
 @dataclass(frozen=True)

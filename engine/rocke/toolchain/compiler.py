@@ -67,6 +67,10 @@ class Toolchain:
         """clang's unoptimised IR, with line tables that call the source `kernel.hip`. Raises CompileError."""
         return self._front_end(source, arch, steps.TRACEABLE)
 
+    def hip_to_optimisable_llvm(self, source: str, arch: str) -> str:
+        """The IR that hipcc would go on to optimise, with such line tables. Raises CompileError."""
+        return self._front_end(source, arch, (*steps.OPTIMISED, *steps.WITH_LINES))
+
     def datalayout(self, arch: str) -> str:
         """The layout that this compiler uses for the target. Raises CompileError."""
         key = self.key("datalayout", arch)

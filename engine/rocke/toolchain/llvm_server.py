@@ -34,7 +34,7 @@ class Llvm:
 
     def __init__(self, path: str) -> None:
         self.library = ctypes.CDLL(path)
-        for part in ("TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"):
+        for part in ("TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser", "Disassembler"):
             self.call(f"InitializeAMDGPU{part}")
         self.target = self.new("GetTargetFromName", b"amdgcn") or self.new("GetTargetFromName", b"amdgpu")
         self.options = self.new("CreatePassBuilderOptions")
@@ -100,6 +100,20 @@ class Llvm:
         finally:
             self.call("ContextDispose", context)
 
+    def disassemble(self, code: bytes, arch: str, features: bytes) -> list[tuple[int, str]]:
+        """The size and the text of each instruction. A word that does not decode has no text."""
+        self.machine(arch)
+        context = self.new("CreateDisasmCPUFeatures", TRIPLE, arch.encode(), features, None, 0, None, None)
+        held, text = ctypes.create_string_buffer(code), ctypes.create_string_buffer(1024)
+        found, at = [], 0
+        while at < len(code):
+            rest = byref(held, at), ctypes.c_uint64(len(code) - at), ctypes.c_uint64(at)
+            size = self.call("DisasmInstruction", context, *rest, text, c_size_t(len(text)), returns=c_size_t)
+            found.append((size, text.value.decode(errors="replace").strip()) if size else (4, ""))
+            at += size or 4
+        self.call("DisasmDispose", context)
+        return found
+
     def _parse(self, context: c_void_p, text: bytes, arch: str) -> c_void_p:
         buffer = self.new("CreateMemoryBufferWithMemoryRangeCopy", text, c_size_t(len(text)), b"kernel.ll")
         module, message = c_void_p(), c_char_p()
@@ -152,6 +166,10 @@ def work(llvm: Llvm, job: str, folder: str, arch: str) -> int:
     try:
         if job == "datalayout":
             os.write(2, llvm.datalayout(arch))
+            return 0
+        if job.startswith("disassemble "):  # and then the features
+            with open(f"{folder}/code", "rb") as code, open(f"{folder}/code.json", "w", encoding="ascii") as listing:
+                json.dump(llvm.disassemble(code.read(), arch, job.partition(" ")[2].encode()), listing)
             return 0
         with open(f"{folder}/kernel.ll", "rb") as source:
             products = llvm.build(source.read(), arch)

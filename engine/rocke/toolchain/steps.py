@@ -20,8 +20,9 @@ from .tools import Tool
 from .verdict import CompileError, Verdict, check
 
 OPTIMISED = ("-O3",)  # hipcc's default
+WITH_LINES = ("-gline-tables-only", "-fno-discard-value-names", "-fdebug-compilation-dir=.")
 TRACEABLE = (
-    *("-O0", "-gline-tables-only", "-fno-discard-value-names", "-fdebug-compilation-dir=."),
+    *("-O0", *WITH_LINES),
     "-ftrivial-auto-var-init=zero",  # the emulator takes these stores for marks of where each local is declared
 )
 
@@ -112,6 +113,11 @@ def compile_with_clang(clang: Tool, folder: Path, arch: str, assemble: bool = Tr
         raise
     if undefined := undefined_symbols(unoptimised):
         check(Outcome(1, f"error: undefined symbol: {undefined[0]}"), str(clang), arch)
+
+
+def assemble(clang: Tool, folder: Path, arch: str) -> None:
+    """Someone's own kernel.s, with a line table."""
+    _clang(clang, folder, arch, *_target(arch), "-g", "-fdebug-compilation-dir=.", "-c", "kernel.s", output="kernel.o")
 
 
 def ask_library(library: Path, tool: Tool, job: str, folder: Path, arch: str) -> str:

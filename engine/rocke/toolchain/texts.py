@@ -29,5 +29,11 @@ def including(path: Path) -> str:
     raise ValueError(f'no #include can name {name!r}, since it holds a line break, or both " and >')
 
 
+def assembly_in(path: Path) -> str:
+    """Its text, after a marker that makes the assembler call the lines by the file's name."""
+    name = "".join(each if each.isprintable() and each not in '"\\' else "?" for each in path.resolve().as_posix())
+    return f'# 1 "{name}"\n{read_source(path)}'
+
+
 def without_comments(source: bytes) -> bytes:
     return _COMMENT_OR_LITERAL.sub(lambda match: match[1] or b" ", _SPLICE.sub(b"", source))

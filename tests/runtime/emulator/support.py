@@ -31,7 +31,10 @@ HIP_PRELUDE = """\
 
 
 def emulator(arch="gfx942"):
-    return open_device(arch, kind="emulator")
+    """For the IR, unless --rocke-level says otherwise."""
+    device = open_device(arch, kind="emulator")
+    device.level = device.level or "ir"
+    return device
 
 
 def optimise(source, arch):

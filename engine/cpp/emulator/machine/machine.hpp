@@ -115,7 +115,9 @@ struct Wave {
   // The number in one or two rows.
   u64 value(std::span<const u32> words, u32 lane) const;
   Place place(const Instruction& instruction, u32 lane) const;
-  Place place(const Instruction& instruction) const { return place(instruction, first_lane(exec)); }
+  Place place(const Instruction& instruction) const { return place(instruction, leader()); }
+  // The first active lane. Machine code may run with none, and then it is lane 0.
+  u32 leader() const { return first_lane(exec) % kMaxLanes; }
   // The lanes of its outputs that an instruction replaces.
   Mask overwritten(const Instruction& instruction) const {
     return instruction.is(Trait::kMasked) && exec != live ? exec : ~Mask{0};
@@ -150,6 +152,7 @@ struct Wave {
   u32 barriers_passed = 0;
   std::vector<u8> private_memory;
   Counts counts{};
+  std::vector<Mask> written_lanes;  // for parts of machine code's registers
 };
 
 struct Group {

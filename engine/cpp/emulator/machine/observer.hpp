@@ -72,6 +72,8 @@ class Observer {
   // kArithmetic: after an instruction whose result is undefined, or which broke some of its checks in these lanes.
   virtual void undefined(Wave&, const Instruction&) {}
   virtual void broke(Wave&, const Instruction&, Check, Mask) {}
+  // kArithmetic: these bits of a row hold no value, for the reason that the finding gives.
+  virtual void spoiled(Wave&, u32 /*row*/, Mask, u32 /*bits*/, const Finding&) {}
 };
 
 class Observers {

@@ -249,6 +249,7 @@ class Races final : public Observer {
     std::shared_ptr<const LateWrite> late;
     for (const Conflict& conflict : verdict_.conflicts) {
       const Event& other = conflict.other;
+      if (is_queued_ahead(other, touch.event)) continue;
       const auto finding = [&] {
         const Place earlier{other.instruction, other.group, other.wave, conflict.other_lane};
         Cause cause = cause_of(span, conflict.address - touch.base, other, touch.event, known);
@@ -270,6 +271,12 @@ class Races final : public Observer {
       }
     }
     if (foresight_.has_enough()) throw Stop{};
+  }
+
+  // LDS takes one wave's accesses in order.
+  bool is_queued_ahead(const Event& earlier, const Event& later) const {
+    const u64 counters = launch_.program.code[earlier.instruction].fields_as<Access>().counters;
+    return counters == u64{1} << static_cast<u64>(Counter::kLds) && earlier.wave == later.wave;
   }
 
   // Taints what a load reads, where an earlier run has shown that a write will race with it.

@@ -114,7 +114,7 @@ void spread_bytes(Wave& wave, const Instruction& instruction) {
 }
 
 void spread_first_active(Wave& wave, const Instruction& instruction) {
-  const TaintedBits taint = wave.taint.at(instruction.inputs[0], first_lane(wave.exec));
+  const TaintedBits taint = wave.taint.at(instruction.inputs[0], wave.leader());
   for (u32 lane = 0; lane < wave.size; ++lane) put(wave, instruction.outputs[0], lane, taint);
 }
 
@@ -132,6 +132,13 @@ void spread_ballot(Wave& wave, const Instruction& instruction) {
     if (!bits) continue;
     const TaintedBits taint{bits, wave.taint.at(instruction.inputs[0], 32 * half + first_lane(bits)).origin};
     for (u32 lane = 0; lane < wave.size; ++lane) wave.taint.set(instruction.outputs[half], lane, taint);
+  }
+}
+
+void spread_lane_bits(Wave& wave, const Instruction& instruction) {
+  for (u32 lane = 0; lane < wave.size; ++lane) {
+    const TaintedBits taint = wave.taint.at(instruction.inputs[lane / 32], lane);
+    put(wave, instruction.outputs[0], lane, {taint.bits >> lane % 32 & 1, taint.origin});
   }
 }
 
@@ -197,6 +204,7 @@ void spread(Wave& wave, const Instruction& instruction) {
     case Spread::kFirstActive: return spread_first_active(wave, instruction);
     case Spread::kShuffle: return spread_shuffle(wave, instruction);
     case Spread::kBallot: return spread_ballot(wave, instruction);
+    case Spread::kLaneBits: return spread_lane_bits(wave, instruction);
     case Spread::kMatrix: return spread_matrix(wave, instruction);
       // clang-format on
   }

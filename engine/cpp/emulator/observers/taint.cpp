@@ -73,6 +73,11 @@ class Taint final : public Observer {
     for_each(wave.exec, [&](u32 lane) { wave.taint.set(instruction.outputs[0], lane, {~0u, origin}); });
   }
 
+  void spoiled(Wave& wave, u32 row, Mask lanes, u32 bits, const Finding& finding) override {
+    const u32 origin = shared_origin(wave, finding, Origin::State::kFault);
+    for_each(lanes, [&](u32 lane) { add_taint(wave, row, lane, {bits, origin}); });
+  }
+
   void broke(Wave& wave, const Instruction& instruction, Check broken, Mask lanes) override {
     if (!has(broken, kPoisoning)) return;
     const std::size_t words = instruction.outputs.size();
@@ -91,9 +96,11 @@ class Taint final : public Observer {
  private:
   void branch(Wave& wave, const Instruction& instruction) {
     const u32 row = instruction.inputs[0];
-    const Instruction* const end = end_of_detour(instruction);
+    const Instruction* const end = is(instruction, Op::kBranch) ? end_of_detour(instruction) : nullptr;
+    // Machine code steers the whole wave, with its inactive lanes.
+    const Mask steered = is(instruction, Op::kBranch) ? wave.exec : ~Mask{0};
     Mask used = 0;
-    for_each(wave.taint.lanes(row) & wave.exec, [&](u32 lane) {
+    for_each(wave.taint.lanes(row) & steered, [&](u32 lane) {
       const TaintedBits taint = wave.taint.at(row, lane);
       const Origin& origin = wave.group.origins[taint.origin];
       if (origin.state == Origin::State::kSeed || !(taint.bits & 1)) return;

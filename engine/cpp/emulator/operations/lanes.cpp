@@ -19,7 +19,7 @@ void group_id(Wave& wave, const Instruction& instruction) {
 void wave_id(Wave& wave, const Instruction& instruction) { broadcast(wave, wave.index, wave.output(instruction)); }
 
 void first_active(Wave& wave, const Instruction& instruction) {
-  broadcast(wave, wave.input(instruction, 0)[first_lane(wave.exec)], wave.output(instruction));
+  broadcast(wave, wave.input(instruction, 0)[wave.leader()], wave.output(instruction));
 }
 
 void shuffle(Wave& wave, const Instruction& instruction) {

@@ -90,6 +90,25 @@ void load(Wave& wave, const Instruction& instruction) {
   if (fields.polls) wave.idle();
 }
 
+// Compilers widen a scalar load within its alignment, so bytes past the end are a fault only once they are used.
+void load_scalar(Wave& wave, const Instruction& instruction) {
+  const u32 lane = wave.leader(), size = static_cast<u32>(instruction.fields_as<Access>().size);
+  const Allocation& allocation = allocation_of(wave, instruction, lane);
+  const u64 address = address_of(wave, instruction, lane), offset = address - allocation.address;
+  const bool is_widened = offset < allocation.size && allocation.size - offset < size && address % size == 0;
+  const u32 within = is_widened ? static_cast<u32>(allocation.size - offset) : size;
+  for_each_span(wave, instruction, Mask{1} << lane, 0, within, [&](Span& span) {
+    span.words = instruction.outputs.data();
+    announce(wave, instruction, span);
+    read(wave, span, false);
+  });
+  for (u32 byte = within; byte < size; ++byte) {
+    const Finding overrun{OutOfBounds{allocation.number, static_cast<i64>(offset), size}, wave.place(instruction)};
+    wave.worker.observers.tell<Events::kArithmetic>(&Observer::spoiled, wave, instruction.outputs[byte / 4],
+                                                    Mask{1} << lane, 0xFFu << byte % 4 * 8, overrun);
+  }
+}
+
 void store(Wave& wave, const Instruction& instruction) {
   access(wave, instruction, instruction.values(), [&](const Span& span) {
     if (span.size == 8) return write_vectors<2>(wave, span);
@@ -148,6 +167,7 @@ ROCKE_OUTLINED Mask screen(Wave& wave, const Instruction& instruction, const Spa
 
 void add_memory(Implementations& table) {
   table[Op::kLoad] = hot<load>();
+  table[Op::kLoadScalar] = hot<load_scalar>();
   table[Op::kStore] = hot<store>();
   table[Op::kForget] = {forget};
 }

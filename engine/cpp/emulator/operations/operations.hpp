@@ -40,6 +40,7 @@ void add_addresses(Implementations& table);
 void add_memory(Implementations& table);
 void add_atomics(Implementations& table);
 void add_printing(Implementations& table);
+void add_machine_code(Implementations& table);
 
 // Further builds of a handler, with all that it calls. Each is chosen only on a host that has its instructions.
 #if defined(__GNUC__) && defined(__x86_64__)

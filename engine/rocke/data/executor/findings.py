@@ -104,6 +104,20 @@ class LostVotes(NamedTuple):
     high_word: int
 
 
+class MissingWait(NamedTuple):
+    """A register is used before its load is known to be done."""
+
+    newer: int  # operations that have joined the load's queue after it
+
+
+class BeyondRegisters(NamedTuple):
+    """The statement's remark names a register that the kernel's descriptor does not ask for."""
+
+
+class Refused(NamedTuple):
+    """The statement's remark says what is not modelled."""
+
+
 class PartialWave(NamedTuple):
     pass
 
@@ -155,8 +169,10 @@ Fault = (
     | Trap
     | WrongLaneMask
     | LostVotes
+    | MissingWait
+    | BeyondRegisters
 )
-NotModelled = PartialWave | UnequalHalves | UnorderedIndex | TooManyEvents | TooManyResident
+NotModelled = Refused | PartialWave | UnequalHalves | UnorderedIndex | TooManyEvents | TooManyResident
 Cause = Fault | NotModelled | Clipped | MadeNan
 
 

@@ -37,7 +37,8 @@ class Counter(IntEnum):
     VECTOR_MEMORY = 0
     ASYNC = 1
     MARKS = 2
-    FENCES = 3
+    LDS = 3  # of machine code: a plain access that may be under way at a barrier is a copy, but to its own wave
+    FENCES = 4
 
 
 class Axis(NamedTuple):

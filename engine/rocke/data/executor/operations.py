@@ -88,6 +88,17 @@ class Wait(NamedTuple):
     newer: int  # how many of the latest may still be under way
 
 
+class Pending(NamedTuple):
+    load: int  # the statement that stands for the load
+    is_scalar: bool  # its result belongs to the whole wave, whichever lanes are active
+
+
+class RegisterPart(NamedTuple):
+    number: int  # among those whose writes the wave keeps track of
+    bits: int
+    is_scalar: bool
+
+
 class Format(NamedTuple):
     """A float of fewer than 32 bits."""
 
@@ -125,6 +136,7 @@ class Spread(IntEnum):
     FIRST_ACTIVE = auto()
     SHUFFLE = auto()
     BALLOT = auto()
+    LANE_BITS = auto()
     MATRIX = auto()
 
 
@@ -314,4 +326,21 @@ _MEMORY = (
     ),
 )
 
-OPERATIONS = {each.name: each for each in (*_CONTROL, *_BITS, *_INTEGERS, *_FLOATS, *_LANES, *_MEMORY)}
+# In machine code a wave never diverges: it computes which lanes are active, and that may be none.
+_MACHINE_CODE = (
+    Operation("activate", 0, 1, 0, Spread.BRANCH, Trait.EFFECT),  # the lanes where its input is not 0
+    Operation("branch.scalar", 0, 1, 2, Spread.BRANCH, Trait.EFFECT | Trait.JUMPS | Trait.ENDS),
+    Operation("copy", ANY, ANY, 0, Spread.PASS),  # a `move` of all lanes
+    Operation("lane_bits", 1, 2, 0, Spread.LANE_BITS),  # gives each lane its own bit of a mask
+    Operation("refuse", 0, 1, 0, Spread.NOWHERE, Trait.EFFECT),  # the launch is not modelled, if its input is not 0
+    _access("load.scalar", Trait.READS)._replace(action="scalar load"),  # into the first active lane alone
+    _effect("registers.beyond", action="use"),
+    _effect("registers.forget", 0, Number),  # so many parts of registers are unwritten in every lane
+    _effect("registers.write", 0, ANY),  # a count, whether all lanes or the active ones, then the numbers of parts
+    # It taints its input in the lanes where that part is unwritten.
+    Operation("registers.read", 0, 1, RegisterPart, Spread.NOWHERE, Trait.EFFECT),
+    # A load's number in its queue, then how many of that queue's operations are done, and how many were issued.
+    Operation("require_arrived", 0, 3, Pending, Spread.NOWHERE, Trait.EFFECT, action="use"),
+)
+
+OPERATIONS = {each.name: each for each in (*_CONTROL, *_BITS, *_INTEGERS, *_FLOATS, *_LANES, *_MEMORY, *_MACHINE_CODE)}

@@ -1,4 +1,4 @@
-"""Run AMDGPU LLVM text on the CPU, a wave at a time, with every check on. docs/emulator.md says how."""
+"""Run AMDGPU LLVM text or machine code on the CPU, a wave at a time, with every check on. docs/emulator.md says how."""
 
 from .device import Emulator
 

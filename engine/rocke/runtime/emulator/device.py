@@ -1,29 +1,31 @@
 """The emulator as a device."""
 
 import warnings
-from typing import Any
+from typing import Any, Self
 
 from numpy.typing import DTypeLike, NDArray
 
 from rocke.core import extension
-from rocke.data.flavors import DEFAULT_FLAVOR, FLAVORS
-from rocke.data.targets import compiler_knows
 from rocke.requirements import MissingRequirement
-from rocke.toolchain import CompileError, find_compiler, hip_headers
+from rocke.toolchain import CompileError
 
 from ..allowances import Allowance
 from ..device import Device, Executable, Source, number_in_environment
-from ..errors import SeparateLoadWarning
+from ..errors import HazardWarning, SeparateLoadWarning, Unsupported
 from ..launch import Launch
+from . import report
+from .compiling import ir_of, machine_code_of
 from .launching import Launching
 from .listing import Listing
 from .llvm.kernel import LlvmText
+from .machine_code.kernel import has_gaps
 from .memory import Memory
 from .module import EmulatedModule, SeparateLoads
 from .program.kernel import FrontEnd
 from .regions import Region, local_region
 
 DEFAULT_STEP_LIMIT = 200_000_000
+_MOST_HAZARDS = 10  # that get a warning, in one kernel
 
 
 class Emulator(Device):
@@ -50,36 +52,53 @@ class Emulator(Device):
 
     def address_of(self, array: NDArray[Any]) -> int:
         """The pointer that a kernel would get for the array, to be put in a table. It is good while the array lives."""
-        return int(array.ctypes.data) + self.memory.admit(array, "an array from device.address_of")
+        return int(array.ctypes.data) + self.memory.admit(array, "an array from device.address_of", exposes=True)
 
     def prepare(self, source: Source) -> "EmulatedKernel":
-        loaded = EmulatedKernel(self, EmulatedModule(self.memory, source, self._read), source.name)
+        has_ir = source.lang in ("llvm", "hip")
+        level = (source.level or self.level) if has_ir else "machine"
+        try:
+            loaded = self._load(source._replace(level=level or "ir"))
+        except Unsupported as gap:
+            if level:
+                raise
+            loaded = self._load_instead(source, gap)
         if warning := self._separate_loads.add(loaded.module, loaded.front_end, loaded.kernel):
             warnings.warn(warning, SeparateLoadWarning, stacklevel=4)
-        return loaded
+        return loaded.announced()
 
     def prepare_beside(self, loaded: Executable, source: Source) -> "EmulatedKernel":
         assert isinstance(loaded, EmulatedKernel)
-        return EmulatedKernel(self, loaded.module, source.name)
+        try:
+            return EmulatedKernel(self, loaded.module, source.name).announced()
+        except Unsupported as gap:
+            # The two levels cannot share variables.
+            has_variables = not all(each.is_private for each in loaded.front_end.variables.values())
+            if source.level or self.level or has_variables or loaded.front_end.level == "machine":
+                raise
+            return self._load_instead(source, gap).announced()
+
+    def _load(self, source: Source) -> "EmulatedKernel":
+        return EmulatedKernel(self, EmulatedModule(self.memory, source, self._read), source.name)
+
+    def _load_instead(self, source: Source, gap: Unsupported) -> "EmulatedKernel":
+        """The machine code of a kernel whose IR cannot run. If that has a gap too, the first one says more."""
+        is_assembly = "inline assembly" in gap.reason
+        try:
+            loaded = self._load(source._replace(level="machine"))
+        except (CompileError, MissingRequirement, ValueError):
+            if is_assembly:
+                raise
+            raise gap from None
+        if not is_assembly and has_gaps(loaded.kernel):
+            raise gap
+        return loaded
 
     def _read(self, source: Source) -> FrontEnd:
+        if source.level == "machine":
+            return machine_code_of(source, self.target)
         is_hip = source.lang == "hip"
-        return LlvmText(self._compile(source) if is_hip else source.text, self.target, zeroes_locals=is_hip)
-
-    def _compile(self, source: Source) -> str:
-        """With the named flavor's clang, or else the newest one: it knows the most builtins."""
-        known = [flavor for flavor in reversed(FLAVORS) if compiler_knows(flavor, self.arch)]
-        suited = list(filter(hip_headers.current().suits, known)) or known
-        flavors = [source.flavor] if source.flavor else suited
-        toolchains = (toolchain for toolchain in map(find_compiler, flavors) if toolchain.clang)
-        fallback = DEFAULT_FLAVOR if DEFAULT_FLAVOR in flavors else flavors[-1]
-        toolchain = next(toolchains, None) or find_compiler(fallback)
-        try:
-            return toolchain.hip_to_llvm(source.text, self.arch)
-        except CompileError as error:
-            if error.verdict.status == "cannot_judge":
-                raise MissingRequirement(toolchain.flavor, f"HIP runs through clang: {error}") from None
-            raise
+        return LlvmText(ir_of(source, self.target), self.target, zeroes_locals=is_hip)
 
 
 class EmulatedKernel:
@@ -104,8 +123,17 @@ class EmulatedKernel:
 
         rows, arguments, constants, statements = self.kernel.program
         listed = [statement[:4] for statement in statements]
-        wave_size = device.target.wave_size
+        wave_size = self.kernel.wave_size
         self.program = extension.load().Program(wave_size, rows, arguments, constants, listed, device._vectors)
+
+    def announced(self) -> Self:
+        hazards, name = self.kernel.hazards, self.signature.name
+        texts = [report.warning_for(each, self.listing, name, self.device.arch) for each in hazards[:_MOST_HAZARDS]]
+        if len(hazards) > _MOST_HAZARDS:
+            texts[-1] += f"\n\nThe kernel has {len(hazards) - _MOST_HAZARDS} more hazards."
+        for text in texts:
+            warnings.warn(text, HazardWarning, stacklevel=5)
+        return self
 
     def launch(self, launch: Launch) -> None:
         __tracebackhide__ = True

@@ -107,6 +107,8 @@ def _race(cause: findings.Race, finding: Finding, scene: Scene) -> Diagnosis:
     fields: list[Access] = [side.fields for side in sides]
     is_one_line = scene.listing.frames(sides[0].site) == scene.listing.frames(sides[1].site)
     is_between_groups = finding.place.group != finding.other.group
+    if scene.is_machine_code and fields[1].counters:
+        return _early_access(findings.EarlyAccess(cause.extent, cause.offset), finding, scene)
     narrowest = min(each.scope for each in fields)
     if all(map(_is_atomic, sides)) and narrowest != Scope.DEVICE:
         reach = "wave" if narrowest == Scope.WAVE else "workgroup"
@@ -132,8 +134,26 @@ def _race(cause: findings.Race, finding: Finding, scene: Scene) -> Diagnosis:
 
 @diagnose.register
 def _early_access(cause: findings.EarlyAccess, finding: Finding, scene: Scene) -> Diagnosis:
+    assert finding.other
+    if scene.is_machine_code:
+        what, wait = scene.action(finding.other), scene.statement(finding.other).remark
+        problem = f"{scene.where(*cause)} is touched while an earlier {what} may be under way, so the two race"
+        advice = f"The wave that issued the {what} needs `{wait}`, and other waves need a barrier after that wait."
+        return Diagnosis("missing_wait", problem, f"{advice} A barrier itself waits for nothing.")
     advice = "The wave that issued the copy must wait for it; other waves need a barrier after that wait."
     return Diagnosis("race", f"{scene.where(*cause)} is touched while an async copy of it is under way", advice)
+
+
+@diagnose.register
+def _missing_wait(cause: findings.MissingWait, finding: Finding, scene: Scene) -> Diagnosis:
+    problem, wait = scene.statement(finding.place).remark.split("\n")
+    return Diagnosis("missing_wait", problem, f"Put `{wait.format(cause.newer)}` between the two.")
+
+
+@diagnose.register
+def _beyond_registers(cause: findings.BeyondRegisters, finding: Finding, scene: Scene) -> Diagnosis:
+    advice = "The hardware reads register 0 there, and drops writes. Raise .amdhsa_next_free_vgpr."
+    return Diagnosis("out_of_bounds", scene.statement(finding.place).remark, advice)
 
 
 @diagnose.register

@@ -41,10 +41,9 @@ class Launching:
             raise Unsupported(f"the emulator does not model a grid of 2**32 or more workgroups, such as {launch.grid}")
         self.regions = Regions(device.memory, loaded.kernel, launch, loaded.fixed)
         lds_bytes = launch.signature.static_lds + launch.dynamic_lds
-        resident = device.target.units * workgroups_per_unit(device.target, math.prod(launch.block), lds_bytes)
-        self.scene = Scene(
-            device.target, loaded.kernel, loaded.listing, launch, self.regions, device.step_limit, resident
-        )
+        target = device.target._replace(wave_size=loaded.kernel.wave_size)
+        resident = target.units * workgroups_per_unit(target, math.prod(launch.block), lds_bytes)
+        self.scene = Scene(target, loaded.kernel, loaded.listing, launch, self.regions, device.step_limit, resident)
         self.allowances = [*loaded.allowances, *(each for each in device.allowances if each not in device.commented)]
 
     def find(self, address: int) -> Extent:
@@ -54,7 +53,7 @@ class Launching:
         self.regions.refresh(extent)
 
     def goes_on(self, finding: Finding) -> bool:
-        if report.is_final(finding):
+        if report.is_final(self.scene, finding):
             return False
         return self.device.keep_going or report.allowance_for(self.scene, finding, self.allowances) is not None
 

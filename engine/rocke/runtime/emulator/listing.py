@@ -1,15 +1,18 @@
 """The author's source lines, as a report shows them."""
 
 import linecache
+import os
 import re
 from collections.abc import Iterator, Sequence
 
 from .. import allowances
 from ..device import Source
+from .machine_code.lines import NO_SOURCE
 from .program.kernel import FrontEnd
 from .program.places import TEXT, Location, Site
 
 HIP_FILE = "kernel.hip"  # what the toolchain calls the source
+_OWN_FILES = {"hip": HIP_FILE, "assembly": "kernel.s"}
 _LIBRARY_HEADER = re.compile(r"include.c\+\+|lib.clang.\d+.include|^.usr.include")
 
 
@@ -31,7 +34,9 @@ class Listing:
     def show(self, site: Site, caption: str) -> list[str]:
         (file, line), *callers = self.frames(site)
         shown = [f"      {text.strip()[:200]}" for text in self._lines(file)[line - 1 : line]]
-        return [f"  {file}:{line}: {caption}", *shown, *(f"      called from {caller}" for caller in callers)]
+        shown += [f"      at {site}"] if self.front_end.level == "machine" else []
+        where = file if file == NO_SOURCE else f"{file}:{line}"
+        return [f"  {where}: {caption}", *shown, *(f"      called from {caller}" for caller in callers)]
 
     def allowances(self) -> Iterator[allowances.Allowance]:
         files = {file for file in self.front_end.files() if not _LIBRARY_HEADER.search(file)}
@@ -41,7 +46,10 @@ class Listing:
     def _lines(self, file: str) -> Sequence[str]:
         if file == TEXT:
             return self.front_end.lines
-        if file == HIP_FILE and self.source.lang == "hip":
+        if file == _OWN_FILES.get(self.source.lang):
             return self.source.text.split("\n")
+        if self.source.image and not os.path.isfile(file) and file not in linecache.cache:  # noqa: PTH113
+            # A code object may name a pipe, a device, or what is no path at all.
+            return []
         linecache.checkcache(file)
         return linecache.getlines(file)

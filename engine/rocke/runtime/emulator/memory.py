@@ -37,6 +37,7 @@ class Allocation:
     name: str  # how it was first shown
     element: int
     writable: bool = False
+    is_exposed: bool = False  # someone has asked for its address, to put it in a table
     # Arrays on foreign memory, such as a tensor's, may overlap without being views of one another.
     owners: dict[int, "weakref.ref[NDArray[Any]]"] = field(default_factory=dict)
 
@@ -104,7 +105,7 @@ class Memory:
         self._orphans = deque[tuple[Allocation, int]]()  # the collector may add to it at any time, in any thread
         self._freed = deque[Allocation]()
 
-    def admit(self, array: NDArray[Any], name: str) -> int:
+    def admit(self, array: NDArray[Any], name: str, exposes: bool = False) -> int:
         """Returns how far the device's addresses of the array are from the host's."""
         owner, shown = owner_of(array), range(*bounds(array))
         with self._lock:
@@ -112,6 +113,7 @@ class Memory:
             allocation = self._allocation_for(_hull(range(*bounds(owner)), shown), shown, name, array.itemsize)
             allocation.shown = _hull(allocation.shown, shown)
             allocation.writable |= array.flags.writeable
+            allocation.is_exposed |= exposes
             self._add_owner(allocation, owner)
             return allocation.distance
 

@@ -19,7 +19,7 @@ class EmulatedModule:
         self.memory = memory
         self.source = source
         self._read = read
-        self._front_ends: dict[str, FrontEnd] = {}
+        self._front_ends: dict[tuple[str, str | None], FrontEnd] = {}
         self._variables: dict[tuple[FrontEnd | None, str], NDArray[Any]] = {}
 
     @property
@@ -30,13 +30,17 @@ class EmulatedModule:
     def front_end(self, name: str | None) -> FrontEnd:
         """The instance of a template may need a compilation of its own."""
         text = mentioning(self.source.text, name) if self.source.lang == "hip" else self.source.text
-        if text not in self._front_ends:
-            self._front_ends[text] = self._read(self.source._replace(text=text))
-        return self._front_ends[text]
+        key = text, name if self.source.lang == "code_object" else None  # a program may hold several code objects
+        if key not in self._front_ends:
+            self._front_ends[key] = self._read(self.source._replace(text=text, name=name))
+        return self._front_ends[key]
 
     def variable(self, front_end: FrontEnd, symbol: str) -> NDArray[Any]:
         """Its bytes, which are read-only if it is constant."""
         declared = front_end.variables[symbol]
+        if declared.within:
+            whole, start = declared.within
+            return self.variable(front_end, whole)[start : start + declared.size]
         key = front_end if declared.is_private else None, symbol
         if key not in self._variables:
             data, relocations = front_end.initial_contents(symbol)
@@ -53,9 +57,10 @@ class EmulatedModule:
         """The start of the variable that a key of `symbols=` names. The host may write even a `__constant__` one."""
         symbol = variable_named(signature, name, front_end.variables)
         check_symbol(signature, name, given, front_end.variables[symbol].size)
-        data = self.variable(front_end, symbol).base
+        whole, start = front_end.variables[symbol].within or (symbol, 0)
+        data = self.variable(front_end, whole).base
         assert isinstance(data, np.ndarray)
-        return data[: given.nbytes]
+        return data[start : start + given.nbytes]
 
 
 class SeparateLoads:
@@ -67,7 +72,7 @@ class SeparateLoads:
     def add(self, module: EmulatedModule, front_end: FrontEnd, kernel: Kernel) -> str | None:
         """Returns a warning, if there is cause for one."""
         uses = {}
-        for each in kernel.objects:
+        for each in kernel.objects if front_end.level == "ir" else ():  # machine code does not say which it uses
             if each.kind == "global" and not front_end.variables[each.symbol].is_private:
                 is_constant = front_end.variables[each.symbol].is_constant
                 awaits_host = is_constant and not module.variable(front_end, each.symbol).any()

@@ -1,5 +1,6 @@
 """The memory of one launch: an extent for the executor, and words for a report, for each thing that it can reach."""
 
+import itertools
 import struct
 from collections import deque
 from collections.abc import Mapping
@@ -19,8 +20,13 @@ from .program.objects import LDS_SPACING, PRIVATE_GAP, Object
 
 _LAUNCH_SPACING = 1 << 28
 _NEAR_NULL = 1 << 32
-_LABELS = {"lds": "LDS array", "dynamic lds": "dynamic LDS array", "private": "private array"}
-NULL, NOWHERE, FREED = "a null pointer", "no buffer", "freed"
+_LABELS = {
+    "lds": "LDS array",
+    "dynamic lds": "dynamic LDS array",
+    "private": "private array",
+    "whole lds": "workgroup's LDS",
+}
+NULL, NOWHERE, FREED, HOST = "a null pointer", "no buffer", "freed", "the host's"
 
 
 class Region(NamedTuple):
@@ -29,7 +35,7 @@ class Region(NamedTuple):
     element: int = 1  # bytes in an element, where known
     lead: int = 0  # how far into the extent the kernel's pointer points
     array: NDArray[Any] | None = None
-    lack: str = ""  # NULL, NOWHERE or FREED, if there is no memory behind it
+    lack: str = ""  # NULL, NOWHERE, FREED or HOST, if there is no memory behind it
 
     @property
     def pointer(self) -> int:
@@ -37,6 +43,8 @@ class Region(NamedTuple):
 
 
 def name_of(object: Object) -> str:
+    if object.name.startswith("the "):
+        return object.name
     label = _LABELS.get(object.kind, object.kind)
     return f"{label} {object.name!r}" if object.name and not object.name.isdigit() else f"the {label}"
 
@@ -113,7 +121,9 @@ class Regions:
         self._values = [
             each.resolved(self._add_member) if isinstance(each, Record) else each for each in launch.arguments
         ]
-        self.all = [self._region_of(object, fixed.get(number)) for number, object in enumerate(kernel.objects)]
+        self.all: list[Region] = []
+        for number, object in enumerate(kernel.objects):
+            self.all.append(self._region_of(object, fixed.get(number)))
         self.all += self._members
 
         may_be_written = {number for number, object in enumerate(kernel.objects) if object.may_be_written}
@@ -125,17 +135,22 @@ class Regions:
             and (kernel.stores_anywhere or number in may_be_written)
         ]
         self._settle([number for number, region in enumerate(self.all) if region.array is not None])
+        if any(object.kind == "argument block" for object in kernel.objects):
+            self._claim_addresses()
 
     def arguments(self) -> tuple[int, ...]:
         """The words of the program's first rows."""
-        objects = self.kernel.objects
+        values = self._parameters()
+        values += (self.all[number].pointer.to_bytes(8, "little") for number in self.kernel.placed)
+        data = b"".join(value + bytes(-len(value) % 4) for value in values)
+        return struct.unpack(f"<{len(data) // 4}I", data)
+
+    def _parameters(self) -> list[bytes]:
         values = list(self._values)
-        for object, region in zip(objects, self.all, strict=False):
+        for object, region in zip(self.kernel.objects, self.all, strict=False):
             if object.kind == "parameter":
                 values[object.parameter] = region.pointer.to_bytes(8, "little")
-        values += (self.all[number].pointer.to_bytes(8, "little") for number in self.kernel.placed)
-        data = b"".join(value + bytes(-len(value) % 4) for value in values if isinstance(value, bytes))
-        return struct.unpack(f"<{len(data) // 4}I", data)
+        return [value for value in values if isinstance(value, bytes)]
 
     # The executor calls these two.
 
@@ -182,8 +197,13 @@ class Regions:
             return fixed
         if fixed is not None:
             return self._view(name_of(object), fixed)._replace(element=object.element)
-        if object.kind == "dynamic lds":
-            return local_region(object, self.launch.dynamic_lds)
+        if object.kind in ("dynamic lds", "whole lds"):
+            return local_region(object, object.size + self.launch.dynamic_lds)
+        if object.kind == "host service":
+            return self._transient_region(HOST, b"")._replace(lack=HOST)
+        if object.fill:
+            service = next(region.pointer for region in self.all if region.lack == HOST)
+            return self._transient_region(name_of(object), object.fill(self.launch, self._parameters(), service))
         if object.kind == "null":
             return Region(NULL, Extent(), lack=NULL)
         if object.kind != "parameter":
@@ -245,7 +265,35 @@ class Regions:
                 extent=extent._replace(watched=self._is_watched(extent)), lead=region.lead + below
             )
 
+    def _claim_addresses(self) -> None:
+        """In machine code a pointer is only a number, so each view gets the addresses that are nearest to it.
+
+        Views that overlap are left to `find`, and so are those that a table of pointers may lead beyond.
+        """
+        views: dict[range, list[int]] = {}
+        for number, region in enumerate(self.all[: len(self.kernel.objects)]):
+            if region.array is not None and not region.extent.territory_size:
+                found = self.memory.find(region.pointer)
+                is_whole = found.allocation and len(found.allocation.shown) == region.extent.size
+                if found.allocation and (is_whole or not found.allocation.is_exposed):
+                    views.setdefault(found.territory, []).append(number)
+        for territory, numbers in views.items():
+            numbers.sort(key=lambda number: self.all[number].extent.writable)
+            spans = {(self.all[number].extent.address, self.all[number].extent.size): number for number in numbers}
+            places = sorted(spans)
+            gaps = [range(start + size, following) for (start, size), (following, _) in itertools.pairwise(places)]
+            has_members = any(member.pointer in territory for member in self._members)
+            if has_members or any(gap.start > gap.stop for gap in gaps):
+                continue
+            borders = [territory.start, *((gap.start + gap.stop) // 2 for gap in gaps), territory.stop]
+            for place, (start, stop) in zip(places, itertools.pairwise(borders), strict=True):
+                region = self.all[spans[place]]
+                extent = region.extent._replace(territory_start=start, territory_size=stop - start)
+                self.all[spans[place]] = region._replace(extent=extent)
+
     def _is_watched(self, extent: Extent) -> bool:
+        if extent.address in LAUNCH_ADDRESSES:
+            return False
         if self.kernel.stores_anywhere and extent.data:
             return True
         others = (each.extent for each in self.written)

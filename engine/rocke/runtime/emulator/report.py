@@ -9,10 +9,13 @@ from rocke.data.executor.operations import Stream
 
 from .. import allowances
 from ..allowances import Allowance
-from ..errors import KernelFault, Unsupported
+from ..errors import KernelFault, Unsupported, UnsupportedCode
 from .diagnoses import diagnose
+from .listing import Listing
 from .messages import text_of
+from .program.kernel import Hazard
 from .program.places import TEXT, Site
+from .regions import HOST
 from .scene import Scene
 
 _NOT_MODELLED: dict[type, str] = {
@@ -28,12 +31,28 @@ _NOT_MODELLED: dict[type, str] = {
 _FINAL = (
     *typing.get_args(findings.NotModelled),
     *(findings.ReadOnly, findings.Trap, findings.StepLimit, findings.SecondSignal, findings.EndlessBarrier),
+    findings.BeyondRegisters,
 )
-_USES = {"branch": "decides a branch", "require": "decides a check", "print.word": "is printed"}
+_USES = {
+    **dict.fromkeys(("branch", "branch.scalar"), "decides a branch"),
+    "activate": "decides which lanes are active",
+    "require": "decides a check",
+    "print.word": "is printed",
+}
 
 
-def is_final(finding: Finding) -> bool:
-    return isinstance(finding.cause, _FINAL)
+def is_final(scene: Scene, finding: Finding) -> bool:
+    return isinstance(finding.cause, _FINAL) or bool(_gap(scene, finding))
+
+
+def _gap(scene: Scene, finding: Finding) -> str:
+    """What is not modelled, if that is the finding."""
+    cause = finding.cause
+    if isinstance(cause, findings.OutOfBounds) and scene.region(cause.extent).lack == HOST:
+        return "machine code that calls the host, as for printf, assert, malloc or a grid's sync"
+    if isinstance(cause, findings.Refused):
+        return scene.statement(finding.place).remark
+    return _NOT_MODELLED.get(type(cause), "")
 
 
 def _places(finding: Finding) -> list[Place]:
@@ -41,7 +60,7 @@ def _places(finding: Finding) -> list[Place]:
 
 
 def allowance_for(scene: Scene, finding: Finding, candidates: Iterable[Allowance]) -> Allowance | None:
-    if is_final(finding) or not (candidates := list(candidates)):
+    if is_final(scene, finding) or not (candidates := list(candidates)):
         return None
     kind = diagnose(finding.cause, finding, scene).kind
     lines = [frame for place in _places(finding) for frame in scene.statement(place).site.frames()]
@@ -51,9 +70,11 @@ def allowance_for(scene: Scene, finding: Finding, candidates: Iterable[Allowance
 def error_for(scene: Scene, finding: Finding, messages: Sequence[Message], schedule: int | None) -> Exception:
     cause, listing = finding.cause, scene.listing
     site = _site_of(scene, finding)
-    if type(cause) in _NOT_MODELLED:
+    if gap := _gap(scene, finding):
         where = f"{listing.location(site)}, {scene.who(finding.place)}"
-        return Unsupported(f"the emulator does not model {_NOT_MODELLED[type(cause)]} ({where})")
+        if scene.is_machine_code:
+            return UnsupportedCode(f"the emulator does not model {gap} ({where}, at {site})")
+        return Unsupported(f"the emulator does not model {gap} ({where})")
     if isinstance(cause, findings.ReadOnly):
         return read_only(scene, cause.extent, site)
 
@@ -67,7 +88,7 @@ def error_for(scene: Scene, finding: Finding, messages: Sequence[Message], sched
     if any(allowances.MARK in line for line in shown):
         form = (
             "ends the launch, so no comment can allow it"
-            if is_final(finding)
+            if is_final(scene, finding)
             else f"needs `{allowances.MARK}({kind}) REASON`"
         )
         parts += ["", f"The comment does not allow this fault, which {form}."]
@@ -77,7 +98,7 @@ def error_for(scene: Scene, finding: Finding, messages: Sequence[Message], sched
 
 
 def _site_of(scene: Scene, finding: Finding) -> Site:
-    if isinstance(finding.cause, findings.Undefined) and finding.use:
+    if isinstance(finding.cause, findings.Undefined) and finding.use and not scene.is_machine_code:
         return scene.statement(finding.use).site
     site = scene.statement(finding.place).site
     if isinstance(finding.cause, findings.StepLimit):  # a wave may stop anywhere, and not all code has a source line
@@ -89,7 +110,7 @@ def _site_of(scene: Scene, finding: Finding) -> Site:
 def _shown(scene: Scene, finding: Finding, site: Site) -> list[str]:
     place, other, use = finding.place, finding.other, finding.use
     lines = []
-    if not isinstance(finding.cause, findings.Undefined):
+    if scene.is_machine_code or not isinstance(finding.cause, findings.Undefined):
         action = "stopped here," if isinstance(finding.cause, findings.StepLimit) else f"{scene.action(place)} by"
         lines += scene.listing.show(site, f"{action} {scene.who(place)}")
     if other:
@@ -118,6 +139,11 @@ def read_only(scene: Scene, extent: int, site: Site) -> ValueError:
         why = "is constant"
     problem = f"cannot launch {signature.name}: {scene.region(extent).name} {why}, but the kernel stores to it"
     return ValueError("\n".join([problem, *scene.listing.show(site, "store")]))
+
+
+def warning_for(hazard: Hazard, listing: Listing, kernel: str, arch: str) -> str:
+    shown = [*listing.show(hazard.site, "here"), *listing.show(hazard.earlier, "after this")]
+    return "\n".join([f"hazard in kernel {kernel!r} on {arch}: {hazard.problem}", "", *shown, "", hazard.advice])
 
 
 def note_for(scene: Scene, finding: Finding) -> str:

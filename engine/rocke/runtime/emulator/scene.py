@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from rocke.data.executor.findings import Place
+from rocke.data.executor.machine import Counter
 from rocke.data.executor.operations import OPERATIONS, Access
 from rocke.data.targets import Target
 
@@ -22,12 +23,16 @@ class Scene(NamedTuple):
     step_limit: int
     most_resident: int
 
+    @property
+    def is_machine_code(self) -> bool:
+        return self.listing.front_end.level == "machine"
+
     def statement(self, place: Place) -> Statement:
         return self.kernel.program.statements[place.instruction]
 
     def action(self, place: Place) -> str:
         statement = self.statement(place)
-        if isinstance(statement.fields, Access) and statement.fields.counters:
+        if isinstance(statement.fields, Access) and statement.fields.counters & ~(1 << Counter.LDS):
             return "async copy"
         return OPERATIONS[statement.name].action or statement.site.opcode
 

@@ -23,6 +23,10 @@ def signature_of(record: dict[str, Any], text: str) -> Signature:
         kind, dtype = _KINDS.get(types.get(position, ""), ("bytes", None))
         if kind == "pointer" and item[".value_kind"] == "by_value":  # a struct, passed `byref`
             kind = "bytes"
+        if item[".value_kind"] == "global_buffer":
+            kind = "pointer"
+        elif not text and item[".size"] in (4, 8):
+            kind = "number"
         parameters.append(Parameter(item.get(".name", str(position)), kind, item[".size"], dtype))
     threads, lds = record[".max_flat_workgroup_size"], record[".group_segment_fixed_size"]
     block = tuple(record.get(".reqd_workgroup_size", ())) or None

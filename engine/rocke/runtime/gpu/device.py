@@ -11,8 +11,9 @@ import numpy as np
 
 from rocke.core.llvm_profile import resolve_flavor
 from rocke.requirements import MissingRequirement
-from rocke.toolchain import CodeObject, CompileError, comgr, find_compiler
+from rocke.toolchain import CodeObject, CompileError, comgr, find_compiler, machine_code
 
+from ..bundles import image_with
 from ..device import Device, Executable, Run, Source
 from ..launch import Launch, check_symbol, variable_named
 from ..names import mentioning, pick, symbol_of
@@ -56,7 +57,7 @@ class GpuDevice(Device):
 
     def prepare_beside(self, loaded: Executable, source: Source) -> "GpuKernel":
         assert isinstance(loaded, GpuKernel)
-        if mentioning(source.text, source.name) == source.text:
+        if source.lang != "hip" or mentioning(source.text, source.name) == source.text:
             return GpuKernel(loaded.module, source.name)
         symbol = symbol_of(self._compile(source)[1], source.name)
         if symbol not in loaded.module.records:
@@ -66,13 +67,15 @@ class GpuDevice(Device):
             )
         return GpuKernel(loaded.module, symbol)
 
-    def load_compiled_triton(self, compiled: Any) -> Run:
+    def load_compiled_triton(self, compiled: Any, level: str | None = None) -> Run:
         """Triton's own code object is what users ship, and its text is often too new for ROCm's clang."""
         code = CodeObject(compiled.asm["hsaco"], compiled.asm["amdgcn"])
         kernel = GpuKernel(GpuModule(self, code, compiled.asm["llir"]), None)
         return Run(self, kernel, kernel.signature)
 
     def _compile(self, source: Source) -> tuple[CodeObject, str]:
+        if source.image or source.lang == "code_object":
+            return CodeObject(image_with(source.code_object(), self.target, source.name), ""), source.text
         flavor = resolve_flavor(source.flavor)
         # Hardware runs what clang itself builds, and not the warm library's copy of it.
         toolchain = find_compiler(flavor).plain
@@ -80,6 +83,8 @@ class GpuDevice(Device):
             rocm = comgr.installed()
             own = f", and its ROCm has LLVM {rocm.major}, which takes {comgr.flavor()}" if rocm and rocm.major else ""
             raise MissingRequirement(flavor, f"cannot launch {flavor} text on {self.gpu}{own}: {toolchain.missing}")
+        if source.lang == "assembly":
+            return CodeObject(machine_code.assemble(toolchain, source.text, self.arch), ""), ""
         if source.lang == "hip":
             source = source._replace(text=mentioning(source.text, source.name))
         verdict = toolchain.verdict(source.text, self.arch, source.lang)

@@ -23,11 +23,12 @@ _INDICES: dict[object, int] = defaultdict(itertools.count(1000).__next__)
 class TritonKernel:
     """`kernel[grid](*arguments, **options)` launches, as in Triton, and returns the compiled kernel."""
 
-    def __init__(self, device: Device, function: Any) -> None:
+    def __init__(self, device: Device, function: Any, level: str | None = None) -> None:
         triton_version()
         from . import internals
 
         self.device = device
+        self.level = level
         self.decorated = function
         while hasattr(function, "configs") or hasattr(function, "values"):  # @triton.autotune, @triton.heuristics
             function = function.fn
@@ -54,7 +55,8 @@ class TritonKernel:
         device = self.device
         session = Session(device.arch, lambda: device)
         session.only_compiles = only_compiles
-        session.index = _INDICES[device.arch, device.kind, getattr(device, "level", None), only_compiles]
+        session.level = self.level
+        session.index = _INDICES[device.arch, device.kind, self.level or device.level, only_compiles]
         return session
 
     def _run(self, session: "Session", grid: Any, /, *arguments: Any, **options: Any) -> Any:

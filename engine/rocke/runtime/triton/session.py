@@ -30,6 +30,7 @@ class Session:
         self.tuning = tuning
         self.open_device = open_device
         self.index = 0  # by which Triton keeps its compiled kernels
+        self.level: str | None = None  # None leaves it to the device
         self.only_compiles = False  # with Triton's own backend, down to machine code
         self.check_array: Callable[[int], None] = lambda elements: None
         self.unfit: dict[str, None] = {}  # a description of each config that needs more than the target has
@@ -64,7 +65,7 @@ class Session:
 
     def _load(self, compiled: Compiled, names: tuple[str, ...]) -> Run:
         __tracebackhide__ = True
-        run = self._runs[compiled.metadata.hash] = self.device.load_compiled_triton(compiled)
+        run = self._runs[compiled.metadata.hash] = self.device.load_compiled_triton(compiled, self.level)
         pairs = zip(run.signature.parameters, names, strict=True)
         named = tuple(dataclasses.replace(parameter, name=name) for parameter, name in pairs)
         run.signature = dataclasses.replace(run.signature, parameters=named)

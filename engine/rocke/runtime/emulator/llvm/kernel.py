@@ -32,6 +32,8 @@ _CHECKED_ATTRIBUTES = ("noalias", "readonly", "writeonly", "nonnull", "dereferen
 class LlvmText:
     """A `FrontEnd`. With `zeroes_locals`, we had clang mark the declarations of locals: see `mark_lifetimes`."""
 
+    level = "ir"
+
     def __init__(self, text: str, target: Target, zeroes_locals: bool) -> None:
         self.text = text
         self.target = target
@@ -74,7 +76,8 @@ class LlvmText:
                 parameters[each.parameter] = replace(parameter, attrs={**parameter.attrs, "readonly": True})
         signature = _signature(context, function, parameters)
         program = finish(context, sum(words, ()))
-        return Kernel(function.name, signature, context.objects, list(context.placed), stores_anywhere, program)
+        placed, wave_size = list(context.placed), self.target.wave_size
+        return Kernel(function.name, signature, context.objects, placed, stores_anywhere, program, wave_size)
 
 
 def _argument(context: Context, function: Function, position: int, words: tuple[int, ...]) -> Value:

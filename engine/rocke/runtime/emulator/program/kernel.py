@@ -8,6 +8,16 @@ from numpy.typing import NDArray
 from ...signature import Signature
 from .finish import Finished
 from .objects import Object
+from .places import Site
+
+
+class Hazard(NamedTuple):
+    """What is wrong with two instructions, whatever the launch."""
+
+    problem: str
+    site: Site
+    earlier: Site
+    advice: str
 
 
 class Kernel(NamedTuple):
@@ -17,6 +27,8 @@ class Kernel(NamedTuple):
     placed: list[int]  # the objects whose addresses follow the parameters among the program's arguments
     stores_anywhere: bool  # some store's global object is not known
     program: Finished
+    wave_size: int
+    hazards: tuple[Hazard, ...] = ()
 
 
 class Variable(NamedTuple):
@@ -25,6 +37,7 @@ class Variable(NamedTuple):
     element: int  # bytes in an element
     is_constant: bool  # to kernels; the host may still write it
     is_private: bool  # the compiler made it up, and another compilation may give its symbol to something else
+    within: tuple[str, int] | None = None  # the variable that it is a part of, and its offset there
 
 
 class Relocation(NamedTuple):
@@ -43,6 +56,7 @@ class Initial(NamedTuple):
 class FrontEnd(Protocol):
     """One compiled source."""
 
+    level: str
     lines: list[str]  # of the text that it reads
 
     @property

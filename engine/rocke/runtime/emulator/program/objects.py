@@ -1,8 +1,10 @@
 """The separate pieces of memory that a kernel can name. An object's number is that of its extent in a launch."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ...launch import Launch
 from .places import Site
 
 # Far apart, so that an address which went through an integer is still nearest to its own object.
@@ -21,6 +23,10 @@ Kind = Literal[
     "private",
     "dispatch packet",
     "hidden arguments",
+    # Linked code has no separate LDS arrays, and reads its arguments from memory.
+    "whole lds",
+    "argument block",
+    "host service",
 ]
 
 
@@ -37,3 +43,6 @@ class Object:
     store: Site | None = None  # one that is sure to aim at this object
     may_be_written: bool = False  # through a pointer that is known to come from it
     accessed_as: set[str] = field(default_factory=set)  # the types of the accesses that are sure to aim at it
+    fill: Callable[[Launch, Sequence[bytes], int], bytes] | None = (
+        None  # of the arguments, and a host service's address
+    )

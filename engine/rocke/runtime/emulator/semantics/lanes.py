@@ -69,7 +69,8 @@ def _dpp_formula(control: int, target: Target) -> Formula | None:
     }
     if target.isa != "cdna1":
         within_rows[0x150] = lambda lane: lane & ~15 | amount
-    if target.wave_size == 32:
+    is_gfx9 = target.isa.startswith("cdna")
+    if not is_gfx9:
         within_rows[0x160] = lambda lane: lane ^ amount
     mirrors: dict[int, Formula] = {0x140: lambda lane: lane ^ 15, 0x141: lambda lane: lane ^ 7}
     across_rows: dict[int, Formula] = {
@@ -82,7 +83,7 @@ def _dpp_formula(control: int, target: Target) -> Formula | None:
     }
     if control < 0x100:
         return lambda lane: lane & ~3 | control >> 2 * (lane % 4) & 3
-    return within_rows.get(control & ~15) or (mirrors | across_rows if target.wave_size == 64 else mirrors).get(control)
+    return within_rows.get(control & ~15) or (mirrors | across_rows if is_gfx9 else mirrors).get(control)
 
 
 def dpp(code: Code, old: Value, value: Value, control: int, rows: int, banks: int, zero_fill: int) -> Rows:

@@ -1,0 +1,104 @@
+"""Find a target's code objects in a file: one of them, an offload bundle, or a program that holds bundles."""
+
+import contextlib
+import functools
+import re
+import struct
+from collections.abc import Iterator
+
+from rocke.data.targets import TARGETS, Target
+from rocke.toolchain import CodeObject
+
+from .errors import UnsupportedCode
+from .names import pick
+
+_ELF = b"\x7fELF"
+_BUNDLE = b"__CLANG_OFFLOAD_BUNDLE__"
+_AMDGPU, _SHARED_OBJECT = 224, 3
+# By the low byte of e_flags.
+_PROCESSORS = {
+    0x30: "gfx908",
+    0x3F: "gfx90a",
+    0x4C: "gfx942",
+    0x4F: "gfx950",
+    0x49: "gfx1250",
+    0x41: "gfx1100",
+    0x46: "gfx1101",
+    0x47: "gfx1102",
+    0x44: "gfx1103",
+    0x54: "gfx11-generic",
+    0x43: "gfx1150",
+    0x4A: "gfx1151",
+    0x55: "gfx1152",
+    0x58: "gfx1153",
+    0x57: "gfx1154",
+    0x48: "gfx1200",
+    0x4E: "gfx1201",
+    0x59: "gfx12-generic",
+}
+
+
+def is_code_object(data: bytes) -> bool:
+    return data.startswith(_ELF) and int.from_bytes(data[18:20], "little") == _AMDGPU
+
+
+def _processor(image: bytes) -> str:
+    number = int.from_bytes(image[48:49])
+    return _PROCESSORS.get(number, f"the processor number {number:#x}")
+
+
+def _runs_on(image: bytes, target: Target) -> bool:
+    name = _processor(image)
+    return name == target.name or (name.endswith("generic") and TARGETS[name].isa == target.isa)
+
+
+@contextlib.contextmanager
+def reading() -> Iterator[None]:
+    try:
+        yield
+    except UnsupportedCode:
+        raise
+    except Exception as error:  # pyelftools and msgpack raise all kinds on bad bytes
+        raise ValueError(f"the code object is cut off or damaged ({type(error).__name__}: {error})") from None
+
+
+def _bundled(data: bytes) -> Iterator[bytes]:
+    for found in re.finditer(_BUNDLE, data):
+        (count,), at = struct.unpack_from("<Q", data, found.end()), found.end() + 8
+        for _ in range(count if count < 1 << 10 else 0):  # a program may hold the words as a plain string too
+            start, size, name_size = struct.unpack_from("<3Q", data, at)
+            at += 24 + name_size
+            yield data[found.start() + start : found.start() + start + size]
+
+
+def images_in(data: bytes, target: Target) -> list[bytes]:
+    with reading():
+        images = [data] if is_code_object(data) else list(filter(is_code_object, _bundled(data)))
+    if not images and (data.startswith(b"CCOB") or (data.startswith(_ELF) and b"CCOB" in data)):
+        raise UnsupportedCode("the emulator does not read compressed offload bundles; build with --no-offload-compress")
+    if not images:
+        raise ValueError("this is no AMD GPU code object, no offload bundle, and no program that holds one")
+    if any(len(image) < 64 for image in images):
+        raise ValueError("the code object is cut off within its header")
+    if any(int.from_bytes(image[16:18], "little") != _SHARED_OBJECT for image in images):
+        raise ValueError("the code object is not linked; link it with ld.lld -shared")
+    if fitting := [image for image in images if _runs_on(image, target)]:
+        return fitting
+    compiled_for = ", ".join(sorted(set(map(_processor, images))))
+    raise ValueError(f"the code was compiled for {compiled_for}, but the device is {target.name}")
+
+
+@functools.lru_cache(4)
+def _kernels_by_image(data: bytes, target: Target) -> dict[bytes, list[str]]:
+    images = images_in(data, target)
+    with reading():
+        return {image: [str(each[".name"]) for each in CodeObject(image, "").metadata] for image in images}
+
+
+def image_with(data: bytes, target: Target, name: str | None) -> bytes:
+    """The one that has the kernel. A program has a code object for each of its source files."""
+    kernels = _kernels_by_image(data, target)
+    if len(kernels) == 1:
+        return next(iter(kernels))
+    symbol = pick(dict.fromkeys(each for symbols in kernels.values() for each in symbols), name)
+    return next(image for image, symbols in kernels.items() if symbol in symbols)

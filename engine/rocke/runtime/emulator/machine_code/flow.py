@@ -1,0 +1,47 @@
+"""The lifted instructions of a kernel as blocks, and facts that flow along their edges."""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from .lifter import Lifted
+
+State = TypeVar("State")
+Key = TypeVar("Key")
+
+
+def least_of(one: dict[Key, int], other: dict[Key, int]) -> dict[Key, int]:
+    return one | {key: min(count, one.get(key, count)) for key, count in other.items()}
+
+
+class Flow:
+    def __init__(self, instructions: Mapping[int, Lifted], start: int) -> None:
+        self.instructions = instructions
+        self.start = start
+        ways_in = Counter(address for each in instructions.values() for address in each.successors)
+        joined = {each.instruction.end for each in instructions.values() if each.successors == [each.instruction.end]}
+        heads = {address for address in instructions if address not in joined or ways_in[address] > 1} | {start}
+        self.blocks: dict[int, list[Lifted]] = {}
+        for head in sorted(heads, key=lambda address: (address != start, address)):
+            block = self.blocks[head] = [instructions[head]]
+            while block[-1].successors == [following := block[-1].instruction.end] and following not in heads:
+                block.append(instructions[following])
+
+    def solve(
+        self, first: State, through: Callable[[list[Lifted], State], State], merge: Callable[[State, State], State]
+    ) -> dict[int, State]:
+        """What holds at the start of each block. Neither function may change its arguments."""
+        states, pending, queued = {self.start: first}, [self.start], {self.start}
+        while pending:
+            head = heapq.heappop(pending)
+            queued.remove(head)
+            after = through(self.blocks[head], states[head])
+            for successor in self.blocks[head][-1].successors:
+                merged = merge(states[successor], after) if successor in states else after
+                if successor not in states or merged != states[successor]:
+                    states[successor] = merged
+                    if successor not in queued:
+                        queued.add(successor)
+                        heapq.heappush(pending, successor)
+        return states

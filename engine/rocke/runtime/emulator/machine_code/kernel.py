@@ -1,0 +1,176 @@
+"""A code object as a device sees it: its kernels and its variables."""
+
+import functools
+import hashlib
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from rocke.data.targets import MAX_THREADS_PER_BLOCK, Target
+
+from ...errors import UnsupportedCode
+from ...gpu.arguments import signature_of
+from ...names import pick, plain_name, symbol_of
+from ...signature import Signature
+from ..program.code import Rows
+from ..program.kernel import Initial, Kernel, Relocation, Variable
+from ..program.objects import MOST_PRIVATE_BYTES, Object
+from . import clobbers, flags, matrix, start, vector, wait_states  # noqa: F401 (matrix and vector add their handlers)
+from .flow import Flow
+from .image import Image
+from .layout import lay_out
+from .lifter import Lifted, Lifter
+from .lines import LineTable
+from .scalar import COMPUTED, SATURATES, sets_mode
+from .syntax import Instruction
+from .text import Reach, Text
+
+# From code and LLVM's features to the size and the text of each instruction.
+Disassembler = Callable[[bytes, str], list[tuple[int, str]]]
+
+_DYNAMIC_STACK = 1 << 14  # bytes for each lane, where the compiler cannot bound the stack
+COMPUTED_JUMP = "jump"
+
+
+class MachineCode:
+    """A `FrontEnd`. `text` is the LLVM text that it was compiled from, if that is known: it has the scalars' types."""
+
+    level = "machine"
+
+    def __init__(self, image: Image, target: Target, disassemble: Disassembler, text: str = "") -> None:
+        self.image = image
+        self.target = target
+        self.disassemble = disassemble
+        self.text = text
+        self.lines: list[str] = []
+        self.table = LineTable(image)
+        self._kernels: dict[str, Kernel] = {}
+        # Code reaches its variables from its own address, so they all lie within one that is the whole image.
+        self.symbol = f"image {hashlib.sha256(image.data).hexdigest()}"
+        own = {symbol: each for symbol, each in image.variables.items() if not symbol.startswith("__hip_cuid")}
+        is_constant = not any(each.is_writable for each in own.values())
+        self.variables = {self.symbol: Variable("the code object", len(image.memory), 1, is_constant, not own)}
+        for symbol, each in own.items():
+            within = self.symbol, each.address
+            self.variables[symbol] = Variable(plain_name(symbol), each.size, 1, not each.is_writable, False, within)
+
+    def files(self) -> Iterator[str]:
+        return self.table.files()
+
+    def initial_contents(self, symbol: str) -> Initial:
+        relocations = [Relocation(where, symbol, address) for where, address in self.image.relocations]
+        return Initial(np.frombuffer(self.image.memory, np.uint8).copy(), relocations)
+
+    def kernel(self, name: str | None) -> Kernel:
+        symbol = pick(self.image.kernels, symbol_of(self.text, name))
+        if symbol not in self._kernels:
+            self._kernels[symbol] = _Builder(self, symbol).kernel()
+        return self._kernels[symbol]
+
+
+def has_gaps(kernel: Kernel) -> bool:
+    """Whether some instruction that it may reach is not modelled."""
+    constants = range(kernel.program.arguments, kernel.program.arguments + len(kernel.program.constants))
+    return any(
+        each.name == "refuse" and each.inputs[0] in constants and each.site.opcode != COMPUTED_JUMP
+        for each in kernel.program.statements
+    )
+
+
+class _Builder:
+    """Makes the program of one kernel."""
+
+    def __init__(self, source: MachineCode, symbol: str) -> None:
+        self.source = source
+        self.symbol = symbol
+        self.entry = source.image.kernels[symbol]
+        self.descriptor = descriptor = self.entry.descriptor
+        is_gfx9 = source.target.isa.startswith("cdna")
+        wave_size = 64 if is_gfx9 or not descriptor.properties >> 10 & 1 else 32
+        if wave_size == 64 and source.target.isa == "gfx1250":
+            raise ValueError("the kernel's descriptor asks for waves of 64 lanes, which gfx1250 does not have")
+        self.target = source.target._replace(wave_size=wave_size)
+        features = "" if is_gfx9 else f"+real-true16,+wavefrontsize{wave_size}"
+        first = start.first_address(descriptor, is_gfx9)
+        self.text = Text(source.image, source.table, lambda code: source.disassemble(code, features), first)
+        if not self.text.at(first).encoding:
+            raise ValueError(f"the descriptor of {symbol!r} points outside the code")
+        self.code = Lifter(self.target, self.text.at(first))
+
+    def kernel(self) -> Kernel:
+        code, signature, reach = self.code, self._signature(), self.text.reach()
+        parameters = [code.fresh(-(-each.size // 4)) for each in signature.parameters]
+        for position, each in enumerate(signature.parameters):
+            if each.kind == "pointer":
+                code.add_object(Object("parameter", parameter=position), parameters[position])
+        arguments = self._add_memory()
+        self._survey([self.text.at(address) for address in sorted(reach.banks)])
+        prologue = code.begin(self.text.at(self.text.start))
+        start.set_registers(code, self.descriptor, arguments)
+        flow = Flow(self._lift(reach), self.text.start)
+        hazards = (*wait_states.hazards(flow, self.target), *clobbers.hazards(flow, self.source.text))
+        program = lay_out(code, flow, prologue, sum(parameters, ()))
+        placed = list(code.placed)
+        return Kernel(self.symbol, signature, code.objects, placed, True, program, self.target.wave_size, hazards)
+
+    def _signature(self) -> Signature:
+        found = signature_of(self.entry.record | {".name": self.symbol}, self.source.text)
+        parameters = []
+        for position, argument in enumerate(start.explicit(self.entry.arguments)):
+            if argument.kind not in ("by_value", "global_buffer"):
+                raise UnsupportedCode(f"the emulator does not model a kernel argument of the kind {argument.kind}")
+            name = argument.name.removesuffix(".coerce") or f"#{position + 1}"
+            parameters.append(replace(found.parameters[position], name=name, size=argument.size))
+        return replace(
+            found,
+            name=plain_name(self.symbol),
+            parameters=tuple(parameters),
+            max_threads=min(found.max_threads, MAX_THREADS_PER_BLOCK),
+            static_lds=self.descriptor.lds_bytes,
+        )
+
+    def _add_memory(self) -> Rows:
+        """Returns a pointer to the arguments."""
+        code, descriptor = self.code, self.descriptor
+        scratch_bytes = descriptor.scratch_bytes + _DYNAMIC_STACK * (descriptor.properties >> 11 & 1)
+        if scratch_bytes > MOST_PRIVATE_BYTES:
+            raise UnsupportedCode(f"the emulator does not model {scratch_bytes:,} bytes of scratch in a lane")
+        code.lds, code.scratch = (code.tag(len(code.objects)),), (code.tag(len(code.objects) + 1),)
+        code.objects.append(Object("whole lds", size=descriptor.lds_bytes))
+        code.objects.append(Object("private", "the lane's scratch memory", scratch_bytes))
+        code.has_scratch = scratch_bytes > 0
+        code.image = code.add_object(Object("global", "the code object", symbol=self.source.symbol))
+        code.packet("host service")
+        return code.add_object(Object("argument block", fill=functools.partial(start.argument_block, self.entry)))
+
+    def _survey(self, instructions: list[Instruction]) -> None:
+        """Settle what depends on the code as a whole."""
+        code, modes = self.code, self.descriptor.rsrc1
+        code.register_counts = start.register_counts(self.descriptor, self.target)
+        setters = [each for each in instructions if each.text.startswith(("s_setreg", "s_denorm"))]
+        if modes >> 26 & 1 or any(sets_mode(each, range(23, 24)) for each in setters):
+            code.saturates = code.row(SATURATES)
+        for kinds, bit in {("f32",): 4, ("f16", "f64"): 6}.items():
+            if modes >> 12 + bit & 3 != 3 or any(sets_mode(each, range(bit, bit + 2)) for each in setters):
+                code.flushes.update(kinds)
+        code.has_swaps = any("cmps" in each.opcode for each in instructions)
+        code.polls, code.signalling = flags.survey(instructions, self.target, self.source.text)
+
+    def _lift(self, reach: Reach) -> dict[int, Lifted]:
+        code, table = self.code, self.source.table
+        jump = Lifted(Instruction(COMPUTED, b"", COMPUTED_JUMP, table), successors=sorted(reach.named))
+        lifted, pending = dict[int, Lifted](), [self.text.start]
+        while pending:
+            address = pending.pop()
+            if address in lifted:
+                continue
+            if address == COMPUTED:
+                lifted[address] = jump
+            elif (banks := reach.banks.get(address, 0)) is None:
+                problem = "an instruction that paths reach with different s_set_vgpr_msb"
+                lifted[address] = code.stop(self.text.at(address), "refuse", problem)
+            else:
+                lifted[address] = code.lift(self.text.at(address), banks)
+            pending += lifted[address].successors
+        return lifted
