@@ -10,7 +10,7 @@ lanes:
     paths: [gates]
     select: not exhaustive
     options: [--rocke-backend=both]
-    requires: [cpp, emulator, llvm20, llvm22, llvm23]
+    requires: [cpp, emulator, machine_code, llvm20, llvm22, llvm23]
     env: {ROCKE_CPP_STRICT: "1"}
     shards: 2
     timeout: 1800
@@ -20,7 +20,7 @@ lanes:
     paths: [gates]
     select: exhaustive
     options: [--rocke-backend=both]
-    requires: [cpp, emulator, llvm20, llvm22, llvm23]
+    requires: [cpp, emulator, machine_code, llvm20, llvm22, llvm23]
     env: {ROCKE_CPP_STRICT: "1"}
     shards: 8
     timeout: 3600
@@ -86,7 +86,7 @@ lanes:
     paths: [gates]
     select: not exhaustive
     options: [--rocke-backend=python]
-    without: [cpp, emulator, llvm20, llvm22, llvm23, llvm24, amd_llvm, comgr]
+    without: [cpp, emulator, machine_code, llvm20, llvm22, llvm23, llvm24, amd_llvm, comgr]
     env: {LC_ALL: C, PYTHONCOERCECLOCALE: "0", PYTHONUTF8: "0", ROCKE_LLVM_BIN: null}
     timeout: 900
     labels: [standard, bare]
@@ -95,7 +95,7 @@ lanes:
   tests:
     paths: [tests]
     requires:
-      - source, cpp, emulator, llvm20, llvm22, llvm23, amd_llvm, libllvm
+      - source, cpp, emulator, machine_code, llvm20, llvm22, llvm23, amd_llvm, libllvm
       - index, cc, cmake, sanitizers, hip_headers, hip_python, hip_runtime
       - actionlint, chromium, playwright, matplotlib, triton, oldest_triton, torch, transformers, tinygrad
     timeout: 1800
@@ -110,6 +110,6 @@ lanes:
   # The tests that drive pytest itself. A weekly job runs them on pytest's main branch.
   pytest-main:
     paths: [tests/plugin, tests/lanes]
-    requires: [source, cpp, emulator, llvm20, llvm22, llvm23]
+    requires: [source, cpp, emulator, machine_code, llvm20, llvm22, llvm23]
     timeout: 1800
     labels: [source, weekly]

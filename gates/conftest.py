@@ -1,10 +1,12 @@
 """What every gate runs under."""
 
 import sys
+import zlib
 
 import pytest
 
 from pytest_rocke.checks.lowering import Finding
+from pytest_rocke.checks.sources import flavors_of
 from pytest_rocke.golden.plugin import golden
 
 # A project's own fixtures of these names win in its own tests, but must not reach the gates.
@@ -13,6 +15,9 @@ from pytest_rocke.plugin.compilers import toolchain
 from pytest_rocke.plugin.devices import device
 from pytest_rocke.plugin.failure_groups import fail
 from pytest_rocke.plugin.families import in_module
+from rocke.data.flavors import FLAVORS
+from rocke.data.targets import compiler_knows
+from rocke.toolchain.install import PINS
 
 __all__ = ["arch", "case", "device", "engine", "flavor", "golden", "toolchain"]
 
@@ -21,17 +26,31 @@ __all__ = ["arch", "case", "device", "engine", "flavor", "golden", "toolchain"]
 def rocke_gate_environment(monkeypatch):
     monkeypatch.setenv("ROCKE_ARCH_DOMAIN", "error")
     monkeypatch.delenv("ROCKE_DEBUG_LOC", raising=False)
+    monkeypatch.delenv("ROCKE_LEVEL", raising=False)  # each level has its own gates
+
+
+def _is_turn_of(item):
+    """Whether its compiler is the one whose machine code is run on every change. The tests share the compilers out."""
+    case, flavor = value_of(item, "case"), value_of(item, "flavor")
+    arch = value_of(item, "arch")
+    flavors = [each for each in FLAVORS if each in PINS and compiler_knows(each, arch)]
+    if case:
+        flavors = [each for each in flavors if each in flavors_of(case.family) and not case.refusal(each)]
+    turn = zlib.crc32(item.name.replace(flavor, "").encode())
+    return flavor not in flavors or flavor == flavors[turn % len(flavors)]
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m selects
 def pytest_collection_modifyitems(items):
-    """Of a bundled family, only the first config of each target is checked on every change."""
+    """Of a bundled family, every change checks only the first config of each target, and one compiler's code."""
     bundled = in_module(sys.modules["rocke.instances"]) if "rocke.instances" in sys.modules else ()
     cases = [case for family in bundled for case in family.cases]
     firsts = {(case.family, case.arch): case for case in reversed(cases)}
     others = {*cases} - {*firsts.values()}
     for item in items:
-        if item.nodeid.startswith("gates/") and value_of(item, "case") in others:
+        if not item.nodeid.startswith("gates/"):
+            continue
+        if value_of(item, "case") in others or ("_as_machine_code" in item.name and not _is_turn_of(item)):
             item.add_marker(pytest.mark.exhaustive)
 
 

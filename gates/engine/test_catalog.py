@@ -14,6 +14,7 @@ from rocke.data.flavors import FLAVORS
 from rocke.data.matrix import MatrixRow
 from rocke.data.targets import DEFAULT_TARGETS, TARGETS
 from rocke.requirements import MissingRequirement
+from rocke.runtime import Source, open_device
 from rocke.toolchain import CompileError
 from rocke.toolchain.vendor import find_amd_llvm
 
@@ -93,6 +94,17 @@ def test_every_row_computes_the_product(request, arch, device):
 @pytest.mark.rocke(needs=["llvm22"])
 def test_every_row_computes_the_product_in_hip(request, arch, device):
     assert_computes(request, arch, lambda kernel: [device.load(kernel, via="hip", flavor="llvm22")])
+
+
+@pytest.mark.rocke(needs=["machine_code"])
+def test_every_row_computes_as_machine_code(request, arch, flavor, toolchain):
+    device, engine = open_device(arch, kind="emulator", level="machine"), engines.usable(request.config)[0]
+
+    def load(kernel):
+        text = engine.lower_llvm(kernel, arch=arch, flavor=flavor)
+        return [device.load_source(Source("llvm", text, image=toolchain.code_or_skip(text, arch).image))]
+
+    assert_computes(request, arch, load)
 
 
 @pytest.mark.rocke(needs=["amd_llvm"])

@@ -5,7 +5,7 @@ import inspect
 
 import pytest
 
-from pytest_rocke.checks.lowering import HIP, assert_same
+from pytest_rocke.checks.lowering import HIP, Finding, assert_same
 from pytest_rocke.plugin.summary import count
 from rocke import IRBuilder, parse, serialize
 from rocke.core.backend import get_engine
@@ -16,12 +16,14 @@ from rocke.core.verify import Verifier
 from rocke.data.flavors import FLAVORS
 from rocke.data.ops import OPS, matrix
 from rocke.data.targets import compiler_knows
-from rocke.runtime import Unsupported, open_device
+from rocke.runtime import Source, Unsupported, open_device
 
 from .ops.harness import ARCHS, SAMPLES, Batch, RecordingBuilder, batches, kernels
 
 PYTHON = get_engine("python")
 NEWEST = "llvm23"  # of the flavors that have a compiler
+# Samples that the compilers get wrong. tests/runtime/machine_code/test_compiler_bugs.py pins each.
+MISCOMPILED = {"permlane64(": ARCHS, "fmul(bf16": ["gfx1250"]}
 
 every_isa = pytest.mark.parametrize("arch", ARCHS)
 both_languages = pytest.mark.parametrize("lang", ["llvm", HIP])
@@ -70,6 +72,26 @@ def test_every_op_computes_what_numpy_says(request, arch, lang):
     assert not mistakes, "\n".join(mistakes)
     for _ in (sample for batch in runnable for sample in batch.samples):
         count(request.node, "emulated", "op samples")
+
+
+@every_isa
+@both_languages
+@pytest.mark.rocke(needs=["machine_code"])
+def test_every_op_computes_as_machine_code(request, arch, flavor, lang, toolchain):
+    device, mistakes = open_device(arch, kind="emulator", level="machine"), []
+    for batch in (batch for batch in batches(arch, flavor, lang) if not batch.samples[0].beyond):
+        text = lower(PYTHON, batch.kernel, arch, flavor, lang)
+        source = Source(lang, text, flavor=flavor, image=toolchain.code_or_skip(text, arch, lang).image)
+        mistakes += batch.mistakes(device.load_lowered(batch.kernel, source))
+        for _ in batch.samples:
+            count(request.node, "run as machine code", "op samples")
+    mistakes = [
+        line
+        for line in mistakes
+        if not any(line.startswith(name) and arch in archs for name, archs in MISCOMPILED.items())
+    ]
+    if mistakes:
+        raise Finding("\n".join([f"the machine code of {toolchain.description} is wrong", *mistakes]), mistakes[0])
 
 
 @pytest.mark.rocke(needs=["emulator"])

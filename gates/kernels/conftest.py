@@ -100,7 +100,7 @@ def pytest_rocke_leave_out(item):
         return "as their family has no budget"
     if item.path.stem == "test_barriers" and (reason := _why_no_barrier_to_check(case)):
         return reason
-    if item.path.stem == "test_numerics" and not case.family.check:
+    if item.path.stem in ("test_numerics", "test_machine_code") and not case.family.check:
         return f"not executed as {case.family.name} has no check"
     if "toolchain" in item.fixturenames and (flavor := value_of(item, "flavor")) not in sources.flavors_of(case.family):
         return f"as their text is not for {flavor}"

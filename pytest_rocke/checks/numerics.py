@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 
 from pytest_rocke.checks.lowering import HIP, Finding, attempt
+from pytest_rocke.checks.sources import source_of
 from rocke.core.backend import get_engine
 from rocke.data.executor.machine import REVERSED_SCHEDULE
 from rocke.family import Case
-from rocke.runtime import Device, Module, Run, Source
+from rocke.runtime import Device, Module, Run, Source, Unsupported, open_device
 from rocke.runtime.device import Executable
 from rocke.runtime.emulator.device import EmulatedKernel
 from rocke.runtime.launch import Launch
@@ -40,6 +41,40 @@ def assert_computes(case: Case, device: Device, text: str, flavor: str) -> None:
 def assert_source_computes(case: Case, device: Device, source: Source) -> None:
     __tracebackhide__ = True
     _assert_holds(case, lambda: device.load_source(source))
+
+
+def assert_machine_code_computes(case: Case, text: str, lang: str, flavor: str, image: bytes, compiler: str) -> None:
+    """`image` is what the compiler made of the text. The gate of the IR has shown that the check can fail."""
+    __tracebackhide__ = True
+    own = source_of(case)
+    source = own or Source("hip" if lang == HIP else "llvm", text)
+
+    def check(source: Source) -> None:
+        device = open_device(case.arch, "emulator")
+        _check(case, device.load_source(source) if own else device.load_lowered(case.kernel, source))
+
+    source = source._replace(flavor=flavor, level="machine")
+    try:
+        # A KernelDef declares its parameters, but those of a source are in its LLVM text alone.
+        check(source if own else source._replace(image=image))
+    except AssertionError as error:
+        failure = error
+    else:
+        return
+    try:
+        check(source._replace(level="ir"))
+        verdict = f"the IR of {case.id} is right, but not the machine code"
+    except AssertionError:
+        verdict = f"the IR of {case.id} is wrong, and so is the machine code"
+    except Unsupported:
+        verdict = f"{case.id} has no IR that can run, and fails as the machine code"
+    if not own and text == attempt(get_engine("python"), case, HIP if lang == HIP else flavor).text:
+        try:  # again, with source lines
+            _check(case, open_device(case.arch, "emulator", "machine").load(case.kernel, lang, flavor))
+        except AssertionError as again:
+            failure = again
+    message = f"{verdict} that {compiler} made of its {lang.upper()}\n{str(failure).strip()}"
+    raise Finding(message, f"{case.family.name} as machine code of {flavor}") from None
 
 
 def _assert_holds(case: Case, load: Callable[[], Run]) -> None:

@@ -105,8 +105,7 @@ class EmulatedKernel:
     def __init__(self, device: Emulator, module: EmulatedModule, name: str | None) -> None:
         self.device = device
         self.module = module
-        self.front_end = module.front_end(name)
-        self.kernel = self.front_end.kernel(name)
+        self.front_end, self.kernel = module.kernel(name)
         self.signature = self.kernel.signature
         self.listing = Listing(module.source, self.front_end)
         self.fixed: dict[int, Region | NDArray[Any]] = {}

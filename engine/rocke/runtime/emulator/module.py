@@ -35,6 +35,19 @@ class EmulatedModule:
             self._front_ends[key] = self._read(self.source._replace(text=text, name=name))
         return self._front_ends[key]
 
+    def kernel(self, name: str | None) -> tuple[FrontEnd, Kernel]:
+        front_end = self.front_end(name)
+        first = next(iter(self._front_ends.values()))
+        # A code object has its variables within it, so another compilation cannot share them.
+        if front_end is first or self.source.lang != "hip" or not any(each.within for each in first.variables.values()):
+            return front_end, front_end.kernel(name)
+        try:
+            return first, first.kernel(front_end.kernel(name).symbol)
+        except ValueError as error:
+            raise ValueError(
+                f"as machine code, the kernels of a module are compiled together; instantiate {name} in the source"
+            ) from error
+
     def variable(self, front_end: FrontEnd, symbol: str) -> NDArray[Any]:
         """Its bytes, which are read-only if it is constant."""
         declared = front_end.variables[symbol]

@@ -5,12 +5,13 @@ import re
 
 from rocke.data.executor.machine import Scope, Spaces
 
-from ..program.code import WORD, Rows
+from ..program.code import Rows
 from ..semantics import types
-from ..semantics.floats import Floats, from_integer
+from ..semantics.floats import Floats
 from ..semantics.integers import Integers, resize
 from ..semantics.memory import address, load
 from ..semantics.pointers import displace
+from ..semantics.turns import part_of_two_over_pi
 from ..semantics.values import Value
 from .context import Context
 from .memory import Ordering, fence
@@ -112,29 +113,6 @@ _FUNCTIONS["__rocke_check_lane_mask"] = Intrinsic(
 )
 
 
-@functools.cache
-def _two_over_pi() -> list[int]:
-    """The first 1,216 bits after the point, in words, from Machin's formula. Zeros fill the table up."""
-    one = 1 << 1300
-
-    def arccot(x: int) -> int:
-        return sum((-1) ** k * (one // ((2 * k + 1) * x ** (2 * k + 1))) for k in range(300))
-
-    bits = (2 * one << 1216) // (16 * arccot(5) - 4 * arccot(239))
-    return [bits >> 1216 - 32 * (word + 1) & WORD for word in range(38)] + [0] * 218
-
-
 @intrinsic("amdgcn.trig.preop", "double (double, imm)")
 def _part_of_two_over_pi(context: Context, value: Value, segment: int) -> Rows:
-    """53 bits of 2/pi, from where they first matter to the sine of `value`."""
-    words = Integers(context, types.I32)
-    exponent = context.word(value.rows[1]) >> 20 & 0x7FF
-    skipped = context.word(*words.extreme("sgt", (exponent.minus(1077).row,), words.number(0))).plus(53 * segment)
-    first, second, third = (
-        context.compute("decode", ((skipped >> 5).plus(at).row,), 1, *_two_over_pi()) for at in range(3)
-    )
-    window = words.funnel(True, second, third, (skipped.row,)) + words.funnel(True, first, second, (skipped.row,))
-    bits = Integers(context, types.I64).apply("lshr", window, context.number(11, 2))
-    is_huge = context.word(*words.apply("uge", (exponent.row,), words.number(1968)))
-    scale = (is_huge << 7).minus(skipped.plus(53))
-    return Floats(context, types.DOUBLE).scale(from_integer(context, bits, 64, False, types.DOUBLE), (scale.row,))
+    return part_of_two_over_pi(context, value.rows, context.number(segment, 1))

@@ -23,7 +23,7 @@ class Rule(NamedTuple):
 RULES: dict[str, Rule] = {}  # by the name of the vector instruction, without its `v_`
 
 
-def _add(names: str, kinds: str, formula: Formula) -> None:
+def add_rule(names: str, kinds: str, formula: Formula) -> None:
     result, *sources = kinds.split()
     RULES.update(dict.fromkeys(names.split(), Rule(result, tuple(sources), formula)))
 
@@ -105,7 +105,8 @@ def first_bit(name: str) -> Formula:
 
 
 def _first_unlike_sign(code: Lifter, value: Rows) -> Rows:
-    return first_bit("ctlz")(code, code.compute("xor", value + code.compute("sign", value)))
+    signs = code.compute("sign", value[-1:]) * len(value)
+    return first_bit("ctlz")(code, code.integers(32 * len(value)).apply("xor", value, signs))
 
 
 def field_mask(bits: int) -> Formula:
@@ -140,7 +141,7 @@ def _align_bits(code: Lifter, high: Rows, low: Rows, count: Rows) -> Rows:
     return shift("lshr", 64)(code, low + high, ((code.word(*count) & 31).row,))[:1]
 
 
-def _pair(code: Lifter, low: Rows, high: Rows) -> Rows:
+def pair_of(code: Lifter, low: Rows, high: Rows) -> Rows:
     return ((code.word(*low) | code.word(*high) << 16).row,)
 
 
@@ -150,30 +151,30 @@ def _same(code: Lifter, value: Rows) -> Rows:
 
 def _add_integers(bits: int) -> None:
     raw, count = f"b{bits}", f"b{min(bits, 32)}"
-    _add(f"mov_{raw}", f"{raw} {raw}", _same)
-    _add(f"not_{raw}", f"{raw} {raw}", functools.partial(invert, bits=bits))
-    _add(f"bitop3_{raw}", f"{raw} {raw} {raw} {raw}", _truth_table(bits))
+    add_rule(f"mov_{raw}", f"{raw} {raw}", _same)
+    add_rule(f"not_{raw}", f"{raw} {raw}", functools.partial(invert, bits=bits))
+    add_rule(f"bitop3_{raw}", f"{raw} {raw} {raw} {raw}", _truth_table(bits))
     for name in ("and", "or", "xor"):
-        _add(f"{name}_{raw}", f"{raw} {raw} {raw}", integer(name, bits))
+        add_rule(f"{name}_{raw}", f"{raw} {raw} {raw}", integer(name, bits))
     for name, operation in {f"lshlrev_{raw}": "shl", f"lshrrev_{raw}": "lshr", f"ashrrev_i{bits}": "ashr"}.items():
-        _add(name, f"{raw} {count} {name[-3:]}", _swapped(shift(operation, bits)))
+        add_rule(name, f"{raw} {count} {name[-3:]}", _swapped(shift(operation, bits)))
     for kind in (f"i{bits}", f"u{bits}"):
         two, three = f"{kind} {kind} {kind}", f"{kind} {kind} {kind} {kind}"
         least, most = _extreme("min", kind), _extreme("max", kind)
-        _add(f"add_{kind}", two, _sum("add", kind))
-        _add(f"sub_{kind}", two, _sum("sub", kind))
-        _add(f"subrev_{kind}", two, _swapped(_sum("sub", kind)))
-        _add(f"mul_lo_{kind} mul_{kind}", two, integer("mul", bits))
-        _add(f"mad_{kind} mad_legacy_{kind}", three, _chained(integer("mul", bits), integer("add", bits)))
-        _add(f"med3_{kind}", three, _median(least, most))
+        add_rule(f"add_{kind}", two, _sum("add", kind))
+        add_rule(f"sub_{kind}", two, _sum("sub", kind))
+        add_rule(f"subrev_{kind}", two, _swapped(_sum("sub", kind)))
+        add_rule(f"mul_lo_{kind} mul_{kind}", two, integer("mul", bits))
+        add_rule(f"mad_{kind} mad_legacy_{kind}", three, _chained(integer("mul", bits), integer("add", bits)))
+        add_rule(f"med3_{kind}", three, _median(least, most))
         _add_extremes(kind, least, most, "min", "max")
 
 
 def _add_extremes(kind: str, least: Formula, most: Formula, low: str, high: str) -> None:
     for name, other, first, second in ((low, high, least, most), (high, low, most, least)):
-        _add(f"{name}_{kind}", f"{kind} {kind} {kind}", first)
-        _add(f"{name}3_{kind}", f"{kind} {kind} {kind} {kind}", _chained(first, first))
-        _add(f"{name}{other}_{kind}", f"{kind} {kind} {kind} {kind}", _chained(first, second))
+        add_rule(f"{name}_{kind}", f"{kind} {kind} {kind}", first)
+        add_rule(f"{name}3_{kind}", f"{kind} {kind} {kind} {kind}", _chained(first, first))
+        add_rule(f"{name}{other}_{kind}", f"{kind} {kind} {kind} {kind}", _chained(first, second))
 
 
 for _bits in (16, 32, 64):
@@ -191,37 +192,37 @@ for _name, _steps in {
     "xor3_b32": (integer("xor", 32), integer("xor", 32)),
     "xad_u32": (integer("xor", 32), _PLUS),
 }.items():
-    _add(_name, _THREE, _chained(*_steps))
+    add_rule(_name, _THREE, _chained(*_steps))
 for _sign, _signed in {"i": True, "u": False}.items():
-    _add(f"mul_hi_{_sign}32", _TWO, _high(product(32, _signed, 64)))
-    _add(f"mul_{_sign}32_{_sign}24", _TWO, product(24, _signed, 32))
-    _add(f"mul_hi_{_sign}32_{_sign}24", _TWO, _high(product(24, _signed, 64)))
-    _add(f"mad_{_sign}32_{_sign}24", _THREE, _chained(product(24, _signed, 32), _PLUS))
-    _add(f"mad_{_sign}32_{_sign}16", "b32 b16 b16 b32", _chained(product(16, _signed, 32), _PLUS))
+    add_rule(f"mul_hi_{_sign}32", _TWO, _high(product(32, _signed, 64)))
+    add_rule(f"mul_{_sign}32_{_sign}24", _TWO, product(24, _signed, 32))
+    add_rule(f"mul_hi_{_sign}32_{_sign}24", _TWO, _high(product(24, _signed, 64)))
+    add_rule(f"mad_{_sign}32_{_sign}24", _THREE, _chained(product(24, _signed, 32), _PLUS))
+    add_rule(f"mad_{_sign}32_{_sign}16", "b32 b16 b16 b32", _chained(product(16, _signed, 32), _PLUS))
     _mad = _chained(product(32, _signed, 64), integer("add", 64))
-    _add(f"mad_plain_{_sign}64_{_sign}32", f"b64 b32 b32 {_sign}64", _mad)
-    _add(f"bfe_{_sign}32", _THREE, _of_words(functools.partial(packed.extract_field, _signed)))
-    _add(f"cvt_{_sign}32_{_sign}16", "b32 b16", functools.partial(resize, bits=16, to_bits=32, signed=_signed))
+    add_rule(f"mad_plain_{_sign}64_{_sign}32", f"b64 b32 b32 {_sign}64", _mad)
+    add_rule(f"bfe_{_sign}32", _THREE, _of_words(functools.partial(packed.extract_field, _signed)))
+    add_rule(f"cvt_{_sign}32_{_sign}16", "b32 b16", functools.partial(resize, bits=16, to_bits=32, signed=_signed))
     for _name in ("min", "max"):
         _bounded = _chained(_sum("add", f"{_sign}32"), _extreme(_name, f"{_sign}32"))
-        _add(f"add_{_name}_{_sign}32", _THREE, _bounded)
-_add("accvgpr_read_b32 accvgpr_write_b32 accvgpr_mov_b32", _ONE, _same)
-_add("lshl_add_u64", "b64 b64 b32 b64", _chained(shift("shl", 64), integer("add", 64)))
-_add("xnor_b32", _TWO, lambda code, left, right: invert(code, code.compute("xor", left + right)))
-_add("bitop2_b32", _TWO, _truth_table(32))
-_add("bfi_b32", _THREE, _insert)
-_add("bfm_b32", _TWO, field_mask(32))
-_add("bfrev_b32", _ONE, integer("bitreverse", 32))
-_add("bcnt_u32_b32", _TWO, lambda code, value, addend: _PLUS(code, integer("ctpop", 32)(code, value), addend))
-_add("ffbh_u32 clz_i32_u32", _ONE, first_bit("ctlz"))
-_add("ffbl_b32 ctz_i32_b32", _ONE, first_bit("cttz"))
-_add("ffbh_i32 cls_i32", _ONE, _first_unlike_sign)
-_add("alignbit_b32", _THREE, _align_bits)
-_add("alignbyte_b32", _THREE, _of_words(align_byte))
-_add("perm_b32", _THREE, _of_words(permute_bytes))
-_add("mbcnt_lo_u32_b32", _TWO, _of_words(functools.partial(lanes.count_below, 0)))
-_add("mbcnt_hi_u32_b32", _TWO, _of_words(functools.partial(lanes.count_below, 32)))
-_add("pack_b32_f16", "b32 f16 f16", _pair)
+        add_rule(f"add_{_name}_{_sign}32", _THREE, _bounded)
+add_rule("accvgpr_read_b32 accvgpr_write_b32 accvgpr_mov_b32", _ONE, _same)
+add_rule("lshl_add_u64", "b64 b64 b32 b64", _chained(shift("shl", 64), integer("add", 64)))
+add_rule("xnor_b32", _TWO, lambda code, left, right: invert(code, code.compute("xor", left + right)))
+add_rule("bitop2_b32", _TWO, _truth_table(32))
+add_rule("bfi_b32", _THREE, _insert)
+add_rule("bfm_b32", _TWO, field_mask(32))
+add_rule("bfrev_b32", _ONE, integer("bitreverse", 32))
+add_rule("bcnt_u32_b32", _TWO, lambda code, value, addend: _PLUS(code, integer("ctpop", 32)(code, value), addend))
+add_rule("ffbh_u32 clz_i32_u32", _ONE, first_bit("ctlz"))
+add_rule("ffbl_b32 ctz_i32_b32", _ONE, first_bit("cttz"))
+add_rule("ffbh_i32 cls_i32", _ONE, _first_unlike_sign)
+add_rule("alignbit_b32", _THREE, _align_bits)
+add_rule("alignbyte_b32", _THREE, _of_words(align_byte))
+add_rule("perm_b32", _THREE, _of_words(permute_bytes))
+add_rule("mbcnt_lo_u32_b32", _TWO, _of_words(functools.partial(lanes.count_below, 0)))
+add_rule("mbcnt_hi_u32_b32", _TWO, _of_words(functools.partial(lanes.count_below, 32)))
+add_rule("pack_b32_f16", "b32 f16 f16", pair_of)
 
 
 # Floats
@@ -275,50 +276,50 @@ def _convert_byte(byte: int) -> Formula:
 
 
 def _convert_two(new: str) -> Formula:
-    return lambda code, *sources: _pair(code, *(_convert("f32", new)(code, rows) for rows in sources))
+    return lambda code, *sources: pair_of(code, *(_convert("f32", new)(code, rows) for rows in sources))
 
 
 def _truncate_two(code: Lifter, *sources: Rows) -> Rows:
     low, high = floats.truncate_to_halves(code, *(Value(types.FLOAT, rows) for rows in sources))
-    return _pair(code, (low,), (high,))
+    return pair_of(code, (low,), (high,))
 
 
 def _add_floats(kind: str) -> None:
     one, two, three = (" ".join([kind] * count) for count in (2, 3, 4))
     power = "i16" if bits_of(kind) == 16 else "i32"
     for name in ("add", "sub", "mul"):
-        _add(f"{name}_{kind}", two, _float(f"f{name}", kind))
-    _add(f"subrev_{kind}", two, _swapped(_float("fsub", kind)))
-    _add(f"fma_{kind} fmaak_{kind} fmamk_{kind} fmac_{kind}", three, _float("fma", kind))
+        add_rule(f"{name}_{kind}", two, _float(f"f{name}", kind))
+    add_rule(f"subrev_{kind}", two, _swapped(_float("fsub", kind)))
+    add_rule(f"fma_{kind} fmaak_{kind} fmamk_{kind} fmac_{kind}", three, _float("fma", kind))
     _add_extremes(kind, _float("minnum", kind), _float("maxnum", kind), "min", "max")
     keeping_nan = (_method("keeping_nan", kind, name) for name in ("minnum", "maxnum"))
     _add_extremes(kind, next(keeping_nan), next(keeping_nan), "minimum", "maximum")
-    _add(f"med3_{kind}", three, _method("median", kind))
+    add_rule(f"med3_{kind}", three, _method("median", kind))
     for name in ("sqrt", "floor", "ceil", "trunc", "tanh"):
-        _add(f"{name}_{kind}", one, _float(name, kind))
+        add_rule(f"{name}_{kind}", one, _float(name, kind))
     for name, operation in {"rndne": "rint", "exp": "exp2", "log": "log2"}.items():
-        _add(f"{name}_{kind}", one, _float(operation, kind))
+        add_rule(f"{name}_{kind}", one, _float(operation, kind))
     for name in ("sin", "cos"):
-        _add(f"{name}_{kind}", one, _method("of_turns", kind, f"{name}pi"))
-    _add(f"rcp_{kind} rcp_iflag_{kind}", one, _method("reciprocal", kind))
-    _add(f"rsq_{kind}", one, _method("reciprocal_root", kind))
-    _add(f"fract_{kind}", one, _method("fractional_part", kind))
-    _add(f"frexp_mant_{kind}", one, _method("fraction", kind))
-    _add(f"frexp_exp_{power}_{kind}", f"{power} {kind}", _exponent(kind))
-    _add(f"ldexp_{kind}", f"{kind} {kind} {power}", _scale(kind))
-    _add(f"div_fixup_{kind}", three, _fix_quotient(kind))
+        add_rule(f"{name}_{kind}", one, _method("of_turns", kind, f"{name}pi"))
+    add_rule(f"rcp_{kind} rcp_iflag_{kind}", one, _method("reciprocal", kind))
+    add_rule(f"rsq_{kind}", one, _method("reciprocal_root", kind))
+    add_rule(f"fract_{kind}", one, _method("fractional_part", kind))
+    add_rule(f"frexp_mant_{kind}", one, _method("fraction", kind))
+    add_rule(f"frexp_exp_{power}_{kind}", f"{power} {kind}", _exponent(kind))
+    add_rule(f"ldexp_{kind}", f"{kind} {kind} {power}", _scale(kind))
+    add_rule(f"div_fixup_{kind}", three, _fix_quotient(kind))
     for other in (*FLOATS, power, f"u{power[1:]}"):
-        _add(f"cvt_{kind}_{other}", f"{kind} {other}", _convert(other, kind))
-        _add(f"cvt_{other}_{kind}", f"{other} {kind}", _convert(kind, other))
+        add_rule(f"cvt_{kind}_{other}", f"{kind} {other}", _convert(other, kind))
+        add_rule(f"cvt_{other}_{kind}", f"{other} {kind}", _convert(kind, other))
 
 
 for _kind in FLOATS:
     _add_floats(_kind)
 for _byte in range(4):
-    _add(f"cvt_f32_ubyte{_byte}", "f32 b32", _convert_byte(_byte))
+    add_rule(f"cvt_f32_ubyte{_byte}", "f32 b32", _convert_byte(_byte))
 for _kind in ("f16", "bf16"):
-    _add(f"cvt_pk_{_kind}_f32", "b32 f32 f32", _convert_two(_kind))
-_add("cvt_pkrtz_f16_f32 cvt_pk_rtz_f16_f32", "b32 f32 f32", _truncate_two)
+    add_rule(f"cvt_pk_{_kind}_f32", "b32 f32 f32", _convert_two(_kind))
+add_rule("cvt_pkrtz_f16_f32 cvt_pk_rtz_f16_f32", "b32 f32 f32", _truncate_two)
 
 
 def _flushed(code: Lifter, value: Rows, kind: str, is_result: bool) -> Rows:
@@ -382,12 +383,18 @@ def _classify(kind: str) -> Formula:
     return formula
 
 
+def _always(truth: int, code: Lifter, *sources: Rows) -> Rows:
+    return code.number(truth, 1)
+
+
 COMPARISONS: dict[str, Rule] = {}  # by names such as `lt_f32`
 for _kind in ("f16", "f32", "f64"):
     COMPARISONS[f"class_{_kind}"] = Rule("b1", (_kind, "b16" if _kind == "f16" else "b32"), _classify(_kind))
     for _name, _predicate in _FLOAT_PREDICATES.items():
         COMPARISONS[f"{_name}_{_kind}"] = Rule("b1", (_kind, _kind), _compare_floats(_predicate, _kind))
 for _kind in ("i16", "u16", "i32", "u32", "i64", "u64"):
+    for _name, _truth in {"f": 0, "t": 1}.items():
+        COMPARISONS[f"{_name}_{_kind}"] = Rule("b1", (_kind, _kind), functools.partial(_always, _truth))
     _orders = {name: ("s" if _kind[0] == "i" else "u") + name for name in ("lt", "le", "gt", "ge")}
     for _name, _predicate in {"eq": "eq", "ne": "ne", "lg": "ne", **_orders}.items():
         COMPARISONS[f"{_name}_{_kind}"] = Rule("b1", (_kind, _kind), integer(_predicate, bits_of(_kind)))

@@ -16,7 +16,7 @@ from ...signature import Signature
 from ..program.code import Rows
 from ..program.kernel import Initial, Kernel, Relocation, Variable
 from ..program.objects import MOST_PRIVATE_BYTES, Object
-from . import clobbers, flags, matrix, start, vector, wait_states  # noqa: F401 (matrix and vector add their handlers)
+from . import clobbers, cross_lane, flags, indexing, matrix, narrow, start, wait_states  # noqa: F401 (for handlers)
 from .flow import Flow
 from .image import Image
 from .layout import lay_out
@@ -94,7 +94,7 @@ class _Builder:
         features = "" if is_gfx9 else f"+real-true16,+wavefrontsize{wave_size}"
         first = start.first_address(descriptor, is_gfx9)
         self.text = Text(source.image, source.table, lambda code: source.disassemble(code, features), first)
-        if not self.text.at(first).encoding:
+        if not any(each.start <= first <= each.stop for each in source.image.code):  # a kernel may be empty
             raise ValueError(f"the descriptor of {symbol!r} points outside the code")
         self.code = Lifter(self.target, self.text.at(first))
 
@@ -105,7 +105,7 @@ class _Builder:
             if each.kind == "pointer":
                 code.add_object(Object("parameter", parameter=position), parameters[position])
         arguments = self._add_memory()
-        self._survey([self.text.at(address) for address in sorted(reach.banks)])
+        self._survey([self.text.at(address) for address in sorted(reach.states)])
         prologue = code.begin(self.text.at(self.text.start))
         start.set_registers(code, self.descriptor, arguments)
         flow = Flow(self._lift(reach), self.text.start)
@@ -167,10 +167,10 @@ class _Builder:
                 continue
             if address == COMPUTED:
                 lifted[address] = jump
-            elif (banks := reach.banks.get(address, 0)) is None:
-                problem = "an instruction that paths reach with different s_set_vgpr_msb"
+            elif (state := reach.states.get(address, 0)) is None:
+                problem = "an instruction that paths reach with different s_set_vgpr_msb or s_set_gpr_idx_on"
                 lifted[address] = code.stop(self.text.at(address), "refuse", problem)
             else:
-                lifted[address] = code.lift(self.text.at(address), banks)
+                lifted[address] = code.lift(self.text.at(address), state)
             pending += lifted[address].successors
         return lifted

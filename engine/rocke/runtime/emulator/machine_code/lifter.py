@@ -39,7 +39,8 @@ _HINTS = {"glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "nv", "th", "scope", "
 
 Half = tuple[str, int]  # of a register
 Handler = Callable[["Lifter"], None]
-HANDLERS: dict[str, Handler] = {}
+HANDLERS: dict[str, Handler] = {}  # by an instruction's common name
+IN_INDEX_MODE = "any vector instruction after s_set_gpr_idx_on"
 
 
 def handles(names: str) -> Callable[[Handler], Handler]:
@@ -63,6 +64,7 @@ class Lifted:
     reads: set[Half] = field(default_factory=set)
     writes: set[Half] = field(default_factory=set)
     unmasked: set[str] = field(default_factory=set)  # the vector registers that it writes in all lanes
+    may_write: set[Half] = field(default_factory=set)  # one of these, by an index
     queues: tuple[str, ...] = ()  # that it joins
     waits: dict[str, int] = field(default_factory=dict)  # by queue: how many operations may still be under way
     successors: list[int] = field(default_factory=list)  # addresses
@@ -91,15 +93,18 @@ class Lifter(Code):
         self.polls: set[int] = set()  # the addresses of loads that wait for a flag
         self.flushes: set[str] = set()  # the types whose denormals some mode of this kernel flushes
         self.program_counters: dict[str, int] = {}  # the registers with the high word of an `s_getpc`, and its end
+        self.state = 0
         self._results: dict[str, int] = {}
         self._heeded: set[str] = set()
 
     def unsupported(self, what: str) -> NoReturn:
         raise UnsupportedCode(what)
 
-    def lift(self, instruction: Instruction, banks: int = 0) -> Lifted:
-        """`banks` is the operand of the last `s_set_vgpr_msb`."""
-        lifted = self.begin(instruction)
+    def lift(self, instruction: Instruction, state: int = 0) -> Lifted:
+        """`state` is what earlier instructions have said of the numbers of registers: see `Reach`."""
+        lifted, self.state, banks = self.begin(instruction), state, state & 0xFF
+        if not instruction.encoding:
+            return self.stop(instruction, "trap", "the wave runs out of its code, as it may after undefined behaviour")
         try:
             if not instruction.text:
                 self.unsupported("a word that does not decode")
@@ -120,6 +125,8 @@ class Lifter(Code):
     def _handle(self) -> None:
         mnemonic, self._heeded = self.current.mnemonic, set(_HINTS)
         handler = HANDLERS.get(self.current.name) or self.unsupported(f"the instruction {mnemonic}")
+        if self.state >> 8 and mnemonic.startswith("v_"):
+            handler = HANDLERS[IN_INDEX_MODE]
         try:
             handler(self)
         except (LookupError, ValueError):  # random bits decode to operands that no assembler would take
@@ -213,7 +220,9 @@ class Lifter(Code):
         if text in _APERTURES:
             return _APERTURES[text]
         if re.fullmatch(r"-?\d+\.\d+", text):
-            if kind == "bf16" and not self.is_gfx9:
+            if kind == "bf16" and "_mix" in self.current.name:  # `op_sel` then picks the upper half
+                kind = "f32"
+            elif kind == "bf16" and not (self.is_gfx9 or self.current.name.startswith("v_pk_")):
                 self.unsupported("an inline constant as a bf16")
             return float_bits(float(text), FLOATS.get(kind, types.DOUBLE if bits == 64 else types.FLOAT))
         if not re.fullmatch(r"-?\d+|-?0x[\da-f]+", text):
@@ -236,7 +245,7 @@ class Lifter(Code):
     def write_half(self, target: Operand, half: int, row: int) -> None:
         """The other half stays."""
         (register,) = target.registers[:1] or self.unsupported(f"{target.text} as a destination")
-        kept = self.word(self.row(register)) & (0xFFFF if half else 0xFFFF0000)
+        kept = self.word(self._results.get(register, self.row(register))) & (0xFFFF if half else 0xFFFF0000)
         self.lifted.writes.add((register, half))
         self._results[register] = (kept | self.word(row) << 16 * half).row
 

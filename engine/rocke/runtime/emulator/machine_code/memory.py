@@ -147,8 +147,8 @@ def _read(code: Lifter, address: Address, may_be_flag: bool) -> Rows:
 def _load(space: str, kind: str, half: int | None, code: Lifter) -> None:
     bits, target = bits_of(kind), code.operands[0]
     _join_queues(code, space, returns=True)
-    if space == "buffer" and code.field("lds"):
-        _copy_by_wave(code, _buffer(code, code.operands[-3:], bits // 8))
+    if space in ("buffer", "global") and code.field("lds"):
+        _copy_by_wave(code, _address(code, space, code.operands[-3 if space == "buffer" else -2 :], bits // 8))
         return
     address = _address(code, space, code.operands[1:], bits // 8)
     instruction = code.lifted.instruction
@@ -210,21 +210,62 @@ def load_scalars(code: Lifter, address: Rows, size: int, tag: Rows = ()) -> Rows
     return tuple(code.compute("first_active", (row,))[0] for row in rows)
 
 
-def _load_scalar(kind: str, code: Lifter) -> None:
-    target, base, offset = code.operands
+def _scalar_address(code: Lifter, kind: str) -> Rows:
+    _, base, offset = code.operands
     bits, address = bits_of(kind), _plus(code, code.read(base, "b64"), code.field("offset"))
     if offset.registers:
         index = code.read_word(offset).apply("mul.32", bits // 8 if code.field("scale_offset") else 1, 32)
         address = code.compute("index.64.unsigned", (*address, index.row), 2, 0)
     else:
         address = _plus(code, address, code.value_of(code.read(offset)) or 0)
-    rows = load_scalars(code, ((code.word(address[0]) & -min(bits // 8, 4)).row, address[1]), bits // 8)
-    code.write(target, resize(code, rows, bits, 32, signed=True) if kind[0] == "i" else rows)
+    code.lifted.queues = ("scalar",)
+    return (code.word(address[0]) & -min(bits // 8, 4)).row, address[1]
+
+
+def _load_scalar(kind: str, code: Lifter) -> None:
+    bits = bits_of(kind)
+    rows = load_scalars(code, _scalar_address(code, kind), bits // 8)
+    code.write(code.operands[0], resize(code, rows, bits, 32, signed=True) if kind[0] == "i" else rows)
+
+
+def _store_scalar(kind: str, code: Lifter) -> None:
+    address = _at(code, _scalar_address(code, kind), bits_of(kind) // 8)
+    code.activate(1)
+    store_words(code, address, code.read(code.operands[0], kind))
+    code.activate()
+
+
+def _update_scalar(operation: str, size: int, code: Lifter) -> None:
+    data, returns = code.operands[0], bool(code.modifier("glc"))
+    address = _at(code, _scalar_address(code, "b32"), size).having(acquire=True, release=True, returns=returns)
+    code.activate(1)
+    old = code.compute(f"atomic.{operation}", address.rows + code.read_all(data), size // 4, *address.fields)
+    if returns:
+        code.write(data, tuple(code.compute("first_active", (row,))[0] for row in old))
+    code.activate()
+
+
+def _load_scalar_from_buffer(kind: str, code: Lifter) -> None:
+    target, descriptor, offset = code.operands
+    words, size = code.read(descriptor, "b128"), bits_of(kind) // 8
+    if code.target.isa == "gfx1250":
+        code.unsupported(f"{code.current.mnemonic} on {code.target.name}")
+    code.perform("refuse", ((code.word(words[1]) >> 16 & 0x3FFF).row,), remark="a buffer descriptor with a stride")
+    base, zero = (words[0], (code.word(words[1]) & 0xFFFF).row), code.constant(0)
+    start = code.read_word(offset).plus(code.field("offset")) & -min(size, 4)
+    code.activate(1)
+    low, high, kept = code.compute("locate", (*base, zero, words[2], zero, start.row, zero), 3, size, False, 0)
+    rows = load_words(code, Address((low, high, zero, kept), Access(size, clipped=True)))
+    rows = tuple(code.compute("first_active", (row,))[0] for row in rows)
+    code.activate()
+    code.write(target, resize(code, rows, 8 * size, 32, signed=True) if kind[0] == "i" else rows)
     code.lifted.queues = ("scalar",)
 
 
 for _kind in (*_SIZES, "b256", "b512"):
     HANDLERS[f"s_load_{_kind}"] = functools.partial(_load_scalar, _kind)
+    HANDLERS[f"s_store_{_kind}"] = functools.partial(_store_scalar, _kind)
+    HANDLERS[f"s_buffer_load_{_kind}"] = functools.partial(_load_scalar_from_buffer, _kind)
 
 
 @handles("global_inv global_wb global_wbinv")
@@ -274,6 +315,7 @@ _INTEGER_ATOMICS = {
 for _size in (4, 8):
     for _operation, (_old, _names, _letter) in _INTEGER_ATOMICS.items():
         _add_atomic(_old, "_x2" if _size == 8 else "", _operation, _size)
+        HANDLERS[f"s_atomic_{_old}{'_x2' if _size == 8 else ''}"] = functools.partial(_update_scalar, _operation, _size)
         for _name in _names.split():
             _add_atomic(_name, f"_{_letter}{8 * _size}", _operation, _size)
     for _name in ("add", "min", "max"):

@@ -50,7 +50,9 @@ class Registers:
         for each in block:
             address = each.instruction.address
             reads = self.doubtful_reads[address] = [p for p in self._parts(each.reads) if not here & self._bit(p)]
-            writes = self.first_writes[address] = [p for p in self._parts(each.writes) if not everywhere & self._bit(p)]
+            writes = self.first_writes[address] = [
+                p for p in self._parts(each.writes | each.may_write) if not everywhere & self._bit(p)
+            ]
             for part in (*reads, *writes):
                 here |= self._bit(part)
                 if has_all_threads or not is_vector(part[0]) or (part[0] in each.unmasked and part in writes):

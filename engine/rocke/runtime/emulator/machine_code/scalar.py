@@ -117,6 +117,13 @@ def _set_bit(bits: int, wanted: int, code: Lifter) -> None:
     code.write(code.operands[0], (_logic("or", "") if wanted else _logic("and", "right"))(code, old, bit))
 
 
+def _quad_mask(code: Lifter, mask: Rows) -> Rows:
+    found = code.word(code.constant(0))
+    for quad in range(8 * len(mask)):
+        found |= (code.word(mask[quad // 8]) >> 4 * (quad % 8) & 15).apply("ne.32", 0, 32) << quad
+    return (found.row, code.constant(0))[: len(mask)]
+
+
 def _move_if(bits: int, code: Lifter) -> None:
     old, new = _sources(code, (f"b{bits}",) * 2, 0)
     code.write(code.operands[0], code.choose((code.get("scc"),), new, old))
@@ -149,6 +156,8 @@ for _bits in (32, 64):
     _add(f"bfm_{_raw}", "b32 b32", field_mask(_bits), None)
     _add(f"ff1_i32_{_raw} ctz_i32_{_raw}", _raw, first_bit("cttz"), None)
     _add(f"flbit_i32_{_raw} clz_i32_u{_bits}", _raw, first_bit("ctlz"), None)
+    _add(f"ff0_i32_{_raw}", _raw, lambda code, value: first_bit("cttz")(code, invert(code, value)), None)
+    _add(f"quadmask_{_raw}", _raw, _quad_mask)
     HANDLERS[f"s_cmov_{_raw}"] = functools.partial(_move_if, _bits)
     for _bit in (0, 1):
         _add(f"bcnt{_bit}_i32_{_raw}", _raw, _count(_bits, not _bit))
@@ -174,6 +183,13 @@ def _extend(bits: int) -> Formula:
     return lambda code, value: resize(code, resize(code, value, 32, bits), bits, 32, True)
 
 
+def _doubled_bits(code: Lifter, value: Rows) -> Rows:
+    words = [code.word(code.half_of(value[0], half)) for half in (0, 1)]
+    for distance, mask in ((8, 0x00FF00FF), (4, 0x0F0F0F0F), (2, 0x33333333), (1, 0x55555555)):
+        words = [(each | each << distance) & mask for each in words]
+    return tuple((each | each << 1).row for each in words)
+
+
 def _pack(halves: str) -> Formula:
     def formula(code: Lifter, *sources: Rows) -> Rows:
         low, high = (code.half_of(rows[0], "lh".index(half)) for rows, half in zip(sources, halves, strict=True))
@@ -197,6 +213,8 @@ for _halves in ("ll", "lh", "hl", "hh"):
 _add("abs_i32", "b32", lambda code, value: code.integers(32).magnitude(value))
 _add("absdiff_i32", "b32 b32", lambda code, *sources: code.integers(32).magnitude(integer("sub", 32)(code, *sources)))
 _add("sext_i32_i8", "b32", _extend(8), None)
+_add("flbit_i32_i64 cls_i32_i64", "i64", RULES["cls_i32"].formula, None)
+_add("bitreplicate_b64_b32", "b32", _doubled_bits, None)
 _add("flbit_i32 cls_i32", "b32", RULES["cls_i32"].formula, None)
 _add("cvt_hi_f32_f16", "b32", lambda code, value: code.compute("from_half", (code.half_of(value[0], 1),)), None)
 # These compute what the vector instruction of the same name does, and leave SCC.
@@ -230,6 +248,12 @@ def _extend_half(code: Lifter) -> None:
 @handles("s_movk_i32")
 def _move_constant(code: Lifter) -> None:
     code.write(code.operands[0], code.number(_immediate(code), 1))
+
+
+@handles("s_cmovk_i32")
+def _move_constant_if(code: Lifter) -> None:
+    target = code.operands[0]
+    code.write(target, code.choose(code.read(SCC), code.number(_immediate(code), 1), code.read(target)))
 
 
 @handles("s_addk_i32 s_mulk_i32")
@@ -317,17 +341,22 @@ def _barrier(code: Lifter) -> None:
         code.perform("barrier.wait")
 
 
+@handles("s_alloc_vgpr")
+def _ask_for_registers(code: Lifter) -> None:
+    code.write(SCC, code.number(1, 1))
+
+
 @handles("s_sendmsg")
 def _send(code: Lifter) -> None:
     if "MSG_DEALLOC_VGPRS" not in code.operands[0].text:
         code.unsupported("s_sendmsg, a call to the host")
 
 
-@handles("s_memtime s_memrealtime s_get_shader_cycles_u64 s_sendmsg_rtn_b64")
+@handles("s_memtime s_memrealtime s_get_shader_cycles_u64 s_sendmsg_rtn_b32 s_sendmsg_rtn_b64")
 def _read_clock(code: Lifter) -> None:
     if len(code.operands) > 1 and "REALTIME" not in code.operands[1].text:
         code.unsupported(f"the message {code.operands[1].text}")
-    code.write(code.operands[0], code.compute("clock", (), 2))
+    code.write(code.operands[0], code.compute("clock", (), 2)[: len(code.operands[0].registers)])
     code.lifted.queues = () if "cycles" in code.current.name else ("scalar",)
 
 
@@ -393,6 +422,8 @@ def _set_mode(code: Lifter, bits: range, value: Word) -> None:
     s_wait_samplecnt s_wait_bvhcnt s_wait_tensorcnt s_waitcnt_expcnt s_wait_event s_set_inst_prefetch_distance
     s_inst_prefetch s_prefetch_inst s_prefetch_inst_pc_rel s_prefetch_data s_buffer_prefetch_data global_prefetch_b8
     flat_prefetch_b8 s_icache_inv s_dcache_inv s_dcache_wb s_gl1_inv s_wakeup s_setprio_inc_wg s_set_vgpr_msb
+    s_dcache_inv_vol s_dcache_wb_vol s_incperflevel s_decperflevel s_ttracedata s_ttracedata_imm s_version s_sleep_var
+    s_prefetch_data_pc_rel v_pipeflush v_clrexcp
     buffer_gl0_inv buffer_gl1_inv buffer_inv buffer_invl2 buffer_wbinvl1 buffer_wbinvl1_vol buffer_wbl2""")
 def _nothing(code: Lifter) -> None:
     code.heed(*code.current.modifiers)

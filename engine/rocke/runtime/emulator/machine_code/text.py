@@ -15,7 +15,9 @@ _LOOK_AROUND = 64  # instructions
 
 
 class Reach(NamedTuple):
-    banks: dict[int, int | None]  # by address, the operand of the last `s_set_vgpr_msb`; None if paths disagree
+    # By address: the operand of the last `s_set_vgpr_msb`, and above its 8 bits the mode of `s_set_gpr_idx_on`. It is
+    # None if paths disagree.
+    states: dict[int, int | None]
     named: set[int]  # where a jump through a register may go
 
 
@@ -56,24 +58,26 @@ class Text:
     def reach(self) -> Reach:
         reach, pending = Reach({}, set()), [(self.start, 0)]
         while pending:
-            address, banks = pending.pop()
-            if address in reach.banks:
-                reach.banks[address] = banks if reach.banks[address] == banks else None
+            address, state = pending.pop()
+            if address in reach.states:
+                reach.states[address] = state if reach.states[address] == state else None
                 continue
-            reach.banks[address], instruction = banks, self.at(address)
+            reach.states[address], instruction = state, self.at(address)
             name = instruction.parts[0].name
             if name == "s_set_vgpr_msb":
-                banks = instruction.word(0) & 0xFF
+                state = instruction.word(0) & 0xFF
+            if name in ("s_set_gpr_idx_on", "s_set_gpr_idx_off"):
+                state = instruction.word(0) & 0xF00 if name.endswith("on") else 0
             if name.startswith(("s_branch", "s_cbranch", "s_call")):
-                pending.append((branch_target(instruction), banks))
+                pending.append((branch_target(instruction), state))
             if name == "s_add_pc_i64":
-                pending.append((instruction.end + _literal(instruction), banks))
+                pending.append((instruction.end + _literal(instruction), state))
             if name in (*_CALLS, "s_getpc_b64", "s_setpc_b64"):
                 named = set(self._named_by(instruction)) - reach.named
                 reach.named.update(named)
                 pending += ((each, 0) for each in sorted(named))
             if name not in _ENDS:
-                pending.append((instruction.end, banks))
+                pending.append((instruction.end, state))
         return reach
 
     def _named_by(self, instruction: Instruction) -> Iterator[int]:

@@ -4,10 +4,10 @@ import functools
 import re
 
 from ..program.code import Rows
-from ..semantics import floats, lanes, narrow, packed, types
-from ..semantics.bits import from_words, to_words
+from ..semantics import floats, lanes, packed, types
 from ..semantics.integers import resize
 from ..semantics.values import Value
+from . import media  # noqa: F401 (it adds rules)
 from .arithmetic import COMPARISONS, RULES, Rule, clamped, evaluate, integer, product, with_carry
 from .lifter import EXEC, FLOATS, HANDLERS, VCC, Lifter, bits_of, handles
 from .syntax import Operand, is_vector
@@ -21,7 +21,7 @@ _SELECTIONS = {
 _DPP = """quad_perm row_shl row_shr row_ror wave_shl wave_shr wave_rol wave_ror row_mirror row_half_mirror row_bcast
     row_newbcast row_share row_xmask row_mask bank_mask bound_ctrl fi dpp8"""
 # On gfx9 the other 16-bit results clear the upper half of their register.
-_KEEPS_OTHER_HALF = re.compile(r"v_(fmac?|mad|div_fixup|m..3|bitop3)_.16|v_(add|sub)_i16")
+_KEEPS_OTHER_HALF = re.compile(r"v_(fmac?|mad|div_fixup|m..3|bitop3)_.16|v_(add|sub)_i16|v_ashr_pk_.*")
 
 
 def _uses_dpp(code: Lifter) -> bool:
@@ -80,6 +80,14 @@ def sources(code: Lifter, kinds: tuple[str, ...], first: int = 1) -> list[Rows]:
     if len(given) < len(kinds):
         code.unsupported(f"this form of {code.current.mnemonic}")
     return [source(code, given[position], kind, position) for position, kind in enumerate(kinds)]
+
+
+def value_of(code: Lifter, position: int, kind: str = "b32") -> Value:
+    return Value(FLOATS.get(kind, types.I32), source(code, code.operands[1 + position], kind, position))
+
+
+def old_value(code: Lifter) -> Value:
+    return Value(types.I32, (code.row(code.operands[0].registers[0]),))
 
 
 def _placed_by_sdwa(code: Lifter, target: Operand, row: int) -> Rows:
@@ -182,6 +190,12 @@ def _end_division(code: Lifter) -> None:
     finish(code, code.floats(kind).apply("fma", *sources(code, (kind,) * 3)), kind)
 
 
+@handles("v_swap_b16")
+def _swap_halves(code: Lifter) -> None:
+    for target, given in (code.operands, code.operands[::-1]):
+        code.write_half(target, target.half or 0, code.read_half(given, given.half or 0))
+
+
 @handles("v_swap_b32")
 def _swap(code: Lifter) -> None:
     first, second = code.operands
@@ -276,100 +290,3 @@ for _count in (2, 4, 8):
     for _signs in ("i", "u", "iu"):
         _types = f"{_signs[0]}32_{_signs}{32 // _count}"
         handles(f"v_dot{_count}_{_types} v_dot{_count}c_{_types}")(functools.partial(_dot_of_integers, _count, _signs))
-
-
-# Floats of 8 and 4 bits
-
-
-def _word(code: Lifter, position: int, kind: str = "b32") -> Value:
-    return Value(FLOATS.get(kind, types.I32), source(code, code.operands[1 + position], kind, position))
-
-
-def _old(code: Lifter) -> Value:
-    return Value(types.I32, (code.row(code.operands[0].registers[0]),))
-
-
-def _decode_one(name: str, code: Lifter) -> None:
-    finish(code, narrow.decode_from(name, code, types.FLOAT, _word(code, 0), code.field("byte_sel")), "f32")
-
-
-def _decode_two(name: str, code: Lifter) -> None:
-    word = _word(code, 0, "b32" if code.is_gfx9 else "b16")
-    code.write(code.operands[0], narrow.decode_pair(name, code, types.vector(2, types.FLOAT), word, 0))
-
-
-def _encode_two(name: str, code: Lifter) -> None:
-    target, zero = code.operands[0], Value(types.I32, code.number(0, 1))
-    (pair,) = narrow.encode_pair(name, code, _word(code, 0, "f32"), _word(code, 1, "f32"), zero, 0)
-    half = code.flag("op_sel", 2) | code.flag("op_sel", 3)
-    code.write_half(target, half if target.half is None else target.half, pair)
-
-
-def _decode_scaled(name: str, kind: str, code: Lifter) -> None:
-    result, pair = types.vector(2, FLOATS[kind]), code.flag("op_sel", 0)
-    pair += 2 * code.flag("op_sel", 1) if name == "fp4" else 0
-    rows = narrow.decode_scaled_pair(name, code, result, _word(code, 0), _word(code, 1, "f32"), pair)
-    code.write(code.operands[0], to_words(code, Value(result, rows)))
-
-
-def _encode_scaled(name: str, kind: str, code: Lifter) -> None:
-    if kind == "f32":
-        given = [_word(code, position, "f32") for position in range(3)]
-        rows = narrow.encode_scaled_floats(name, code, _old(code), given[0], given[1], given[2], code.flag("op_sel", 3))
-    else:
-        type = types.vector(2, FLOATS[kind])
-        pair = Value(type, from_words(code, _word(code, 0).rows, type))
-        rows = narrow.encode_scaled_pair(name, code, _old(code), pair, _word(code, 1, "f32"), code.flag("op_sel", 2))
-    code.write(code.operands[0], rows)
-
-
-for _name in narrow.FP8_NAMES:
-    HANDLERS[f"v_cvt_f32_{_name}"] = functools.partial(_decode_one, _name)
-    HANDLERS[f"v_cvt_pk_f32_{_name}"] = functools.partial(_decode_two, _name)
-    HANDLERS[f"v_cvt_pk_{_name}_f32"] = functools.partial(_encode_two, _name)
-for _kind in ("f32", "f16", "bf16"):
-    for _name in (*narrow.FP8_NAMES, "fp4"):
-        HANDLERS[f"v_cvt_scalef32_pk_{_kind}_{_name}"] = functools.partial(_decode_scaled, _name, _kind)
-    for _name in narrow.FP8_NAMES:
-        HANDLERS[f"v_cvt_scalef32_pk_{_name}_{_kind}"] = functools.partial(_encode_scaled, _name, _kind)
-
-
-# Across lanes
-
-
-@handles("v_readfirstlane_b32")
-def _read_first_lane(code: Lifter) -> None:
-    code.write(code.operands[0], lanes.first_active(code, _word(code, 0)))
-
-
-@handles("v_readlane_b32")
-def _read_lane(code: Lifter) -> None:
-    code.write(code.operands[0], lanes.read_lane(code, _word(code, 0), _word(code, 1)))
-
-
-@handles("v_writelane_b32")
-def _write_lane(code: Lifter) -> None:
-    code.write(code.operands[0], lanes.write_lane(code, _word(code, 0), _word(code, 1), _old(code)), every_lane=True)
-
-
-@handles("v_permlane16_b32 v_permlanex16_b32")
-def _permute_rows(code: Lifter) -> None:
-    flip = 16 if "x16" in code.current.name else 0
-    value, low, high = (_word(code, position) for position in range(3))
-    any_lane, zero_fill = code.flag("op_sel", 0), code.flag("op_sel", 1)
-    code.write(code.operands[0], lanes.permute_row(flip, code, _old(code), value, low, high, any_lane, zero_fill))
-
-
-@handles("v_permlane64_b32")
-def _swap_halves(code: Lifter) -> None:
-    if code.target.wave_size == 64:
-        code.write(code.operands[0], lanes.swap_halves(code, _word(code, 0)))
-
-
-@handles("v_permlane16_swap_b32 v_permlane32_swap_b32")
-def _trade(code: Lifter) -> None:
-    code.heed("fi", "bound_ctrl")  # every lane must be active
-    first, second = (Value(types.I32, code.read(each)) for each in code.operands)
-    traded = lanes.trade(16 if "16" in code.current.name else 32, code, first, second)
-    for target, row in zip(code.operands, traded, strict=True):
-        code.write(target, (row,))

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from rocke.data.executor.operations import Format
+
 from ..program.code import Code, Rows
 from . import types
 from .bits import from_words, to_words
@@ -10,6 +12,7 @@ from .types import DOUBLE, FLOAT, Type
 from .values import Value
 
 FP8_NAMES = {"fp8": "fp8e4m3", "bf8": "bf8e5m2"}  # in the target's dialect
+_FP4 = Format(mantissa_bits=1, bias=1, sign=8, largest=7, overflow=7, nan=7)  # it has no infinity and no NaN
 
 
 def _exponent(code: Code, scale: Value) -> int:
@@ -41,8 +44,8 @@ def decode_eight(name: str, code: Code, result: Type, words: Value, scale: int, 
     return decode_from(name, code, result, words, 0)
 
 
-def _encode(name: str, code: Code, values: Sequence[Value], scale: Value | None) -> Rows:
-    format, encoded = format_of(fp8_format(code, FP8_NAMES[name])), list[int]()
+def encode(name: str, code: Code, values: Sequence[Value], scale: Value | None) -> Rows:
+    format, encoded = _FP4 if name == "fp4" else format_of(fp8_format(code, FP8_NAMES[name])), list[int]()
     for value in values:
         for element in value.elements:
             wide = convert(code, element, value.type.element, DOUBLE)
@@ -51,7 +54,7 @@ def _encode(name: str, code: Code, values: Sequence[Value], scale: Value | None)
                     "ldexp", (*wide, code.word(code.constant(0)).minus(code.word(_exponent(code, scale))).row), 2
                 )
             encoded += code.compute("encode", (*wide, code.saturates), 1, *format)
-    return to_words(code, Value(types.vector(len(encoded), types.I8), tuple(encoded)))
+    return to_words(code, Value(types.vector(len(encoded), types.integer(format.sign.bit_length())), tuple(encoded)))
 
 
 def _replace_half(code: Code, old: Value, pair: Rows, high: int) -> Rows:
@@ -60,18 +63,18 @@ def _replace_half(code: Code, old: Value, pair: Rows, high: int) -> Rows:
 
 
 def encode_pair(name: str, code: Code, first: Value, second: Value, old: Value, high: int) -> Rows:
-    return _replace_half(code, old, _encode(name, code, (first, second), None), high)
+    return _replace_half(code, old, encode(name, code, (first, second), None), high)
 
 
 def encode_scaled_floats(
     name: str, code: Code, old: Value, first: Value, second: Value, scale: Value, high: int
 ) -> Rows:
-    return _replace_half(code, old, _encode(name, code, (first, second), scale), high)
+    return _replace_half(code, old, encode(name, code, (first, second), scale), high)
 
 
 def encode_scaled_pair(name: str, code: Code, old: Value, pair: Value, scale: Value, high: int) -> Rows:
-    return _replace_half(code, old, _encode(name, code, (pair,), scale), high)
+    return _replace_half(code, old, encode(name, code, (pair,), scale), high)
 
 
 def encode_eight(name: str, code: Code, values: Value, scale: Value) -> Rows:
-    return _encode(name, code, (values,), scale)
+    return encode(name, code, (values,), scale)

@@ -1,0 +1,23 @@
+"""The code that a real compiler makes computes the right numbers, with no race, stray access or missing wait."""
+
+import pytest
+
+from pytest_rocke.checks.numerics import assert_machine_code_computes
+from pytest_rocke.plugin.summary import count
+
+
+@pytest.mark.rocke(builds=["kernel", "llvm"], needs=["machine_code"])
+def test_llvm_computes_as_machine_code(request, case, flavor, llvm_texts, toolchain):
+    assert_computes(request.node, case, flavor, toolchain, llvm_texts(), "llvm")
+
+
+@pytest.mark.rocke(builds=["kernel", "hip"], needs=["machine_code"])
+def test_hip_computes_as_machine_code(request, case, flavor, hip_texts, toolchain):
+    assert_computes(request.node, case, flavor, toolchain, hip_texts(), "hip")
+
+
+def assert_computes(item, case, flavor, toolchain, texts, lang):
+    for text in texts:
+        image = toolchain.code_or_skip(text, case.arch, lang).image
+        assert_machine_code_computes(case, text, lang, flavor, image, toolchain.description)
+        count(item, "run as machine code", lang.upper())
