@@ -247,3 +247,17 @@ def gluon_copy(x, y, LAYOUT: gl.constexpr):
 @triton.jit
 def tuned_count(counts, N: tl.constexpr):
     tl.atomic_add(counts + tl.arange(0, N), 1)
+
+
+@triton.jit
+def matmul_of_descriptors(a, b, c, k, TILE: tl.constexpr):
+    top, left = tl.program_id(0) * TILE, tl.program_id(1) * TILE
+    total = tl.zeros((TILE, TILE), tl.float32)
+    for start in range(0, k, TILE):
+        total = tl.dot(a.load([top, start]), b.load([start, left]), total)
+    c.store([top, left], total)
+
+
+@triton.jit
+def copy_block(source, target, CORNER: tl.constexpr):
+    target.store(CORNER, source.load(CORNER))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rocke import F16, F32, I8, I32, PtrType, hwreg
+from rocke import F32, I8, I16, I32, I64, PtrType, hwreg
 
 from .memory import BACK, back
 from .sample import FROM_GFX12, GFX9, LANE, THREADS, Sample, ir_type, method
@@ -11,7 +11,6 @@ GFX1250 = {"on": ("gfx1250",), "since": "llvm23"}
 RAW = "raw assembly"
 CLUSTERS = "clusters"
 NAMED = "named barriers"
-TENSORS = "tensor transfers"
 
 
 def harmless(name, *calls, inputs="i32", **options):
@@ -116,13 +115,28 @@ def named_barriers(b, count):
     b.s_barrier_leave(1)
 
 
-def tensor_transfers(b, pointer, size):
-    sizes = {"tensor_dim0": size, "tensor_dim1": size, "row_stride": size, "tile_dim0": 16, "tile_dim1": 8}
-    tile = b.smem_addr_of(b.smem_alloc(F16, [8, 24]))
-    descriptor = b.tdm_descriptor_2d(pointer, tile, elem_bytes=2, pad_interval=2, pad_amount=3, **sizes)
-    b.tensor_load_to_lds(*descriptor)
+def tensor_transfers(b, source, target):
+    """Each wave loads a tile of 4 by 16 that overhangs its tensor, with rows padded to 24, and stores a part of it."""
+    tile, wave = b.smem_alloc(I16, [2, 4, 24]), b.lshr(b.thread_id_x(), b.const_i32(5))
+    start = b.add(b.smem_addr_of(tile), b.zext(b.mul(wave, b.const_i32(192)), I64))
+
+    def describe(pointer, columns, rows, stride, **shape):
+        sizes = {"tensor_dim0": columns, "tensor_dim1": rows, "row_stride": stride}
+        sizes = {name: b.const_i32(size) for name, size in sizes.items()}
+        own = b.global_ptr_add(pointer, b.mul(wave, b.const_i32(256)))
+        return b.tdm_descriptor_2d(own, start, elem_bytes=2, tile_dim1=4, **sizes, **shape)
+
+    b.tensor_load_to_lds(*describe(source, 13, 3, 20, tile_dim0=16, pad_interval=2, pad_amount=3))
     b.s_wait_tensorcnt(0)
-    b.tensor_store_from_lds(*descriptor, cachepolicy=1)
+    b.tensor_store_from_lds(*describe(target, 15, 4, 32, tile_dim0=24), cachepolicy=1)
+    return wave
+
+
+def transferred(source, target):
+    for start in (0, 128):
+        rows = source[start : start + 60].reshape(3, 20)[:, :13]
+        target[start : start + 128].reshape(4, 32)[:, :15] = np.pad(rows, ((0, 1), (0, 2)))
+    return LANE >> 5
 
 
 def descriptor_words(b, pointer):
@@ -293,7 +307,7 @@ SAMPLES = [
     beyond("cluster ids and barrier", CLUSTERS, "", cluster_ids, alone=True, **GFX1250),
     beyond("cluster loads", CLUSTERS, "*i32", cluster_loads, **GFX1250),
     beyond("named barriers", NAMED, "i32", named_barriers, **GFX1250),
-    beyond("tensor transfers", TENSORS, "*f16 i32", tensor_transfers, **GFX1250),
+    Sample("tensor transfers", "*i16 *i16", tensor_transfers, transferred, alone=True, **GFX1250),
     beyond("exec masks", RAW, "i64", exec_masks, on=GFX9),
     beyond("inline_asm", RAW, "i32 f32", assembly),
     Sample(

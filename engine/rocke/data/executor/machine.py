@@ -38,7 +38,8 @@ class Counter(IntEnum):
     ASYNC = 1
     MARKS = 2
     LDS = 3  # of machine code: a plain access that may be under way at a barrier is a copy, but to its own wave
-    FENCES = 4
+    TENSOR = 4
+    FENCES = 5
 
 
 class Axis(NamedTuple):

@@ -1,6 +1,7 @@
 """Launches from Triton to one device."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple
@@ -12,6 +13,7 @@ from ..device import Device, Run
 from ..emulator import Emulator
 from ..errors import Unsupported
 from . import internals
+from .descriptors import packed
 from .tensors import array_of
 
 Tuning = Literal["first", "all"]
@@ -49,11 +51,16 @@ class Session:
         self, source: Any, metadata: Any, binary: bytes, grid: tuple[int, ...], arguments: tuple[Any, ...]
     ) -> None:
         __tracebackhide__ = True
-        if getattr(metadata, "tensordesc_meta", None):
+        in_hardware = list(getattr(metadata, "tensordesc_meta", None) or ())
+        if in_hardware and (self.device.kind != "emulator" or any(len(each["block_size"]) > 2 for each in in_hardware)):
             with self.device.noting_faults():
-                raise Unsupported(f"the emulator does not model {self.arch}'s tensor descriptors, in {metadata.name}")
+                raise Unsupported(
+                    f"{self.arch}'s host tensor descriptors run only on the emulator, and in one or two dimensions "
+                    f"({metadata.name})"
+                )
+        packers = [functools.partial(packed, about=each, waves=metadata.num_warps) for each in in_hardware]
         pairs = zip(source.signature.items(), arguments, strict=True)
-        passed = [each for (name, kind), value in pairs for each in _passed(str(name), kind, value)]
+        passed = [each for (name, kind), value in pairs for each in _passed(str(name), kind, value, packers)]
         for name in ("global_scratch", "profile_scratch"):
             size = (getattr(metadata, f"{name}_size", 0) or 0) * math.prod(grid)
             passed.append((name, np.zeros(size, np.uint8) if size else None))
@@ -72,11 +79,17 @@ class Session:
         return run
 
 
-def _passed(name: str, kind: Any, value: Any) -> Iterator[tuple[str, Any]]:
-    """The arguments that remain at run time. Triton compiles None, and an integer that is 1, into the kernel."""
+def _passed(name: str, kind: Any, value: Any, packers: list[Callable[..., Any]]) -> Iterator[tuple[str, Any]]:
+    """The arguments that remain at run time. Triton compiles None, and an integer that is 1, into the kernel.
+
+    Each of `packers` is used up by a tensor descriptor.
+    """
     if isinstance(kind, tuple):
         for index, member in enumerate(kind):
-            yield from _passed(f"{name}[{index}]", member, value[index])
+            yield from _passed(f"{name}[{index}]", member, value[index], packers)
+    elif kind.startswith("tensordesc") and packers:
+        yield name, packers.pop(0)(value)
+        yield from ((f"{name}[{index}]", number) for index, number in enumerate((*value.shape, *value.strides), 1))
     elif kind.startswith("tensordesc"):
         base, *numbers = internals.expand_descriptor(value)
         yield name, array_of(base)

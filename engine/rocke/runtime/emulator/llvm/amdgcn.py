@@ -7,7 +7,7 @@ from rocke.data.executor.operations import FLOAT_ATOMICS
 
 from ..program.code import Rows
 from ..program.objects import Kind
-from ..semantics import buffers, floats, integers, lanes, narrow, packed, types
+from ..semantics import buffers, floats, integers, lanes, narrow, packed, tensors, types
 from ..semantics.values import Value
 from .context import Context
 from .registry import Handler, intrinsic, with_result_type
@@ -162,3 +162,5 @@ for _bits in (8, 32, 64, 128):
             f"void (P, {_LDS}, imm, ...)",
             partial(buffers.copy_by_lane, _bits // 8, _inward),
         )
+for _name, _is_load in {"tensor.load.to.lds": True, "tensor.store.from.lds": False}.items():
+    _add(f"{_name} {_name}.d2", "void (<4 x i32>, <8 x i32>, ...)", partial(tensors.transfer, _is_load))

@@ -57,6 +57,7 @@ def _wait(counter: int, context: Context, newer: int) -> None:
 
 intrinsic("amdgcn.s.wait.loadcnt", "void (imm)")(functools.partial(_wait, Counter.VECTOR_MEMORY))
 intrinsic("amdgcn.s.wait.asynccnt", "void (imm)")(functools.partial(_wait, Counter.ASYNC))
+intrinsic("amdgcn.s.wait.tensorcnt", "void (imm)")(functools.partial(_wait, Counter.TENSOR))
 
 
 @intrinsic("amdgcn.s.waitcnt", "void (imm)")
@@ -103,7 +104,7 @@ def _allocate_registers(context: Context) -> Rows:
 
 
 # Only copies need a wait here: every other access is complete when it is made.
-_WAITS = "s.wait.storecnt s.wait.dscnt s.wait.kmcnt s.wait.expcnt s.wait.samplecnt s.wait.bvhcnt s.wait.tensorcnt"
+_WAITS = "s.wait.storecnt s.wait.dscnt s.wait.kmcnt s.wait.expcnt s.wait.samplecnt s.wait.bvhcnt"
 _HINTS = """sched.barrier sched.group.barrier iglp.opt wave.barrier s.setprio s.sleep s.nop s.wait.event
     s.wakeup.barrier s.prefetch.inst s.prefetch.data s.buffer.prefetch.data global.prefetch flat.prefetch"""
 _NOTES = """donothing sideeffect prefetch experimental.noalias.scope.decl invariant.end dbg.value dbg.declare dbg.assign

@@ -88,10 +88,18 @@ def lay_out(code: Lifter, flow: Flow, prologue: Lifted, parameters: Rows) -> Fin
     blocks = list(_blocks(code, flow, prologue))
     registers = set(code.registers.values())
     statements: list[Statement] = []
-    starts = {}
+    starts, labels, looping = {}, {}, []
     for head, block in blocks:
         starts[head] = len(statements)
-        statements += _needed(block, registers)
+        if all(each.name != "label" for each in block):
+            statements += _needed(block, registers)
+            continue
+        for each in block:  # one of its instructions is a loop of its own, as a tensor transfer is
+            if each.name == "label":
+                labels[each.fields[0]] = len(statements)
+            else:
+                statements.append(each)
+        looping.append(range(starts[head], len(statements)))
     # A load has an effect, so one of its statements is always left.
     loads = {each.site.address: index for index, each in enumerate(statements) if each.name in _EFFECTS or each.outputs}  # type: ignore[attr-defined]
 
@@ -100,14 +108,18 @@ def lay_out(code: Lifter, flow: Flow, prologue: Lifted, parameters: Rows) -> Fin
     constants = {row: values for row, values in code.constants.items() if row in used}
     fixed = {row: slot for slot, row in enumerate((*arguments, *constants, *sorted(registers)))}
     last_use = {row: index for index, each in enumerate(statements) for row in each.inputs if row not in fixed}
+    for span in looping:
+        last_use.update({row: span[-1] for index in span for row in statements[index].outputs})
     slots, count, free = dict(fixed), len(fixed), list[int]()
     for index, (name, outputs, inputs, fields, site, remark) in enumerate(statements):
         for row in outputs:
             if row not in slots:
                 slots[row] = free.pop() if free else count
                 count = max(count, slots[row] + 1)
-        if name in _JUMPS:
+        if name == "branch.scalar":
             fields = [index + 1 if address is None else starts[address] for address in fields]
+        elif name in _JUMPS:
+            fields = [labels[label] for label in fields]
         elif name == "require_arrived":
             fields = fields._replace(load=loads[fields.load])
         numbered = tuple(slots[row] for row in outputs), tuple(slots[row] for row in inputs)

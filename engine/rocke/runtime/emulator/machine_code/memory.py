@@ -7,12 +7,12 @@ from rocke.data.executor.machine import LDS_APERTURE, MAX_LANES, PRIVATE_APERTUR
 from rocke.data.executor.operations import Access, Descriptor
 
 from ..program.code import WORD, Rows, Word
-from ..semantics import lanes, types
+from ..semantics import lanes, tensors, types
 from ..semantics.bits import from_words, to_words
 from ..semantics.integers import resize
 from ..semantics.memory import Address, load_words, store_words
 from ..semantics.values import Value
-from .lifter import FLAT_SCRATCH, HANDLERS, Lifter, bits_of, handles
+from .lifter import FLAT_SCRATCH, HANDLERS, Lifter, bits_of, handles, words_type
 from .syntax import Instruction, Operand
 
 COPIES = Counter.MARKS  # stands for vmcnt, since the executor counts its own kind of vector memory operation
@@ -367,6 +367,20 @@ for _kind in _SIZES:
 @handles("s_wait_asynccnt")
 def _wait_for_copies(code: Lifter) -> None:
     code.perform("wait", (), Counter.ASYNC, code.lifted.instruction.word(0) & 0xFFFF)
+
+
+@handles("tensor_load_to_lds tensor_store_from_lds")
+def _transfer_tile(code: Lifter) -> None:
+    first, second = (Value(words_type(len(each.registers)), code.read_all(each)) for each in code.operands[:2])
+    code.activate(WORD)  # it takes no notice of exec
+    tensors.transfer("load" in code.current.name, code, first, second, functools.partial(_in_lds, size=1))
+    code.activate()
+    code.lifted.touches_lds = False
+
+
+@handles("s_wait_tensorcnt")
+def _wait_for_transfers(code: Lifter) -> None:
+    code.perform("wait", (), Counter.TENSOR, code.lifted.instruction.word(0) & 0xFFFF)
 
 
 # What goes through the LDS hardware, across lanes

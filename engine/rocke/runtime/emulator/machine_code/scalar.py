@@ -419,7 +419,7 @@ def _set_mode(code: Lifter, bits: range, value: Word) -> None:
 
 
 @handles("""s_nop v_nop s_sleep s_setprio s_clause s_delay_alu s_wait_alu s_waitcnt_depctr s_wait_xcnt s_wait_expcnt
-    s_wait_samplecnt s_wait_bvhcnt s_wait_tensorcnt s_waitcnt_expcnt s_wait_event s_set_inst_prefetch_distance
+    s_wait_samplecnt s_wait_bvhcnt s_waitcnt_expcnt s_wait_event s_set_inst_prefetch_distance
     s_inst_prefetch s_prefetch_inst s_prefetch_inst_pc_rel s_prefetch_data s_buffer_prefetch_data global_prefetch_b8
     flat_prefetch_b8 s_icache_inv s_dcache_inv s_dcache_wb s_gl1_inv s_wakeup s_setprio_inc_wg s_set_vgpr_msb
     s_dcache_inv_vol s_dcache_wb_vol s_incperflevel s_decperflevel s_ttracedata s_ttracedata_imm s_version s_sleep_var

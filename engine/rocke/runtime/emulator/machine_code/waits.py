@@ -56,7 +56,8 @@ def _wait_for_two(code: Lifter) -> None:
 @handles("s_wait_idle")
 def _wait_for_all(code: Lifter) -> None:
     code.lifted.waits.update(dict.fromkeys(_COUNTERS, 0))
-    code.perform("wait", (), Counter.ASYNC, 0)
+    for counter in (Counter.ASYNC, Counter.TENSOR):
+        code.perform("wait", (), counter, 0)
 
 
 def spelling(code: Lifter, queue: str) -> str:

@@ -10,10 +10,11 @@ from ..program.code import WORD, Code, Rows
 from .bits import from_words, to_words, word_count
 from .integers import Integers
 from .pointers import advance, flat_rows, space_of
-from .types import Type
+from .types import LDS, Type
 from .values import Value
 
 LONGEST_UNROLLED = 1024  # bytes of a copy or a fill
+_WIDEST_LDS_ACCESS = 16
 
 
 class Address(NamedTuple):
@@ -25,7 +26,10 @@ class Address(NamedTuple):
 
 
 def address(code: Code, pointer: Value, size: int, align: int = 1) -> Address:
-    rows = flat_rows(code, pointer.rows, space_of(code, pointer.type))
+    space = space_of(code, pointer.type)
+    rows = flat_rows(code, pointer.rows, space)
+    if space == LDS:  # Triton claims a whole vector's alignment there, and no instruction needs more than its own size
+        align = min(align, _WIDEST_LDS_ACCESS)
     return Address((*rows, code.constant(WORD)), Access(size, align))
 
 
