@@ -58,7 +58,9 @@ class Session:
                     f"{self.arch}'s host tensor descriptors run only on the emulator, and in one or two dimensions "
                     f"({metadata.name})"
                 )
-        packers = [functools.partial(packed, about=each, waves=metadata.num_warps) for each in in_hardware]
+        packers: list[Callable[..., Any]] = [
+            functools.partial(packed, about=each, waves=metadata.num_warps) for each in in_hardware
+        ]
         pairs = zip(source.signature.items(), arguments, strict=True)
         passed = [each for (name, kind), value in pairs for each in _passed(str(name), kind, value, packers)]
         for name in ("global_scratch", "profile_scratch"):
