@@ -52,7 +52,7 @@ def show(arch, outcomes):
         if kind == "skipped" and "[needs emulator]" not in each["cause"]:
             kind = "too large" if "[needs large]" in each["cause"] else "skipped by the suite"
         elif kind != "passed":
-            others[each["cause"].partition("\n")[0][:150]].append(each["id"])
+            others[each["cause"].partition("\n")[0].partition(f" on {arch}")[0][:150]].append(each["id"])
         kinds[kind] += 1
     ran = kinds["passed"] + kinds["failed"] + kinds["skipped"]
     launching = sum(each["outcome"] == "passed" and each["launches"] > 0 for each in outcomes)

@@ -55,3 +55,16 @@ def test_an_offset_that_wraps_in_32_bits_is_named(device, kernels):
     with pytest.raises(KernelFault, match=r"65,536 \* 65,536 is 4,294,967,296, which wraps") as caught:
         run(x, y, 2**16, 2**16, WIDEN=False)
     assert (caught.value.file, caught.value.line) == line_of(kernels.__file__, "the product")
+
+
+def test_a_remembered_translation_reports_the_same_fault(device, kernels, monkeypatch, tmp_path):
+    monkeypatch.setenv("ROCKE_CACHE_DIR", str(tmp_path))
+
+    def report():
+        with pytest.raises(KernelFault, match="out_of_bounds") as caught:
+            device.load_triton(kernels.add)[(4,)](*normal(3, 1000), 1000, BLOCK=256, SLACK=1)
+        return str(caught.value)
+
+    first = report()
+    monkeypatch.setattr("rocke.runtime.emulator.llvm.syntax.parse", None)
+    assert report() == first

@@ -67,6 +67,9 @@ Program::Program(u32 wave_size, u32 rows, u32 arguments, std::vector<std::vector
     is_uniform.push_back(constant.size() == 1);
   }
   is_uniform.resize(rows);
+  // Equal fields are read from one place, so that the plan of a matrix instruction stays in the host's cache.
+  const auto is_before = [](const auto* left, const auto* right) { return *left < *right; };
+  std::set<const std::vector<u64>*, decltype(is_before)> distinct;
   const auto is_row = [&](u32 row) { return row < rows; };
   const auto is_target = [&](u64 index) { return index < this->statements.size(); };
   for (const auto& [name, outputs, inputs, fields] : this->statements) {
@@ -74,8 +77,9 @@ Program::Program(u32 wave_size, u32 rows, u32 arguments, std::vector<std::vector
     require(found != operations_by_name().end(), name);
     const auto& [operation, implementation] = found->second;
     const Handler run = implementation.within(vector_bits);
-    Instruction& added = code.emplace_back(Instruction{run, outputs, inputs, fields.data(), operation,
-                                                       operation->traits, static_cast<u32>(code.size()), 0});
+    const u64* const shared = (*distinct.insert(&fields).first)->data();
+    Instruction& added = code.emplace_back(
+        Instruction{run, outputs, inputs, shared, operation, operation->traits, static_cast<u32>(code.size()), 0});
     const bool is_access = added.is(Trait::kReads | Trait::kWrites);
     require(fits(outputs.size(), operation->outputs) && fits(inputs.size(), operation->inputs) &&
                 fits(fields.size(), operation->fields) && std::ranges::all_of(outputs, is_row) &&

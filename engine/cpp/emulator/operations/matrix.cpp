@@ -141,7 +141,11 @@ void matrix(Wave& wave, const Instruction& instruction) {
   }
 
   double *const a = held + values * kMaxLanes, *const b = a + plan.a.size();
-  for (std::size_t element = 0; element < plan.a.size(); ++element) a[element] = held[plan.a[element]];
+  for (std::size_t element = 0; element < plan.a.size(); element += 4) {
+    const u64* const at = &plan.a[element];
+    const double four[] = {held[at[0]], held[at[1]], held[at[2]], held[at[3]]};
+    std::memcpy(a + element, four, sizeof four);
+  }
   for (std::size_t element = 0; element < plan.b.size(); element += 4) {
     std::memcpy(b + element, held + plan.b[element], 4 * sizeof(double));
   }

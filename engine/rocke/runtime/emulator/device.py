@@ -18,6 +18,7 @@ from .compiling import ir_of, machine_code_of
 from .launching import Launching
 from .listing import Listing
 from .llvm.kernel import LlvmText
+from .llvm.remembered import RememberedText
 from .machine_code.kernel import has_gaps
 from .memory import Memory
 from .module import EmulatedModule, SeparateLoads
@@ -97,6 +98,8 @@ class Emulator(Device):
     def _read(self, source: Source) -> FrontEnd:
         if source.level == "machine":
             return machine_code_of(source, self.target)
+        if source.image:  # its compiler, such as Triton, keeps a cache too, so only our translation is left to wait for
+            return RememberedText(source.text, self.target)
         is_hip = source.lang == "hip"
         return LlvmText(ir_of(source, self.target), self.target, zeroes_locals=is_hip)
 
