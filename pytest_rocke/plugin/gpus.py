@@ -47,9 +47,9 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
     finally:
         arguments = getattr(item, "funcargs", {})
         devices = [arguments[name] for name in arguments if name in FIXTURES and uses_ours(item, name)]
-        if helpers := sys.modules.get("rocke.tests.gpu"):
-            devices += helpers.opened
-            helpers.opened.clear()
+        if choosing := sys.modules.get("rocke.runtime.choosing"):
+            devices += choosing.opened
+            choosing.opened.clear()
         for kind in {device.kind for device in devices if device.launches}:
             count(item, "executed", f"on the {kind}")
     if "device" in arguments and uses_ours(item, "device"):

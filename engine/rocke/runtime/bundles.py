@@ -42,6 +42,12 @@ def is_code_object(data: bytes) -> bool:
     return data.startswith(_ELF) and int.from_bytes(data[18:20], "little") == _AMDGPU
 
 
+def target_of(image: bytes) -> str:
+    if not is_code_object(image):
+        raise ValueError("this is no AMD GPU code object")
+    return _processor(image)
+
+
 def _processor(image: bytes) -> str:
     number = int.from_bytes(image[48:49])
     return _PROCESSORS.get(number, f"the processor number {number:#x}")

@@ -1,6 +1,6 @@
 """What a kernel takes, as far as a launch can check it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -27,6 +27,10 @@ class Signature:
     exact_threads: int | None = None
     static_lds: int = 0
     exact_block: tuple[int, ...] | None = None
+
+    def named(self, names: Sequence[str]) -> "Signature":
+        pairs = zip(self.parameters, names, strict=True)
+        return replace(self, parameters=tuple(replace(parameter, name=name) for parameter, name in pairs))
 
     def declared_by(self, kernel: Any) -> "Signature":
         """Add what a `KernelDef` says and its lowered text does not: names, pointees and bounds."""

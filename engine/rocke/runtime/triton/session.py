@@ -1,6 +1,5 @@
 """Launches from Triton to one device."""
 
-import dataclasses
 import functools
 import math
 from collections.abc import Callable, Iterator
@@ -75,9 +74,7 @@ class Session:
     def _load(self, compiled: Compiled, names: tuple[str, ...]) -> Run:
         __tracebackhide__ = True
         run = self._runs[compiled.metadata.hash] = self.device.load_compiled_triton(compiled, self.level)
-        pairs = zip(run.signature.parameters, names, strict=True)
-        named = tuple(dataclasses.replace(parameter, name=name) for parameter, name in pairs)
-        run.signature = dataclasses.replace(run.signature, parameters=named)
+        run.signature = run.signature.named(names)
         return run
 
 
