@@ -15,7 +15,7 @@ sys.modules["rocke"].__path__ = [str(ENGINE / "rocke")]
 from cpp.c_api import wrappers  # noqa: E402
 from cpp.emulator import contract  # noqa: E402
 from rocke.data import dtypes, fingerprint, flavors, hip, limits, ops, refusals, targets  # noqa: E402
-from rocke.data.ops import atomics, barriers, kernel, schema  # noqa: E402
+from rocke.data.ops import atomics, barriers, gfx1250, kernel, schema  # noqa: E402
 
 
 class Code(str):
@@ -123,6 +123,8 @@ def tables_source() -> str:
         "Text kDefaultFlavor": flavors.DEFAULT_FLAVOR,
         "Text kPrologue": hip.PROLOGUE,
         "Text kCheckWord": atomics.CHECK_WORD,
+        "Text kNamedBarriersInLlvm": gfx1250.NAMED_BARRIERS.llvm,
+        "Text kNamedBarriersInHip": gfx1250.NAMED_BARRIERS.hip,
         "int kTileAlignment": limits.TILE_ALIGNMENT,
         "int kDefaultWorkgroupSize": limits.DEFAULT_WORKGROUP_SIZE,
     }

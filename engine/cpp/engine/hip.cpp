@@ -81,7 +81,8 @@ class HipLowering final : public Walker {
     const std::string label = reserved ? cat(head, " asm(\"", name, "\");\n") : "";
     const std::string word =
         has_check_word_ ? cat("extern \"C\" { __attribute__((device)) int ", kCheckWord, name, "; }\n") : "";
-    return {cat(kPrologue, '\n', word, label, head, " {\n#pragma clang fp contract(off)\n"), "}\n"};
+    const Text barriers = has_named_barriers_ ? kNamedBarriersInHip : "";
+    return {cat(kPrologue, '\n', word, barriers, label, head, " {\n#pragma clang fp contract(off)\n"), "}\n"};
   }
 };
 

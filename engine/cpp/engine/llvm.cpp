@@ -133,6 +133,7 @@ class LlvmLowering final : public Walker {
   std::pair<std::string, std::string> module(Text parameters, Text attributes) override {
     if (has_check_word_)
       globals_ += cat('@', kCheckWord, kernel_.name, " = protected addrspace(1) global i32 0, align 4\n");
+    if (has_named_barriers_) globals_ += kNamedBarriersInLlvm;
     return {cat("target datalayout = \"", find(kFlavors, to_.flavor)->datalayout, "\"\ntarget triple = \"", kTriple,
                 "\"\n\n", globals_, globals_.empty() ? "" : "\n", "define amdgpu_kernel void @", kernel_.name, '(',
                 parameters, ") #0", locations_ ? cat(" !dbg ", DebugInfo::kSubprogram) : "", " {\nentry:\n"),

@@ -108,7 +108,7 @@ extern const std::span<const Row> kOps, kKernelAttributes;
 extern const Row kParameter;
 extern const Limits kLimits;
 extern const Texts kBounds, kQualifiers, kReservedNames, kSerializedHeader;
-extern const Text kTriple, kDefaultFlavor, kPrologue, kCheckWord;
+extern const Text kTriple, kDefaultFlavor, kPrologue, kCheckWord, kNamedBarriersInLlvm, kNamedBarriersInHip;
 extern const int kTileAlignment, kDefaultWorkgroupSize;
 
 // The row with this name, or null.

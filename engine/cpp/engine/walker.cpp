@@ -141,6 +141,7 @@ const Template& Walker::template_of(const Resolved& resolved) {
   auto& known = templates_[resolved.index];
   if (known) return *known;
   has_check_word_ |= resolved.row->has("check_word");
+  has_named_barriers_ |= resolved.row->has("named_barriers");
   const Facts facts = resolved.facts(kernel_.types, to_);
   if (const auto found = absence(facts)) {
     if (!std::ranges::count(absences_, *found)) absences_.push_back(*found);

@@ -51,6 +51,7 @@ class Walker {
   std::string block_ = "entry";  // LLVM's open block
   std::optional<Location> location_;
   bool has_check_word_ = false;
+  bool has_named_barriers_ = false;
 
  private:
   // What stands for a value: a prefix and a base, or a literal.

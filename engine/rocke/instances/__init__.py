@@ -12,6 +12,7 @@ from rocke.instances.common.rmsnorm2d import RMSNORM2D
 from rocke.instances.common.smoothquant import SMOOTHQUANT
 from rocke.instances.common.topk_softmax import MOE_TOPK_SOFTMAX
 from rocke.instances.common.transpose import TRANSPOSE2D
+from rocke.instances.cooperation.column_sums import COLUMN_SUMS
 from rocke.instances.cooperation.compact import COMPACT
 from rocke.instances.cooperation.dot import DOT
 from rocke.instances.cooperation.histogram import HISTOGRAM
@@ -51,6 +52,7 @@ from rocke.instances.rows.top_k import TOP_K
 __all__ = [
     "ASYNC_COPY",
     "BUFFER_COPY",
+    "COLUMN_SUMS",
     "COMMON_ELEMENTWISE",
     "COMPACT",
     "CONVOLUTION",

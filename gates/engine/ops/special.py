@@ -10,7 +10,6 @@ from .sample import FROM_GFX12, GFX9, LANE, THREADS, Sample, ir_type, method
 GFX1250 = {"on": ("gfx1250",), "since": "llvm23"}
 RAW = "raw assembly"
 CLUSTERS = "clusters"
-NAMED = "named barriers"
 
 
 def harmless(name, *calls, inputs="i32", **options):
@@ -105,14 +104,23 @@ def beyond(name, reason, inputs, build, **options):
     return Sample(name, inputs, build, beyond=reason, **options)
 
 
-def named_barriers(b, count):
-    barrier, count = b.smem_addr_of(b.smem_alloc(I32, [4])), b.readfirstlane(count)
-    b.s_barrier_init(barrier, count)
+def named_barriers(b, value):
+    """The two waves swap values."""
+    tile, thread, zero = b.smem_alloc(I32, [THREADS]), b.thread_id_x(), b.const_i32(0)
+    barrier, is_first = b.named_barrier(3), b.cmp_lt(thread, b.const_i32(32))
+    with b.scf_if(is_first):
+        b.s_barrier_init(barrier, b.const_i32(2))
+    b.sync()
     b.s_barrier_join(barrier)
-    b.s_barrier_signal_var(barrier, count)
+    b.sync()
+    b.smem_store_vN(tile, [thread], value, 1)
+    b.fence(scope="workgroup", ordering="release")
+    b.s_barrier_signal_var(barrier, zero)
     b.s_wakeup_barrier(barrier)
     b.s_barrier_wait(1)
+    b.fence(scope="workgroup", ordering="acquire")
     b.s_barrier_leave(1)
+    return b.vec_extract(b.smem_load_vN(tile, b.sub(b.const_i32(THREADS - 1), thread), dtype=I32, n=1), 0)
 
 
 def tensor_transfers(b, source, target):
@@ -306,7 +314,7 @@ SAMPLES = [
     Sample("tdm_descriptor_2d", "*f32", descriptor_words, descriptor_fields),
     beyond("cluster ids and barrier", CLUSTERS, "", cluster_ids, alone=True, **GFX1250),
     beyond("cluster loads", CLUSTERS, "*i32", cluster_loads, **GFX1250),
-    beyond("named barriers", NAMED, "i32", named_barriers, **GFX1250),
+    Sample("named barriers", "i32", named_barriers, lambda value: value[::-1], alone=True, **GFX1250),
     Sample("tensor transfers", "*i16 *i16", tensor_transfers, transferred, alone=True, **GFX1250),
     beyond("exec masks", RAW, "i64", exec_masks, on=GFX9),
     beyond("inline_asm", RAW, "i32 f32", assembly),

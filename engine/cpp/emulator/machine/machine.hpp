@@ -99,7 +99,7 @@ inline constexpr std::size_t kCounters = static_cast<std::size_t>(Counter::kFenc
 using Counts = std::array<u64, kCounters>;
 
 struct Wave {
-  enum class State { kRunning, kAtBarrier, kEnded };
+  enum class State { kRunning, kAtBarrier, kAtNamedBarrier, kEnded };
   struct Parked {
     const Instruction* at;
     Mask lanes;
@@ -150,9 +150,15 @@ struct Wave {
   Group& group;
   const u32 index;
   u32 barriers_passed = 0;
+  u32 joined = 0;               // a named barrier, or 0
+  bool has_completion = false;  // of that barrier, which no wait has used yet
   std::vector<u8> private_memory;
   Counts counts{};
   std::vector<Mask> written_lanes;  // for parts of machine code's registers
+};
+
+struct NamedBarrier {
+  u32 expected = 0, arrived = 0;  // counts of waves
 };
 
 struct Group {
@@ -162,6 +168,7 @@ struct Group {
   u32 alive = 0;    // a bit for each wave
   u32 arrived = 0;  // likewise, at the barrier
   u32 barriers_completed = 0;
+  std::array<NamedBarrier, kMaxNamedBarriers + 1> named;
   std::deque<Wave> waves;
   std::vector<Wave*> order;  // in which the waves take turns
   std::vector<u8> lds;

@@ -68,6 +68,9 @@ class Observer {
   virtual void barrier_signalled(Wave&, const Instruction&) {}
   virtual void barrier_opens(Group&) {}
   virtual void barrier_passed(Wave&, const Instruction&) {}
+  virtual void named_signalled(Wave&, const Instruction&, u32 /*barrier*/) {}
+  virtual void named_opens(Group&, u32 /*barrier*/) {}
+  virtual void named_passed(Wave&) {}
 
   // kArithmetic: after an instruction whose result is undefined, or which broke some of its checks in these lanes.
   virtual void undefined(Wave&, const Instruction&) {}

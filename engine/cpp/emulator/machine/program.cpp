@@ -22,8 +22,8 @@ struct Bound {
 const std::unordered_map<std::string, Bound>& operations_by_name() {
   static const auto table = [] {
     Implementations all;
-    for (const auto add : {add_control, add_integers, add_floats, add_lanes, add_matrix, add_addresses, add_memory,
-                           add_atomics, add_printing, add_machine_code}) {
+    for (const auto add : {add_control, add_named_barriers, add_integers, add_floats, add_lanes, add_matrix,
+                           add_addresses, add_memory, add_atomics, add_printing, add_machine_code}) {
       add(all);
     }
     std::unordered_map<std::string, Bound> by_name;

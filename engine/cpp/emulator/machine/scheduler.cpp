@@ -110,6 +110,7 @@ class Scheduler {
     group.id = {number % width, number / width % height, number / width / height};
     group.alive = static_cast<u32>(low_lanes(waves));
     group.arrived = group.barriers_completed = 0;
+    group.named = {};
     if (request_.schedule) {
       const Order order(waves, request_.schedule, u64{number} + 1);
       for (u32 position = 0; position < waves; ++position) group.order[position] = &group.waves[order[position]];
@@ -118,7 +119,7 @@ class Scheduler {
       wave->state = Wave::State::kRunning;
       wave->exec = wave->live = low_lanes(std::min(wave->size, launch_.threads - wave->index * wave->size));
       wave->next = launch_.program.code.data();
-      wave->barriers_passed = 0;
+      wave->barriers_passed = wave->joined = 0;
     }
     for (const auto& observer : worker_.observers.all) observer->group_starts(group);
   }

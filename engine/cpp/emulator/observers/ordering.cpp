@@ -47,6 +47,7 @@ void Ordering::group_starts(const Group& group) {
     state.clocks[wave].known.near[wave] = Progress::at(1);
   }
   reset(state.gathering);
+  state.named_gathering.clear();
   if (!state.released.empty()) state.released = decltype(state.released){};
 }
 
@@ -177,14 +178,16 @@ void Ordering::meet(Clock& clock, const Clock& other) {
   histories_.add(clock.seen_in_device, other.seen_in_device);
 }
 
-void Ordering::arrive(const Wave& wave, Spaces spaces) {
+void Ordering::gather(const Wave& wave, Spaces spaces, Clock& gathering) {
   Clock& clock = clock_of(wave);
   Progress& own = clock.known.near[wave.index];
   const Progress offered = offer(wave, spaces);
   const Progress next = std::exchange(own, offered);
-  meet(groups_[wave.group].gathering, clock);
+  meet(gathering, clock);
   own = next;
 }
+
+void Ordering::arrive(const Wave& wave, Spaces spaces) { gather(wave, spaces, groups_[wave.group].gathering); }
 
 const Knowledge& Ordering::open_barrier(const Group& group) {
   GroupState& state = groups_[group];
@@ -197,5 +200,16 @@ void Ordering::pass_barrier(const Wave& wave) {
   meet(clock, groups_[wave.group].outcome);
   clock.released_to_group = nullptr;  // the barrier has told the workgroup more
 }
+
+void Ordering::arrive_at_named(const Wave& wave, Spaces spaces, u32 barrier) {
+  gather(wave, spaces, groups_[wave.group].named_gathering[barrier]);
+}
+
+void Ordering::open_named(const Group& group, u32 barrier) {
+  GroupState& state = groups_[group];
+  state.named_outcome[barrier] = state.named_gathering[barrier];
+}
+
+void Ordering::pass_named(const Wave& wave) { meet(clock_of(wave), groups_[wave.group].named_outcome[wave.joined]); }
 
 }  // namespace rocke::emulator

@@ -31,6 +31,10 @@ class Ordering {
   const Knowledge& open_barrier(const Group& group);
   void pass_barrier(const Wave& wave);
 
+  void arrive_at_named(const Wave& wave, Spaces spaces, u32 barrier);
+  void open_named(const Group& group, u32 barrier);
+  void pass_named(const Wave& wave);
+
  private:
   using Release = std::shared_ptr<const Knowledge>;
 
@@ -45,8 +49,9 @@ class Ordering {
   };
   struct GroupState {
     std::vector<Clock> clocks;
-    Clock gathering, outcome;                         // of its barrier
-    std::unordered_map<const u8*, Release> released;  // at each flag
+    Clock gathering, outcome;                                       // of its barrier
+    std::unordered_map<u32, Clock> named_gathering, named_outcome;  // by barrier
+    std::unordered_map<const u8*, Release> released;                // at each flag
   };
 
   Clock& clock_of(const Wave& wave) { return groups_[wave.group].clocks[wave.index]; }
@@ -55,6 +60,7 @@ class Ordering {
   void learn(Knowledge& knowledge, u32 group, const History& history);
   void join(Release& release, const Release& other);
   void meet(Clock& clock, const Clock& other);
+  void gather(const Wave& wave, Spaces spaces, Clock& gathering);
   Progress offer(const Wave& wave, Spaces spaces);
   Release release(const Wave& wave, Spaces spaces);
   History publish(const Wave& wave, const Knowledge& knowledge);

@@ -131,6 +131,12 @@ class Races final : public Observer {
 
   void barrier_passed(Wave& wave, const Instruction&) override { ordering_.pass_barrier(wave); }
 
+  void named_signalled(Wave& wave, const Instruction& instruction, u32 barrier) override {
+    ordering_.arrive_at_named(wave, instruction.fields_as<Barrier>().spaces, barrier);
+  }
+  void named_opens(Group& group, u32 barrier) override { ordering_.open_named(group, barrier); }
+  void named_passed(Wave& wave) override { ordering_.pass_named(wave); }
+
  private:
   WaveState& state_of(const Wave& wave) { return groups_[wave.group].waves[wave.index]; }
 

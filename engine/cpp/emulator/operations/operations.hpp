@@ -32,6 +32,7 @@ inline const Operation& operation_of(Op op) { return kOperations[static_cast<std
 inline bool is(const Instruction& instruction, Op op) { return instruction.operation == &operation_of(op); }
 
 void add_control(Implementations& table);
+void add_named_barriers(Implementations& table);
 void add_integers(Implementations& table);
 void add_floats(Implementations& table);
 void add_lanes(Implementations& table);

@@ -184,8 +184,12 @@ class Gfx1250(Arithmetic):
         """Stop being a member of the named barrier."""
         self._effect("tile.s_barrier_leave", barrier_type=barrier_type)
 
+    def named_barrier(self, number: int) -> Value:
+        """The i64 address of the kernel's named barrier 0, 1, 2 or 3. Only this makes the compiler reserve them."""
+        return self._value("tile.named_barrier", number=number)
+
     def s_barrier_init(self, barrier: Value, member_count: Value) -> None:
-        """Set up the named barrier at an i64 LDS address."""
+        """Set up a `named_barrier` to expect so many waves."""
         self._effect("tile.s_barrier_init", barrier, member_count)
 
     def s_barrier_signal_var(self, barrier: Value, member_count: Value) -> None:

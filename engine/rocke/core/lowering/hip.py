@@ -9,6 +9,7 @@ from rocke.core.types import PtrType, Type
 from rocke.data.hip import PROLOGUE, RESERVED_NAMES
 from rocke.data.limits import TILE_ALIGNMENT
 from rocke.data.ops.atomics import CHECK_WORD
+from rocke.data.ops.gfx1250 import NAMED_BARRIERS
 
 
 class HipLowering(Walker):
@@ -71,6 +72,10 @@ class HipLowering(Walker):
         reserved = name in RESERVED_NAMES or name[0] == "_"
         head = f'extern "C" __global__ {" ".join(attributes)} void {"kernel_" * reserved}{name}({parameters})'
         label = f'{head} asm("{name}");\n' * reserved
-        word = f'extern "C" {{ __attribute__((device)) int {CHECK_WORD}{name}; }}\n' * self.has_check_word
+        declared = ""
+        if "check_word" in self.traits:
+            declared += f'extern "C" {{ __attribute__((device)) int {CHECK_WORD}{name}; }}\n'
+        if "named_barriers" in self.traits:
+            declared += NAMED_BARRIERS.hip
         # Left to itself clang fuses multiplies into adds, and the two lowerings would round differently.
-        return f"{PROLOGUE}\n{word}{label}{head} {{\n#pragma clang fp contract(off)\n{''.join(self.pieces)}}}\n"
+        return f"{PROLOGUE}\n{declared}{label}{head} {{\n#pragma clang fp contract(off)\n{''.join(self.pieces)}}}\n"

@@ -11,6 +11,7 @@ from rocke.core.types import PtrType, Type
 from rocke.data.flavors import FLAVORS, TRIPLE
 from rocke.data.limits import TILE_ALIGNMENT
 from rocke.data.ops.atomics import CHECK_WORD
+from rocke.data.ops.gfx1250 import NAMED_BARRIERS
 from rocke.data.ops.kernel import QUALIFIERS
 
 
@@ -114,8 +115,10 @@ class LlvmLowering(Walker):
         return names
 
     def module(self, parameters: str, attributes: list[str]) -> str:
-        if self.has_check_word:
+        if "check_word" in self.traits:
             self.globals += f"@{CHECK_WORD}{self.kernel.name} = protected addrspace(1) global i32 0, align 4\n"
+        if "named_barriers" in self.traits:
+            self.globals += NAMED_BARRIERS.llvm
         debug = f" !dbg {DebugInfo.SUBPROGRAM}" if self.locations else ""
         return f"""\
 target datalayout = "{FLAVORS[self.flavor].datalayout}"

@@ -43,7 +43,7 @@ class Walker(abc.ABC):
         self.checked = Verifier(kernel, stop_at_first=True)
         self.spell = SPELLERS[self.language]
         self.absences: list[Absence] = []
-        self.has_check_word = False
+        self.traits: set[str] = set()  # of the ops so far, some of which need a declaration
         self.pieces: list[str] = []
         self.write: Callable[[str], None] = self._write_located if self.locations else self.pieces.append
         self.indent = "  "
@@ -157,7 +157,7 @@ class Walker(abc.ABC):
         return yielded if region.ops and region.ops[-1].name == "scf.yield" else []
 
     def _template(self, resolved: Resolved) -> Template:
-        self.has_check_word |= "check_word" in resolved.row.traits
+        self.traits.update(resolved.row.traits)
         found = resolved.row.exists and absence(facts_for(resolved, self.language, self.target, self.flavor))
         if found and self.strict:
             raise absent_error(found, self.target, self.flavor)

@@ -4,6 +4,7 @@ from enum import IntEnum, IntFlag
 from typing import NamedTuple
 
 MAX_LANES = 64
+MAX_NAMED_BARRIERS = 16  # of a workgroup, numbered from 1
 # The high words of flat addresses in LDS and in private memory. The low word is the 32-bit address.
 LDS_APERTURE = 0x10000
 PRIVATE_APERTURE = 0x20000

@@ -219,6 +219,12 @@ _CONTROL = (
     _effect("require", 1, action="check"),  # a trap in the lanes where its input is 0
     _effect("barrier.signal", 0, Barrier, Trait.BARRIER, "barrier"),
     _effect("barrier.wait", 0, Barrier, Trait.BARRIER, "barrier"),
+    # gfx1250's named barriers. The inputs are a barrier's number, and how many waves it expects, or 0 for no change.
+    _effect("named.init", 2, action="barrier"),
+    _effect("named.join", 1, action="barrier"),
+    _effect("named.signal", 2, Barrier, Trait.BARRIER, "barrier"),
+    _effect("named.wait", action="barrier"),  # these two are for the barrier that the wave has joined
+    _effect("named.leave", action="barrier"),
     _effect("fence", 0, Fence),
     _effect("count", 0, Wait),
     _effect("wait", 0, Wait),

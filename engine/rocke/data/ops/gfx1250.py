@@ -37,6 +37,13 @@ _NO_BARRIER_ID = when(
 _WIDTHS = (1, 4, 8, 16)
 _COPY = {"width_bytes": choice(_WIDTHS), "offset_bytes": choice(range(-(1 << 23), 1 << 23), 0)}
 _TENSOR = "d0: vec<i32x4>, d1: vec<i32x8>, d2: vec<i32x4>, d3: vec<i32x4>, d4: vec<i32x8>"
+_BARRIERS, _BARRIER_TYPE = "rocke_named_barriers", 'target("amdgcn.named.barrier", 0)'
+_BARRIER_COUNT = 4  # the hardware hands them out in fours
+# What a module declares if it uses an op with the trait `named_barriers`.
+NAMED_BARRIERS = Lowerings(
+    f"@{_BARRIERS} = internal addrspace(3) global [{_BARRIER_COUNT} x {_BARRIER_TYPE}] poison, align 16\n",
+    f"static __attribute__((shared)) __amdgpu_named_workgroup_barrier_t {_BARRIERS}[{_BARRIER_COUNT}];\n",
+)
 
 
 def _row(
@@ -248,6 +255,16 @@ ROWS = [
     _named_barrier(834, "s.barrier.signal.var", "member_count"),
     _named_barrier(835, "s.barrier.join"),
     _named_barrier(836, "s.wakeup.barrier"),
+    _row(
+        837,
+        "named_barrier() -> i64",
+        attrs={"number": choice(range(_BARRIER_COUNT))},
+        traits="pure named_barriers",
+        hint="barrier",
+        llvm=f"{{%at}} = getelementptr {_BARRIER_TYPE}, ptr addrspace(3) @{_BARRIERS}, i32 {{number}}\n"
+        "ptrtoint ptr addrspace(3) {%at} to i64",
+        hip=f"(long long)(rocke::lds<char>)&{_BARRIERS}[{{number}}]",
+    ),
     *(
         _row(
             opcode,

@@ -10,17 +10,22 @@ from ..program.objects import Object
 from ..semantics import types
 from ..semantics.pointers import space_of
 from ..semantics.values import Value
+from . import named_barriers
 from .context import Context
 from .syntax import Global, Instruction, Module, Operand
 
 MOST_BYTES = 1 << 32
 
 
-def element_size(variable: Global) -> int:
+def _element(variable: Global) -> types.Type:
     element = variable.type
     while element.kind == "array":
         element = element.members[0]
-    return element.size
+    return element
+
+
+def element_size(variable: Global) -> int:
+    return _element(variable).size
 
 
 class Globals:
@@ -28,6 +33,7 @@ class Globals:
         self.context = context
         self.pointers: dict[str, Value] = {}
         self.dynamic_lds: Value | None = None  # every external LDS array starts there
+        self.named_barriers = 0
 
     def pointer_to(self, name: str) -> Value:
         if name not in self.pointers:
@@ -39,6 +45,10 @@ class Globals:
         if name in module.functions or name in module.declared:
             return Value(types.pointer(types.FLAT), context.add_object(Object("function", name, symbol=name)))
         variable = module.globals.get(name) or context.malformed(f"@{name} is not defined")
+        if _element(variable) is types.NAMED_BARRIER:
+            taken, count = self.named_barriers, variable.type.size // types.NAMED_BARRIER.size
+            self.named_barriers += count
+            return named_barriers.address_of(context, taken, count)
         type = types.pointer(variable.space)
         added = Object("global", plain_name(name), variable.type.size, element=element_size(variable), symbol=name)
         if space_of(context, type) == types.PRIVATE:

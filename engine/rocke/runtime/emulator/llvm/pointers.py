@@ -39,6 +39,8 @@ def _element_pointer(context: Context, pointer: Value, *indices: Value) -> Rows:
 
 @instruction("addrspacecast")
 def _change_space(context: Context, pointer: Value) -> Rows:
+    if (pointer.type.space, context.instruction.type.space) == (types.LDS, types.BARRIERS):
+        return pointer.rows
     old, new = (space_of(context, type) for type in context.cast_types(pointer, "ptr", "ptr"))
     return context.each(lambda rows: change_space(context, rows, old, new), pointer)
 

@@ -2,7 +2,7 @@
 
 import functools
 
-from rocke.data.executor.machine import Counter, Spaces
+from rocke.data.executor.machine import MAX_NAMED_BARRIERS, Counter, Spaces
 from rocke.data.flavors import FLAVORS
 
 from ..program.code import Rows
@@ -35,7 +35,7 @@ def _barrier(context: Context) -> None:
 
 def _is_modelled(context: Context, barrier: int) -> bool:
     if barrier and barrier not in _WORKGROUP_BARRIER:
-        context.unsupported("cluster, named and privileged barriers")
+        context.unsupported("cluster and privileged barriers, and a signal to a named barrier by its number")
     return barrier != 0  # which does nothing
 
 
@@ -47,7 +47,9 @@ def _signal_barrier(context: Context, barrier: int) -> None:
 
 @intrinsic("amdgcn.s.barrier.wait", "void (imm)")
 def _wait_at_barrier(context: Context, barrier: int) -> None:
-    if _is_modelled(context, barrier):
+    if 0 < barrier <= MAX_NAMED_BARRIERS:
+        context.perform("named.wait")
+    elif _is_modelled(context, barrier):
         context.perform("barrier.wait")
 
 

@@ -3,7 +3,7 @@
 import functools
 import re
 
-from rocke.data.executor.machine import Spaces
+from rocke.data.executor.machine import MAX_NAMED_BARRIERS, Spaces
 
 from ..program.code import Rows, Word
 from ..semantics.integers import resize, whole_quads
@@ -334,11 +334,31 @@ def _trap(code: Lifter) -> None:
 def _barrier(code: Lifter) -> None:
     name = code.current.name
     if code.operands and code.operands[0].text not in ("-1", "0xffff"):
-        code.unsupported("cluster, named and privileged barriers")
+        return _named_barrier(code)
     if name != "s_barrier_wait":
         code.perform("barrier.signal", (), False, name != "s_barrier", Spaces.ALL)
     if name != "s_barrier_signal":
         code.perform("barrier.wait")
+    return None
+
+
+@handles("s_barrier_init s_barrier_join")
+def _named_barrier(code: Lifter) -> None:
+    """M0 has the barrier's number in its low half, and the count of waves above it."""
+    action, operand = code.current.name.removeprefix("s_barrier_"), code.read_word(code.operands[0])
+    number, count = operand & 0xFFFF, operand >> 16 & 0x7F
+    is_other = number.apply("ult.32", MAX_NAMED_BARRIERS + 1, 32) ^ 1
+    code.perform("refuse", (is_other.row,), remark="cluster and privileged barriers")
+    if action == "signal":
+        code.perform("named.signal", (number.row, count.row), False, True, Spaces.ALL)
+    else:
+        inputs = {"init": (number.row, count.row), "join": (number.row,), "wait": ()}
+        code.perform(f"named.{action}", inputs[action])
+
+
+@handles("s_barrier_leave")
+def _leave_barrier(code: Lifter) -> None:
+    code.perform("named.leave")
 
 
 @handles("s_alloc_vgpr")
@@ -421,7 +441,8 @@ def _set_mode(code: Lifter, bits: range, value: Word) -> None:
 @handles("""s_nop v_nop s_sleep s_setprio s_clause s_delay_alu s_wait_alu s_waitcnt_depctr s_wait_xcnt s_wait_expcnt
     s_wait_samplecnt s_wait_bvhcnt s_waitcnt_expcnt s_wait_event s_set_inst_prefetch_distance
     s_inst_prefetch s_prefetch_inst s_prefetch_inst_pc_rel s_prefetch_data s_buffer_prefetch_data global_prefetch_b8
-    flat_prefetch_b8 s_icache_inv s_dcache_inv s_dcache_wb s_gl1_inv s_wakeup s_setprio_inc_wg s_set_vgpr_msb
+    flat_prefetch_b8 s_icache_inv s_dcache_inv s_dcache_wb s_gl1_inv s_wakeup s_wakeup_barrier
+    s_setprio_inc_wg s_set_vgpr_msb
     s_dcache_inv_vol s_dcache_wb_vol s_incperflevel s_decperflevel s_ttracedata s_ttracedata_imm s_version s_sleep_var
     s_prefetch_data_pc_rel v_pipeflush v_clrexcp
     buffer_gl0_inv buffer_gl1_inv buffer_inv buffer_invl2 buffer_wbinvl1 buffer_wbinvl1_vol buffer_wbl2""")

@@ -8,7 +8,8 @@ import numpy as np
 from ...launch import FLOATS
 
 FLAT, GLOBAL, LDS, CONSTANT, PRIVATE, DESCRIPTOR = 0, 1, 3, 4, 5, 8
-_POINTER_BITS = {2: 32, LDS: 32, PRIVATE: 32, 6: 32, 7: 160, DESCRIPTOR: 128, 9: 192}
+BARRIERS = 15  # the named ones, from LLVM 24 on
+_POINTER_BITS = {2: 32, LDS: 32, PRIVATE: 32, 6: 32, 7: 160, DESCRIPTOR: 128, 9: 192, BARRIERS: 32}
 _LONGEST_TEXT = 200
 
 
@@ -95,6 +96,7 @@ HALF, BFLOAT, FLOAT, DOUBLE = (
     for name, bits in (("half", 16), ("bfloat", 16), ("float", 32), ("double", 64))
 )
 VOID, LABEL, METADATA, TOKEN, OPAQUE = (Type(name, name) for name in ("void", "label", "metadata", "token", "opaque"))
+NAMED_BARRIER = Type("barrier", 'target("amdgcn.named.barrier", 0)', 128, 16, 16)
 NAMED = {type.text: type for type in (I1, I8, I16, I32, I64, HALF, BFLOAT, FLOAT, DOUBLE, VOID, LABEL, METADATA, TOKEN)}
 FLOAT_NAMES = {HALF: "f16", BFLOAT: "bf16", FLOAT: "f32", DOUBLE: "f64"}
 

@@ -85,6 +85,9 @@ class OperandParser(Tokens):
         token = self.next()
         if token == "ptr":
             return types.pointer(self.address_space())
+        if token == "target" and self.peek(1) == '"amdgcn.named.barrier"':
+            self.skip_brackets()
+            return types.NAMED_BARRIER
         if token in _FOREIGN_TYPES:
             raise Unsupported(f"the emulator does not model the type {token} (line {self.line} of the LLVM text)")
         if token[0] == "i":
