@@ -23,7 +23,7 @@ def mutants():
 
 def test_there_are_mutants_of_every_kind_and_each_is_other_python():
     by_kind = {mutant.kind: mutant for mutant in mutants()}
-    assert len(by_kind) == 11
+    assert len(by_kind) == 13
     for mutant in by_kind.values():
         assert mutant.before != mutant.after
         compile(mutant.source, mutant.path, "exec")

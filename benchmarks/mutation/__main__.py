@@ -23,7 +23,7 @@ from .mutant import EQUIVALENT, Mutant, in_turns
 from .scratch import RECORD, ROOT, Scratch
 
 Result = dict[str, str]
-TARGET = 0.95
+TARGET = 0.98
 
 
 def sample(mutants: Iterable[Mutant], seed: int) -> Iterator[Mutant]:

@@ -1,6 +1,7 @@
 """Bugs in the source of the bundled families."""
 
 import ast
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -11,6 +12,7 @@ KERNELS = "engine/rocke/instances"
 FOOTER = "from benchmarks.mutation.planted import narrowed, plus  # noqa\n"
 
 BARRIERS = ("sync", "s_barrier")
+WAITS = ("s_wait", "wait_asyncmark")
 OFF_BY_ONE = {"cmp_lt": "cmp_le", "cmp_le": "cmp_lt", "cmp_gt": "cmp_ge", "cmp_ge": "cmp_gt"}
 LOOPS = ("scf_for", "scf_for_iter")
 # Where the two operands stand whose order matters.
@@ -36,6 +38,8 @@ def mutants(root: Path, wide_lines: Collection[tuple[str, int]]) -> Iterator[Mut
 def _changes(name: str, call: ast.Call, is_wide: bool) -> Iterator[tuple[str, str]]:
     arguments = [ast.unparse(argument) for argument in call.args]
     function = ast.unparse(call.func)
+    if function.startswith("WAITS["):
+        yield "missing wait", "None"
     builder = arguments[0] if name == "linear" else function.rpartition(".")[0]
     if builder not in ("b", "self.b"):
         return
@@ -46,6 +50,10 @@ def _changes(name: str, call: ast.Call, is_wide: bool) -> Iterator[tuple[str, st
 
     if name.startswith(BARRIERS):
         yield "dropped barrier", "None"
+    if name.startswith(WAITS) or (name == "fence" and "release" in ast.unparse(call)):  # which compiles to a wait
+        yield "missing wait", "None"
+    if name.startswith(WAITS) and (lax := re.sub(r"\b0\b", "1", called({}))) != called({}):
+        yield "missing wait", lax
     if name in OFF_BY_ONE:
         yield "bound off by one", called({}, f"{builder}.{OFF_BY_ONE[name]}")
     if name == "cmp_ult":

@@ -30,6 +30,7 @@ SWAPS = {
 WORD = re.compile(rb"(?<![\w%{.])[a-z]+(?![\w}])|(?<=[ \"])[-+*/&|^<>=!]{1,2}(?=[ \"])")
 # To claim less alignment is only slow. To claim more is a bug.
 ALIGNMENT = re.compile(rb"(?:(?<=align )|(?<=aligned\()|(?<=\}, )(?=\{+align\b))(\d+|\{+[\w.]*align\}+)")
+WAIT = re.compile(rb"\{@wait\w*\}")
 NAMED_IN_TEXT = re.compile(rb"(?:(?<=@llvm\.)|(?<=__builtin_))(?!bit_cast)[a-z][\w.]*\w(?=[(\"])")
 NAME_ARGUMENT = {"intrinsic": 0, "builtin": 0, "overloaded": 0, "call": 1}
 
@@ -68,6 +69,8 @@ def _in_templates(file: File) -> Iterator[Mutant]:
                 yield file.mutant(kind, match.span(), other)
     for match in _matches(file, ALIGNMENT):
         yield file.mutant("alignment", match.span(), "64")
+    for match in _matches(file, WAIT):
+        yield file.mutant("wait left out of a template", match.span(), "")
     for name, call in file.calls():
         if name == "alignment" and call.args:
             yield file.mutant("alignment", file.span(call.args[0]), '"64"')

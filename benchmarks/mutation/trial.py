@@ -35,6 +35,7 @@ GATES = {
     "numerics": ("test_numerics.py",),
     "matrix numerics": ("test_every_row_computes",),
     "compile": ("test_compile.py", "test_compiler_links_every_op", "test_the_compiler_agrees"),
+    "machine code": ("test_machine_code.py",),
     "barriers": ("test_barriers.py",),
     "budget": ("test_budget.py",),
 }
