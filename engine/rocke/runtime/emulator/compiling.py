@@ -69,7 +69,7 @@ def machine_code_of(source: Source, target: Target) -> MachineCode:
 def _compiled(source: Source, target: Target) -> tuple[bytes, str]:
     """A code object, with the LLVM text that it was made from, if that is known."""
     if source.image or source.lang == "code_object":
-        return source.code_object(), source.text
+        return source.code_object(), source.text if source.lang == "llvm" else ""
     toolchain, arch = _toolchain_for(source, target), target.name
     with _needing(toolchain.flavor, "machine code needs a compiler"):
         if source.lang == "assembly":

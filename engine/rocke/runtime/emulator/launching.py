@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _NARROW = {"half": "float16", "bfloat": "bfloat16", "float": "float32", "i32": "int32"}
 _MOST_OTHERS_SHOWN = 20
+_MOST_SEARCHED = 1 << 24  # elements, for a NaN
 
 
 class Launching:
@@ -125,9 +126,11 @@ class Launching:
     def _may_have_left_nan(self) -> bool:
         """Kernels make and discard NaNs on purpose. Integers may carry the bits of floats."""
         arrays = [region.array for region in self.regions.written if region.array is not None]
+        if self.scene.is_machine_code:  # all of its arrays count as written, even a huge input
+            arrays = [array for array in arrays if array.size <= _MOST_SEARCHED and "float" in array.dtype.name]
         with np.errstate(invalid="ignore"):
             has_nan = any("float" not in array.dtype.name or np.isnan(array).any() for array in arrays)
-        return has_nan or self.loaded.kernel.stores_anywhere
+        return has_nan or (self.loaded.kernel.stores_anywhere and not self.scene.is_machine_code)
 
     def _raise_faults(self, outcome: Outcome) -> None:
         __tracebackhide__ = True

@@ -20,8 +20,9 @@ class Flow:
         self.instructions = instructions
         self.start = start
         ways_in = Counter(address for each in instructions.values() for address in each.successors)
+        self.joins = {address for address, count in ways_in.items() if count > 1}
         joined = {each.instruction.end for each in instructions.values() if each.successors == [each.instruction.end]}
-        heads = {address for address in instructions if address not in joined or ways_in[address] > 1} | {start}
+        heads = instructions.keys() - joined | self.joins | {start}
         self.blocks: dict[int, list[Lifted]] = {}
         for head in sorted(heads, key=lambda address: (address != start, address)):
             block = self.blocks[head] = [instructions[head]]

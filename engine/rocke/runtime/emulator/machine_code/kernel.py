@@ -109,7 +109,8 @@ class _Builder:
         prologue = code.begin(self.text.at(self.text.start))
         start.set_registers(code, self.descriptor, arguments)
         flow = Flow(self._lift(reach), self.text.start)
-        hazards = (*wait_states.hazards(flow, self.target), *clobbers.hazards(flow, self.source.text))
+        is_compiled = ".vgpr_spill_count" in self.entry.record
+        hazards = (*wait_states.hazards(flow, self.target, is_compiled), *clobbers.hazards(flow, self.source.text))
         program = lay_out(code, flow, prologue, sum(parameters, ()))
         placed = list(code.placed)
         return Kernel(self.symbol, signature, code.objects, placed, True, program, self.target.wave_size, hazards)

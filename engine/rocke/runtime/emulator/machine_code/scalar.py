@@ -29,7 +29,7 @@ TARGET = "jump target"
 SATURATES = "FP16_OVFL"
 OTHER_ROUNDING = "a rounding mode other than to nearest"
 _MODE, _OVERFLOW_BIT = 1, 23
-_SETTABLE = {*range(8), _OVERFLOW_BIT, 25}  # the last changes no result
+_SETTABLE = {*range(8), _OVERFLOW_BIT, 24, 25}  # the last two only tune speed
 
 
 def _immediate(code: Lifter, signed: bool = True) -> int:

@@ -17,6 +17,7 @@ from .scalar import hardware_field
 from .syntax import is_vector
 
 _EXEC = frozenset({"exec_lo", "exec_hi"})
+_MOST_STATES, _LLVM_LOOKS_BACK = 20, 19
 _SHAPE = re.compile(r"_(\d+)x\d+x\d+(_\db)?")
 _KINDS = {
     kind: re.compile(pattern)
@@ -188,7 +189,7 @@ def _on_gfx1250(first: Step, then: Step, isa: str) -> Iterator[Need]:
 def _horizon(step: Step, is_gfx9: bool) -> int:
     """No rule that starts with this instruction needs more."""
     if step.kind == "matrix":
-        return 20 if is_gfx9 else 9
+        return _MOST_STATES if is_gfx9 else 9
     if not is_gfx9:
         return step.kind == "transcendental"
     if step.is_alu:
@@ -196,16 +197,19 @@ def _horizon(step: Step, is_gfx9: bool) -> int:
     return 2 if "store" in step.name or "m0" in step.writes or step.name.startswith("s_setreg") else 0
 
 
-def hazards(flow: Flow, target: Target) -> list[Hazard]:
+def hazards(flow: Flow, target: Target, is_compiled: bool) -> list[Hazard]:
+    """LLVM pads for only one of the paths to a join, and looks back only so far. Its users can mend neither."""
     is_gfx9 = target.isa.startswith("cdna")
     rules: Rules = _on_gfx9 if is_gfx9 else _on_gfx1250 if target.isa == "gfx1250" else _on_rdna
     steps = {address: Step(each) for address, each in flow.instructions.items()}
-    horizons = {address: _horizon(step, is_gfx9) for address, step in steps.items()}
+    most = _LLVM_LOOKS_BACK if is_compiled else _MOST_STATES
+    horizons = {address: min(_horizon(step, is_gfx9), most) for address, step in steps.items()}
     found: dict[int, tuple[int, Hazard]] = {}  # for each instruction, the worst, with the states that it lacks
 
-    def check(first: Step, then: Step, passed: int) -> None:
+    def check(first: Step, then: Step, passed: int, replaced: set[str]) -> None:
         site = then.lifted.instruction
         for states, registers, verb in rules(first, then, target.isa):
+            registers = registers - replaced if verb == "reads" else registers
             if registers and states - passed > found.get(site.address, (0,))[0]:
                 register = min(registers, key=lambda name: (len(name), name))
                 problem = (
@@ -220,10 +224,14 @@ def hazards(flow: Flow, target: Target) -> list[Hazard]:
 
     def through(block: list[Lifted], recent: dict[int, int]) -> dict[int, int]:
         """`recent` has the fewest wait states since each instruction that may still matter."""
+        if is_compiled and block[0].instruction.address in flow.joins:
+            recent = {}
         for each in block:
             address, step = each.instruction.address, steps[each.instruction.address]
-            for earlier, passed in recent.items():
-                check(steps[earlier], step, passed)
+            replaced: set[str] = set()  # by a later instruction, whose own rule then holds
+            for earlier in sorted(recent, key=recent.__getitem__):
+                check(steps[earlier], step, recent[earlier], replaced)
+                replaced |= steps[earlier].writes
             states = int(step.is_alu or (is_gfx9 and bool(each.instruction.encoding)))
             if is_gfx9 and step.name == "s_nop":
                 states += each.instruction.word(0) & 15
