@@ -126,7 +126,7 @@ class Launching:
     def _may_have_left_nan(self) -> bool:
         """Kernels make and discard NaNs on purpose. Integers may carry the bits of floats."""
         arrays = [region.array for region in self.regions.written if region.array is not None]
-        if self.scene.is_machine_code:  # all of its arrays count as written, even a huge input
+        if self.scene.is_machine_code:  # even a huge input may count as written
             arrays = [array for array in arrays if array.size <= _MOST_SEARCHED and "float" in array.dtype.name]
         with np.errstate(invalid="ignore"):
             has_nan = any("float" not in array.dtype.name or np.isnan(array).any() for array in arrays)

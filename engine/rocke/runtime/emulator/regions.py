@@ -141,6 +141,9 @@ class Regions:
     def arguments(self) -> tuple[int, ...]:
         """The words of the program's first rows."""
         values = self._parameters()
+        for object, region in zip(self.kernel.objects, self.all, strict=False):
+            if object.fill and region.array is not None:
+                values = [region.array[4 * word :][:4].tobytes().ljust(4, b"\0") for word in object.words]
         values += (self.all[number].pointer.to_bytes(8, "little") for number in self.kernel.placed)
         data = b"".join(value + bytes(-len(value) % 4) for value in values)
         return struct.unpack(f"<{len(data) // 4}I", data)

@@ -55,6 +55,8 @@ def invert(code: Lifter, value: Rows, bits: int = 0) -> Rows:
 def shift(name: str, bits: int) -> Formula:
     def formula(code: Lifter, value: Rows, count: Rows) -> Rows:
         known = code.value_of(count[:1])
+        if known is not None and known % bits == 0:
+            return value
         amount = (code.word(count[0]) & bits - 1).row if known is None else code.constant(known % bits)
         return code.integers(bits).apply(name, value, (amount, code.constant(0))[: len(value)])
 

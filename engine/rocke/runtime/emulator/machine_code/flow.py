@@ -20,6 +20,7 @@ class Flow:
         self.instructions = instructions
         self.start = start
         ways_in = Counter(address for each in instructions.values() for address in each.successors)
+        self.entered = ways_in.keys()
         self.joins = {address for address, count in ways_in.items() if count > 1}
         joined = {each.instruction.end for each in instructions.values() if each.successors == [each.instruction.end]}
         heads = instructions.keys() - joined | self.joins | {start}

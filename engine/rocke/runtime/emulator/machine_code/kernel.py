@@ -22,6 +22,7 @@ from .image import Image
 from .layout import lay_out
 from .lifter import Lifted, Lifter
 from .lines import LineTable
+from .provenance import ANYTHING, stored_to
 from .scalar import COMPUTED, SATURATES, sets_mode
 from .syntax import Instruction
 from .text import Reach, Text
@@ -100,20 +101,26 @@ class _Builder:
 
     def kernel(self) -> Kernel:
         code, signature, reach = self.code, self._signature(), self.text.reach()
-        parameters = [code.fresh(-(-each.size // 4)) for each in signature.parameters]
         for position, each in enumerate(signature.parameters):
             if each.kind == "pointer":
-                code.add_object(Object("parameter", parameter=position), parameters[position])
+                code.add_object(Object("parameter", parameter=position), code.number(0, 2))
         arguments = self._add_memory()
         self._survey([self.text.at(address) for address in sorted(reach.states)])
         prologue = code.begin(self.text.at(self.text.start))
         start.set_registers(code, self.descriptor, arguments)
-        flow = Flow(self._lift(reach), self.text.start)
+        lifted = self._lift(reach)
+        code.argument_loads = set(start.argument_loads(Flow(lifted, self.text.start), self.descriptor))
+        lifted.update((address, code.lift(self.text.at(address))) for address in sorted(code.argument_loads))
+        flow = Flow(lifted, self.text.start)
         is_compiled = ".vgpr_spill_count" in self.entry.record
         hazards = (*wait_states.hazards(flow, self.target, is_compiled), *clobbers.hazards(flow, self.source.text))
-        program = lay_out(code, flow, prologue, sum(parameters, ()))
-        placed = list(code.placed)
-        return Kernel(self.symbol, signature, code.objects, placed, True, program, self.target.wave_size, hazards)
+        program = lay_out(code, flow, prologue)
+        code.objects[code.tags[arguments[-1]]].words = tuple(code.argument_words)
+        stored = stored_to(flow, start.sources(self.entry, code.tags[code.image[-1]], code.tags[arguments[-1]]))
+        for number, each in enumerate(code.objects):
+            each.may_be_written = bool(stored >> number & 1)
+        placed, anywhere = list(code.placed), bool(stored & ANYTHING)
+        return Kernel(self.symbol, signature, code.objects, placed, anywhere, program, self.target.wave_size, hazards)
 
     def _signature(self) -> Signature:
         found = signature_of(self.entry.record | {".name": self.symbol}, self.source.text)

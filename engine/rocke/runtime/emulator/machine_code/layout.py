@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from rocke.data.executor.operations import Barrier, Trait
 
-from ..program.code import Rows, Statement, names_with
+from ..program.code import Statement, names_with
 from ..program.finish import Finished
+from . import simplify
 from .flow import Flow
 from .lifter import Lifted, Lifter
 from .registers import Registers
@@ -15,6 +16,7 @@ from .waits import Waits
 
 _EFFECTS = names_with(Trait.EFFECT)
 _JUMPS = names_with(Trait.JUMPS)
+_PROLOGUE = COMPUTED - 1  # stands for an address
 
 
 def _ending(code: Lifter, last: Lifted, following: int | None) -> None:
@@ -30,30 +32,6 @@ def _ending(code: Lifter, last: Lifted, following: int | None) -> None:
         code.perform("branch.scalar", code.number(1, 1), *last.successors * 2)
 
 
-def _needed(statements: list[Statement], registers: set[int]) -> list[Statement]:
-    """Of one block, after which any register may be read. A result goes straight to its register where it can."""
-    kept: list[Statement] = []
-    wanted: dict[int, int] = {}  # how often each temporary row is read
-    replaced: set[int] = set()  # the registers that are overwritten before they are read
-    for statement in reversed(statements):
-        name, outputs, inputs = statement[:3]
-        is_read = any(row not in replaced if row in registers else row in wanted for row in outputs)
-        if not is_read and name not in _EFFECTS:
-            continue
-        if name == "copy":
-            replaced.update(outputs)
-        replaced.difference_update(inputs)
-        for row in inputs:
-            wanted[row] = wanted.get(row, 0) + 1
-        after = kept[-1] if kept else statement
-        is_handed_on = after.name == "copy" and after.inputs == outputs and name not in ("move", *_EFFECTS)
-        if is_handed_on and wanted[outputs[0]] == 1 and outputs[0] not in registers and after.outputs[0] not in inputs:
-            kept[-1] = statement._replace(outputs=after.outputs)
-        else:
-            kept.append(statement)
-    return kept[::-1]
-
-
 def _with_whole_barriers(statements: list[Statement]) -> list[Statement]:
     """A signal and a wait with no access between them are one barrier, which the race detector takes faster."""
     effects = [index for index, each in enumerate(statements) if each.name in _EFFECTS]
@@ -63,48 +41,69 @@ def _with_whole_barriers(statements: list[Statement]) -> list[Statement]:
     return statements
 
 
-def _blocks(code: Lifter, flow: Flow, prologue: Lifted) -> Iterator[tuple[int | None, list[Statement]]]:
+def _sees_all_lanes(lifted: Lifted) -> bool:
+    crosses = any(each.name in ("shuffle", "first_active") for each in lifted.statements)
+    return bool(lifted.unmasked) or (crosses and not lifted.instruction.text.startswith("s_"))
+
+
+def _blocks(code: Lifter, flow: Flow, prologue: Lifted) -> dict[int, list[Statement]]:
     waits, registers = Waits(code, flow), Registers(code, flow, prologue)
     code.site, code.statements = prologue.instruction, prologue.statements
     waits.emit_start()
     registers.emit_start()
-    yield None, code.statements
+    blocks = {_PROLOGUE: code.statements}
     heads = list(flow.blocks)
     for head, following in zip(heads, [*heads[1:], None], strict=True):
-        code.statements = []
+        if head != flow.start or head in flow.entered:
+            blocks[head] = code.statements = []
         for each in flow.blocks[head]:
             code.site = each.instruction
+            if _sees_all_lanes(each):
+                code.perform(simplify.ALL_LANES)
             waits.emit_before(each)
             registers.emit_before(each)
             code.statements += waits.statements_of(each)
         _ending(code, flow.blocks[head][-1], following)
-        yield head, _with_whole_barriers(code.statements)
-    code.statements = []
-    code.perform("trap")  # never reached
-    yield None, code.statements
+    return blocks
 
 
-def lay_out(code: Lifter, flow: Flow, prologue: Lifted, parameters: Rows) -> Finished:
-    blocks = list(_blocks(code, flow, prologue))
+def _has_loop(block: list[Statement]) -> bool:
+    """Whether one of its instructions is a loop of its own, as a tensor transfer is."""
+    return any(each.name == "label" for each in block)
+
+
+def _simplified(code: Lifter, flow: Flow, blocks: dict[int, list[Statement]]) -> Iterator[tuple[int, list[Statement]]]:
     registers = set(code.registers.values())
+    blocks = {head: block if _has_loop(block) else simplify.forwarded(block, registers) for head, block in blocks.items()}
+    successors = {head: block[-1].successors for head, block in flow.blocks.items()}
+    successors[_PROLOGUE] = [flow.start] if flow.start in blocks else successors[flow.start]
+    rows = sorted(registers)
+    for head, bits in simplify.live_after(blocks, successors, registers).items():
+        live = {row for row, bit in zip(rows, reversed(f"{bits:b}"), strict=False) if bit == "1"}
+        block = blocks[head]
+        block = [each for each in block if each.name != simplify.ALL_LANES] if _has_loop(block) else simplify.needed(block, live)
+        yield head, _with_whole_barriers(block)
+
+
+def lay_out(code: Lifter, flow: Flow, prologue: Lifted) -> Finished:
     statements: list[Statement] = []
     starts, labels, looping = {}, {}, []
-    for head, block in blocks:
+    for head, block in _simplified(code, flow, _blocks(code, flow, prologue)):
         starts[head] = len(statements)
-        if all(each.name != "label" for each in block):
-            statements += _needed(block, registers)
-            continue
-        for each in block:  # one of its instructions is a loop of its own, as a tensor transfer is
+        for each in block:
             if each.name == "label":
                 labels[each.fields[0]] = len(statements)
             else:
                 statements.append(each)
-        looping.append(range(starts[head], len(statements)))
-    # A load has an effect, so one of its statements is always left.
-    loads = {each.site.address: index for index, each in enumerate(statements) if each.name in _EFFECTS or each.outputs}  # type: ignore[attr-defined]
+        if _has_loop(block):
+            looping.append(range(starts[head], len(statements)))
+    statements.append(Statement("trap", (), (), (), code.site))  # never reached
+    registers, parameters = set(code.registers.values()), code.argument_words.values()
+    loads = {id(each.site): index for index, each in enumerate(statements)}
 
     arguments = (*parameters, *(row for address in code.placed.values() for row in address))
     used = {row for statement in statements for row in statement.inputs}
+    registers &= used.union(*(statement.outputs for statement in statements))
     constants = {row: values for row, values in code.constants.items() if row in used}
     fixed = {row: slot for slot, row in enumerate((*arguments, *constants, *sorted(registers)))}
     last_use = {row: index for index, each in enumerate(statements) for row in each.inputs if row not in fixed}
@@ -121,7 +120,7 @@ def lay_out(code: Lifter, flow: Flow, prologue: Lifted, parameters: Rows) -> Fin
         elif name in _JUMPS:
             fields = [labels[label] for label in fields]
         elif name == "require_arrived":
-            fields = fields._replace(load=loads[fields.load])
+            fields = fields._replace(load=loads[id(flow.instructions[fields.load].instruction)])
         numbered = tuple(slots[row] for row in outputs), tuple(slots[row] for row in inputs)
         statements[index] = Statement(name, *numbered, fields, site, remark)
         free += (slots[row] for row in {*outputs, *inputs} if row not in fixed and last_use.get(row, index) == index)

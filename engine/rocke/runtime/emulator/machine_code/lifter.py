@@ -69,6 +69,7 @@ class Lifted:
     waits: dict[str, int] = field(default_factory=dict)  # by queue: how many operations may still be under way
     successors: list[int] = field(default_factory=list)  # addresses
     condition: int | None = None  # the row that is not 0 if the first successor is taken
+    stores_through: tuple[str, ...] = ()  # the registers of an address that it writes, unless that is in LDS or scratch
     touches_lds: bool = False
     is_copy: bool = False  # to or from LDS
 
@@ -93,6 +94,8 @@ class Lifter(Code):
         self.polls: set[int] = set()  # the addresses of loads that wait for a flag
         self.flushes: set[str] = set()  # the types whose denormals some mode of this kernel flushes
         self.program_counters: dict[str, int] = {}  # the registers with the high word of an `s_getpc`, and its end
+        self.argument_words: dict[int, int] = {}  # the rows in which a launch gives these words of the argument block
+        self.argument_loads: set[int] = set()  # the addresses of the scalar loads that are known to read that block
         self.state = 0
         self._results: dict[str, int] = {}
         self._heeded: set[str] = set()
@@ -283,6 +286,11 @@ class Lifter(Code):
         if not self._results.keys().isdisjoint(EXEC.registers):
             self.activate()
         self._results = {}
+
+    def argument_word(self, number: int) -> int:
+        if number not in self.argument_words:
+            (self.argument_words[number],) = self.fresh(1)
+        return self.argument_words[number]
 
     # Arithmetic
 

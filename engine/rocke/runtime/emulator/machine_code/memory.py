@@ -13,7 +13,7 @@ from ..semantics.integers import resize
 from ..semantics.memory import Address, load_words, store_words
 from ..semantics.values import Value
 from .lifter import FLAT_SCRATCH, HANDLERS, Lifter, bits_of, handles, words_type
-from .syntax import Instruction, Operand
+from .syntax import Instruction, Operand, Parsed
 
 COPIES = Counter.MARKS  # stands for vmcnt, since the executor counts its own kind of vector memory operation
 ADDS_THREAD_ID = 1 << 23  # in the last word of a descriptor: it is that of scratch
@@ -122,6 +122,11 @@ def _address(code: Lifter, space: str, operands: tuple[Operand, ...], size: int)
     return (_flat if space == "flat" else _global)(code, operands[0], operands[1] if operands[1:] else None, size)
 
 
+def _note_store(code: Lifter, space: str, where: tuple[Operand, ...]) -> None:
+    if space not in ("ds", "scratch"):
+        code.lifted.stores_through = tuple(register for each in where for register in each.registers)
+
+
 def _join_queues(code: Lifter, space: str, returns: bool) -> None:
     vector = "load" if returns or code.is_gfx9 else "store"
     flat = ("gfx9 flat", "gfx9 flat lds") if code.is_gfx9 else (vector, "lds")
@@ -166,6 +171,7 @@ def _load(space: str, kind: str, half: int | None, code: Lifter) -> None:
 def _store(space: str, kind: str, half: int, code: Lifter) -> None:
     size, ((data,), where) = bits_of(kind) // 8, _split(space, code.operands)
     _join_queues(code, space, returns=False)
+    _note_store(code, space, where)
     address = _address(code, space, where, size)
     rows = code.read(data, kind) if size > 2 else (code.read_half(data, half or data.half or 0),)
     rows = resize(code, rows, 16, 8) if size == 1 else rows
@@ -203,11 +209,18 @@ for _size in (4, 8):
         HANDLERS[f"ds_store{_suffix}_b{8 * _size}"] = functools.partial(_store_two, _size, _stride)
 
 
-def load_scalars(code: Lifter, address: Rows, size: int, tag: Rows = ()) -> Rows:
-    """One lane loads for all, whichever are active."""
-    place = _at(code, address, size, tag).having(seeds=code.has_swaps)
-    rows = code.compute("load.scalar", place.rows, -(-size // 4), *place.fields)
+def _for_all_lanes(code: Lifter, rows: Rows) -> Rows:
+    """One lane makes a scalar access for all."""
     return tuple(code.compute("first_active", (row,))[0] for row in rows)
+
+
+def constant_words(parsed: Parsed) -> range:
+    """Those that a scalar load of whole words reads, from its base on. None if it has an offset in a register."""
+    _, name, operands, modifiers = parsed
+    if not name.startswith("s_load_b") or operands[2].registers:
+        return range(0)
+    first = int(modifiers.get("offset", operands[2].text.replace("null", "0")), 0) // 4
+    return range(first, first + len(operands[0].registers))
 
 
 def _scalar_address(code: Lifter, kind: str) -> Rows:
@@ -223,13 +236,19 @@ def _scalar_address(code: Lifter, kind: str) -> Rows:
 
 
 def _load_scalar(kind: str, code: Lifter) -> None:
-    bits = bits_of(kind)
-    rows = load_scalars(code, _scalar_address(code, kind), bits // 8)
+    bits, address = bits_of(kind), _scalar_address(code, kind)
+    words = constant_words(code.current)
+    if words and code.lifted.instruction.address in code.argument_loads:
+        rows = tuple(map(code.argument_word, words))
+    else:
+        place = _at(code, address, bits // 8).having(seeds=code.has_swaps)
+        rows = _for_all_lanes(code, code.compute("load.scalar", place.rows, -(-bits // 32), *place.fields))
     code.write(code.operands[0], resize(code, rows, bits, 32, signed=True) if kind[0] == "i" else rows)
 
 
 def _store_scalar(kind: str, code: Lifter) -> None:
     address = _at(code, _scalar_address(code, kind), bits_of(kind) // 8)
+    _note_store(code, "global", code.operands[1:])
     code.activate(1)
     store_words(code, address, code.read(code.operands[0], kind))
     code.activate()
@@ -238,10 +257,11 @@ def _store_scalar(kind: str, code: Lifter) -> None:
 def _update_scalar(operation: str, size: int, code: Lifter) -> None:
     data, returns = code.operands[0], bool(code.modifier("glc"))
     address = _at(code, _scalar_address(code, "b32"), size).having(acquire=True, release=True, returns=returns)
+    _note_store(code, "global", code.operands[1:])
     code.activate(1)
     old = code.compute(f"atomic.{operation}", address.rows + code.read_all(data), size // 4, *address.fields)
     if returns:
-        code.write(data, tuple(code.compute("first_active", (row,))[0] for row in old))
+        code.write(data, _for_all_lanes(code, old))
     code.activate()
 
 
@@ -256,7 +276,7 @@ def _load_scalar_from_buffer(kind: str, code: Lifter) -> None:
     code.activate(1)
     low, high, kept = code.compute("locate", (*base, zero, words[2], zero, start.row, zero), 3, size, False, 0)
     rows = load_words(code, Address((low, high, zero, kept), Access(size, clipped=True)))
-    rows = tuple(code.compute("first_active", (row,))[0] for row in rows)
+    rows = _for_all_lanes(code, rows)
     code.activate()
     code.write(target, resize(code, rows, 8 * size, 32, signed=True) if kind[0] == "i" else rows)
     code.lifted.queues = ("scalar",)
@@ -288,6 +308,7 @@ def _update(space: str, operation: str, size: int, code: Lifter) -> None:
     if "cmpst_" in name:  # gfx9 names what is expected first
         values = values[words:] + values[:words]
     code.require(len(values) == words * (1 + (operation == "cmpxchg")), f"this form of {code.current.mnemonic}")
+    _note_store(code, space, where)
     address = _address(code, space, where, size).having(acquire=True, release=True, returns=returns)
     old = code.compute(f"atomic.{operation}", address.rows + values, words, *address.fields)
     _join_queues(code, space, returns)
@@ -352,6 +373,7 @@ def _copy_by_lane(size: int, inward: bool, code: Lifter) -> None:
     (lds,), where = _split("buffer" if inward else "global", code.operands)
     there, here = _address(code, "global", where, size), _address(code, "ds", (lds,), size)
     source, target = (there, here) if inward else (here.having(counters=1 << Counter.ASYNC), there)
+    _note_store(code, "ds" if inward else "global", where)
     code.perform("count", (), Counter.ASYNC, 0)
     _copy(code, source, target, Counter.ASYNC, "s_wait_asynccnt 0")
     code.lifted.touches_lds = False
@@ -376,6 +398,10 @@ def _transfer_tile(code: Lifter) -> None:
     tensors.transfer("load" in code.current.name, code, first, second, functools.partial(_in_lds, size=1))
     code.activate()
     code.lifted.touches_lds = False
+    _note_store(code, "ds" if "load" in code.current.name else "global", code.operands[:1])
+    for index, each in enumerate(code.statements):
+        if isinstance(each.fields, Access):
+            code.statements[index] = each._replace(remark="s_wait_tensorcnt 0")
 
 
 @handles("s_wait_tensorcnt")

@@ -1,18 +1,32 @@
 """What a launch gives a wave: the block of arguments, and the first contents of its registers."""
 
+import itertools
+import operator
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from rocke.data.targets import Target
 
 from ...launch import Launch
 from ..program.code import WORD, Rows
+from .flow import Flow
 from .image import Argument, Descriptor, Entry
-from .lifter import EXEC, MODE, Lifter
-from .memory import ADDS_THREAD_ID, load_scalars
+from .lifter import EXEC, MODE, Lifted, Lifter
+from .memory import ADDS_THREAD_ID, constant_words
+from .provenance import ANYTHING, Sources
 from .scalar import OTHER_ROUNDING, SATURATES
 
 _PADDING = 64  # compilers widen scalar loads
+_USER_WORDS = (
+    4,
+    2,
+    2,
+    2,
+    2,
+    2,
+    1,
+)  # for each of the first bits of the properties
+_ARGUMENTS = 3  # the one of those bits that asks for the argument block's address
 _PRELOAD_SKIP = 256  # bytes of code for firmware that does not preload
 _HOST_SERVICES = (
     *("hidden_hostcall_buffer", "hidden_printf_buffer", "hidden_heap_v1", "hidden_multigrid_sync_arg"),
@@ -55,6 +69,36 @@ def register_counts(descriptor: Descriptor, target: Target) -> dict[str, int]:
     return {"v": total, "a": max(total - 4 * ((descriptor.rsrc3 & 63) + 1), 0)}
 
 
+def _preloaded(descriptor: Descriptor) -> range:
+    """Words of the argument block."""
+    first = descriptor.preload >> 7
+    return range(first, first + (descriptor.preload & 0x7F))
+
+
+def _user_words(descriptor: Descriptor) -> list[int]:
+    """For each of the first scalar registers, the bit of the descriptor's properties that asks for it."""
+    return [bit for bit, size in enumerate(_USER_WORDS) if descriptor.properties >> bit & 1 for _ in range(size)]
+
+
+def argument_loads(flow: Flow, descriptor: Descriptor) -> Iterator[int]:
+    """The addresses of the scalar loads through the argument block's first pointer, while nothing has replaced that."""
+    pointer = tuple(f"s{number}" for number, bit in enumerate(_user_words(descriptor)) if bit == _ARGUMENTS)
+    halves, found = {(name, 0) for name in pointer}, {}
+
+    def through(block: list[Lifted], is_intact: bool) -> bool:
+        for each in block:
+            if each.queues == ("scalar",) and (words := constant_words(each.parts[0])):
+                is_within = words.start >= 0 and 4 * words.stop <= descriptor.argument_bytes + _PADDING
+                found[each.instruction.address] = (
+                    is_intact and is_within and each.parts[0].operands[1].registers == pointer
+                )
+            is_intact = is_intact and halves.isdisjoint(each.writes) and halves.isdisjoint(each.may_write)
+        return is_intact
+
+    flow.solve(True, through, operator.and_)
+    return (address for address, is_known in found.items() if is_known)
+
+
 def _user_registers(code: Lifter, descriptor: Descriptor, arguments: Rows) -> Rows:
     zeros = code.number(0, 2)
     scratch = *zeros, code.constant(WORD), code.constant(ADDS_THREAD_ID)
@@ -63,10 +107,18 @@ def _user_registers(code: Lifter, descriptor: Descriptor, arguments: Rows) -> Ro
     # The zeros are the dispatch's number and the base of flat scratch.
     offered = scratch, packet, queue, arguments[:2], zeros, zeros, code.number(descriptor.scratch_bytes, 1)
     rows = tuple(row for bit, each in enumerate(offered) if descriptor.properties >> bit & 1 for row in each)
-    if count := descriptor.preload & 0x7F:
-        start = code.integers(64).apply("add", arguments[:2], code.number(4 * (descriptor.preload >> 7), 2))
-        rows += load_scalars(code, start, 4 * count, arguments[2:])
-    return rows
+    return rows + tuple(map(code.argument_word, _preloaded(descriptor)))
+
+
+def sources(entry: Entry, image: int, arguments: int) -> Sources:
+    """`image` and `arguments` are numbers of objects. Those of the pointers among the arguments count from 1."""
+    words, numbers, descriptor = {}, itertools.count(1), entry.descriptor
+    for each in explicit(entry.arguments):
+        bits = 1 << next(numbers) if each.kind == "global_buffer" else ANYTHING * (each.size >= 8)
+        words.update(dict.fromkeys(range(each.offset // 4, (each.offset + each.size) // 4), bits))
+    user = [(1 << arguments) * (bit == _ARGUMENTS) for bit in _user_words(descriptor)]
+    user += [words.get(word, 0) for word in _preloaded(descriptor)]
+    return Sources({f"s{number}": bits for number, bits in enumerate(user)}, words, 1 << arguments, 1 << image)
 
 
 def set_registers(code: Lifter, descriptor: Descriptor, arguments: Rows) -> None:

@@ -157,6 +157,7 @@ class Waits:
         if queue in self.depths:
             self._retire(queue, self.depths[queue])
         if (address, queue) in self.tickets:
+            code.perform("registers.write", (), 0, False)  # it does nothing, but stands for the load in a report
             (code.copy if queue == "scalar" else code.assign)((code.row(f"ticket {address} {queue}"),), (issued,))
 
     def _retire(self, queue: str, newer: int) -> None:

@@ -43,6 +43,7 @@ class Object:
     store: Site | None = None  # one that is sure to aim at this object
     may_be_written: bool = False  # through a pointer that is known to come from it
     accessed_as: set[str] = field(default_factory=set)  # the types of the accesses that are sure to aim at it
-    fill: Callable[[Launch, Sequence[bytes], int], bytes] | None = (
-        None  # of the arguments, and a host service's address
-    )
+    # Of the argument block: its bytes, from the parameters and a host service's address, and the words of it that the
+    # program takes in place of the parameters.
+    fill: Callable[[Launch, Sequence[bytes], int], bytes] | None = None
+    words: tuple[int, ...] = ()
