@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from ..program.code import WORD, Rows
+from ..program.code import WORD, Rows, Word
 from ..semantics import floats, lanes, packed, types
 from ..semantics.integers import align_byte, permute_bytes, resize
 from ..semantics.values import Value
@@ -20,6 +20,7 @@ class Rule(NamedTuple):
     formula: Formula
 
 
+_EXPONENTS = {"f16": 0x7C00, "f32": 0x7F800000, "f64": 0x7FF00000}  # within the top word
 RULES: dict[str, Rule] = {}  # by the name of the vector instruction, without its `v_`
 
 
@@ -324,13 +325,18 @@ for _kind in ("f16", "bf16"):
 add_rule("cvt_pkrtz_f16_f32 cvt_pk_rtz_f16_f32", "b32 f32 f32", _truncate_two)
 
 
+def without_denormals(code: Lifter, value: Rows, kind: str, unless: Word | int = 0) -> Rows:
+    exponent, sign = _EXPONENTS[kind], 1 << (bits_of(kind) - 1) % 32
+    top = code.word(value[-1])
+    return code.choose(((top & exponent | unless).row,), value, (*code.number(0, len(value) - 1), (top & sign).row))
+
+
 def _flushed(code: Lifter, value: Rows, kind: str, is_result: bool) -> Rows:
     """A denormal becomes zero unless MODE keeps it."""
     if kind not in code.flushes:
         return value
-    numbers, bit = code.floats(kind), (4 if kind == "f32" else 6) + is_result
-    is_lost = code.word(*numbers.is_in_classes(0x90, value)) & (code.word(code.row(MODE)) >> bit ^ 1)
-    return code.choose((is_lost.row,), numbers.copy_sign(numbers.number(0), value), value)
+    bit = (4 if kind == "f32" else 6) + is_result
+    return without_denormals(code, value, kind, code.word(code.row(MODE)) & 1 << bit)
 
 
 def evaluate(code: Lifter, rule: Rule, sources: Iterable[Rows]) -> Rows:

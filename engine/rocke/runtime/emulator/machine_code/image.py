@@ -58,12 +58,17 @@ class Image:
         self.relocations: list[tuple[int, int]] = []  # where an address is kept, and what it points to
         with reading():
             self.elf = ELFFile(io.BytesIO(data))
+            self._sections: list[Any] = list(self.elf.iter_sections())
             self.memory = self._load()
             self._read_symbols()
             self._read_relocations()
             self.kernels = {str(each[".name"]): self._entry(each) for each in CodeObject(data, "").metadata}
         if not self.kernels:
             raise ValueError("the code object describes no kernel; each needs .amdhsa_kernel and .amdgpu_metadata")
+
+    @property
+    def has_lines(self) -> bool:
+        return any(each.name == ".debug_line" for each in self._sections)
 
     def _load(self) -> bytes:
         memory = bytearray()
@@ -81,7 +86,7 @@ class Image:
         return bytes(memory)
 
     def _read_symbols(self) -> None:
-        tables: list[Any] = [*self.elf.iter_sections("SHT_DYNSYM"), *self.elf.iter_sections("SHT_SYMTAB")]
+        tables: list[Any] = [each for each in self._sections if each["sh_type"] in ("SHT_DYNSYM", "SHT_SYMTAB")]
         for symbol in (symbol for table in tables for symbol in table.iter_symbols()):
             kind, address, size = symbol["st_info"]["type"], symbol["st_value"], symbol["st_size"]
             if not isinstance(symbol["st_shndx"], int) or address + size > len(self.memory):
@@ -89,13 +94,13 @@ class Image:
             if kind == "STT_FUNC":
                 self.functions[symbol.name] = address
             elif kind == "STT_OBJECT":
-                is_writable = bool(self.elf.get_section(symbol["st_shndx"])["sh_flags"] & 1)
+                is_writable = bool(self._sections[symbol["st_shndx"]]["sh_flags"] & 1)
                 self.variables[symbol.name] = Symbol(address, size, is_writable)
 
     def _read_relocations(self) -> None:
-        tables: list[Any] = [each for each in self.elf.iter_sections("SHT_RELA") if each["sh_flags"] & 2]
+        tables: list[Any] = [each for each in self._sections if each["sh_type"] == "SHT_RELA" and each["sh_flags"] & 2]
         for table in tables:
-            symbols: Any = self.elf.get_section(table["sh_link"])
+            symbols = self._sections[table["sh_link"]]
             for each in table.iter_relocations():
                 kind, symbol = each["r_info_type"], symbols.get_symbol(each["r_info_sym"])
                 if kind != _RELATIVE and (kind != _ABSOLUTE or symbol["st_shndx"] == "SHN_UNDEF"):

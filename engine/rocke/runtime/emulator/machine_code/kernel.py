@@ -1,6 +1,8 @@
 """A code object as a device sees it: its kernels and its variables."""
 
+import contextlib
 import functools
+import gc
 import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -66,8 +68,21 @@ class MachineCode:
     def kernel(self, name: str | None) -> Kernel:
         symbol = pick(self.image.kernels, symbol_of(self.text, name))
         if symbol not in self._kernels:
-            self._kernels[symbol] = _Builder(self, symbol).kernel()
+            with _without_collections():
+                self._kernels[symbol] = _Builder(self, symbol).kernel()
         return self._kernels[symbol]
+
+
+@contextlib.contextmanager
+def _without_collections() -> Iterator[None]:
+    """Lifting makes many small objects and no garbage. Searching them for cycles would double its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def has_gaps(kernel: Kernel) -> bool:

@@ -74,14 +74,21 @@ def _has_loop(block: list[Statement]) -> bool:
 
 def _simplified(code: Lifter, flow: Flow, blocks: dict[int, list[Statement]]) -> Iterator[tuple[int, list[Statement]]]:
     registers = set(code.registers.values())
-    blocks = {head: block if _has_loop(block) else simplify.forwarded(block, registers) for head, block in blocks.items()}
+    blocks = {
+        head: block if _has_loop(block) else simplify.forwarded(code, block, registers)
+        for head, block in blocks.items()
+    }
     successors = {head: block[-1].successors for head, block in flow.blocks.items()}
     successors[_PROLOGUE] = [flow.start] if flow.start in blocks else successors[flow.start]
     rows = sorted(registers)
     for head, bits in simplify.live_after(blocks, successors, registers).items():
         live = {row for row, bit in zip(rows, reversed(f"{bits:b}"), strict=False) if bit == "1"}
         block = blocks[head]
-        block = [each for each in block if each.name != simplify.ALL_LANES] if _has_loop(block) else simplify.needed(block, live)
+        block = (
+            [each for each in block if each.name != simplify.ALL_LANES]
+            if _has_loop(block)
+            else simplify.needed(block, live)
+        )
         yield head, _with_whole_barriers(block)
 
 

@@ -28,7 +28,7 @@ class LineTable:
     def __init__(self, image: Image) -> None:
         self._units: list[tuple[Any, Any, dict[int, str]]] = []
         with contextlib.suppress(Exception):
-            if image.elf.get_section_by_name(".debug_line"):
+            if image.has_lines:
                 self._dwarf: Any = image.elf.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False)
                 programs = [(unit, self._dwarf.line_program_for_CU(unit)) for unit in self._dwarf.iter_CUs()]
                 self._units = [(unit, program, _file_names(program)) for unit, program in programs]

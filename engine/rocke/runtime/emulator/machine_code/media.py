@@ -6,7 +6,7 @@ from ..program.code import Rows
 from ..semantics import floats, types
 from ..semantics.integers import resize
 from ..semantics.turns import part_of_two_over_pi
-from .arithmetic import RULES, Formula, add_rule, pair_of
+from .arithmetic import RULES, Formula, add_rule, pair_of, without_denormals
 from .lifter import FLOATS, Lifter
 
 
@@ -78,11 +78,7 @@ def _legacy(name: str, code: Lifter, left: Rows, right: Rows, *addend: Rows) -> 
 
 def _unfused(kind: str, code: Lifter, left: Rows, right: Rows, addend: Rows) -> Rows:
     """It flushes denormals in every mode."""
-    numbers = code.floats(kind)
-
-    def flushed(value: Rows) -> Rows:
-        return code.choose(numbers.is_in_classes(0x90, value), numbers.copy_sign(numbers.number(0), value), value)
-
+    numbers, flushed = code.floats(kind), functools.partial(without_denormals, code, kind=kind)
     product = flushed(numbers.apply("fmul", flushed(left), flushed(right)))
     return flushed(numbers.apply("fadd", product, flushed(addend)))
 

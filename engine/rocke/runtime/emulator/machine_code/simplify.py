@@ -4,19 +4,45 @@ from collections.abc import Mapping, Sequence
 
 from rocke.data.executor.operations import Trait
 
-from ..program.code import Statement, names_with
+from ..program.code import WORD, Code, Rows, Statement, names_with
 
 _EFFECTS = names_with(Trait.EFFECT)
 _COPIES = ("copy", "move")
+_FOLDED = ("and", "or", "select")
 # Not an operation: it stands where the active lanes change, or where an instruction looks at the inactive ones.
 ALL_LANES = "all lanes"
 
 
-def forwarded(statements: list[Statement], registers: set[int]) -> list[Statement]:
+class _Bits:
+    """Which bits of temporary rows may be set. It folds the masks that cut halves and take descriptors apart."""
+
+    def __init__(self, code: Code) -> None:
+        self.code = code
+        self.possible: dict[int, int] = {}
+
+    def of(self, row: int) -> int:
+        return self.code.known.get(row, self.possible.get(row, WORD))
+
+    def same_as(self, name: str, output: int, inputs: Rows) -> int | None:
+        """A row that already holds the result."""
+        known = self.code.known
+        if name == "select":
+            return inputs[1 if known[inputs[0]] else 2] if inputs[0] in known else None
+        left, right = map(self.of, inputs)
+        bits = self.possible[output] = left & right if name == "and" else left | right
+        if not bits or (inputs[0] in known and inputs[1] in known):
+            return self.code.constant(bits)
+        if name == "and":
+            return inputs[0] if inputs[1] in known and bits == left else None
+        return inputs[0] if not right else inputs[1] if not left else None
+
+
+def forwarded(code: Code, statements: list[Statement], registers: set[int]) -> list[Statement]:
     """A read of a register becomes one of the row that was copied there. Only registers are written twice."""
     result = []
     sources: dict[int, int] = {}
     in_active_lanes: list[int] = []
+    bits = _Bits(code)
     for statement in statements:
         name, outputs, inputs, fields, site, remark = statement
         if name in (ALL_LANES, "activate"):
@@ -27,6 +53,10 @@ def forwarded(statements: list[Statement], registers: set[int]) -> list[Statemen
             inputs = tuple(map(sources.get, inputs, inputs))
         elif inputs[0] in sources:
             del sources[inputs[0]]
+        if name == "refuse" and not bits.of(inputs[0]):
+            continue
+        if name in _FOLDED and (same := bits.same_as(name, outputs[0], inputs)) is not None:
+            name, inputs = "copy", (same,)
         if name not in _COPIES:
             result.append(Statement(name, outputs, inputs, fields, site, remark))
             continue
