@@ -37,7 +37,7 @@ def _is_turn_of(item):
     if case:
         flavors = [each for each in flavors if each in flavors_of(case.family) and not case.refusal(each)]
     turn = zlib.crc32(item.name.replace(flavor, "").encode())
-    return flavor not in flavors or flavor == flavors[turn % len(flavors)]
+    return not flavors or flavor == flavors[turn % len(flavors)]
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m selects
