@@ -24,6 +24,7 @@ GATES = {
     "budget": Gate("B", "registers and memory fit"),
     "barriers": Gate("S", "LDS stores finish before each barrier (sync)"),
     "numerics": Gate("N", "right numbers, no fault"),
+    "machine_code": Gate("M", "right numbers and no fault as machine code"),
 }
 
 Key = TypeVar("Key", bound=Hashable)

@@ -132,8 +132,8 @@ class _Builder:
         program = lay_out(code, flow, prologue)
         code.objects[code.tags[arguments[-1]]].words = tuple(code.argument_words)
         stored = stored_to(flow, start.sources(self.entry, code.tags[code.image[-1]], code.tags[arguments[-1]]))
-        for number, each in enumerate(code.objects):
-            each.may_be_written = bool(stored >> number & 1)
+        for number, reached in enumerate(code.objects):
+            reached.may_be_written = bool(stored >> number & 1)
         placed, anywhere = list(code.placed), bool(stored & ANYTHING)
         return Kernel(self.symbol, signature, code.objects, placed, anywhere, program, self.target.wave_size, hazards)
 
