@@ -2,7 +2,8 @@
 
 The kinds of case: mutants (damaged IR gets the same text or refusal from both engines, and crashes neither); bytes (a
 valid kernel gets the same text); passes (optimising it changes no number); numbers (its LLVM and HIP compute the same);
-compiles (a real compiler links both). A failure is shrunk and written to a file that `rocke lower` reads. Exits 1 then.
+compiles (a real compiler links both); machine (NumPy, the IR and the compiled machine code agree). A failure is shrunk
+and written to a file that `rocke lower` reads, or for the last kind to an LLVM file. Exits 1 then.
 """
 
 import argparse
@@ -23,7 +24,7 @@ from rocke.core import extension
 from rocke.core.engines import HIP
 from rocke.data.flavors import FLAVORS
 from rocke.data.targets import DEFAULT_TARGETS, TARGETS, compiler_knows
-from rocke.toolchain import ToolchainError, find_compiler, janitor
+from rocke.toolchain import ToolchainError, find_compiler, janitor, machine_code
 
 from . import FINDING, HOLDS, UsageError
 
@@ -79,6 +80,11 @@ def _fuzz(arguments: argparse.Namespace) -> int:
         set_hypothesis_home_dir(home)  # or it leaves a folder wherever it runs
         for name, kind in kinds.items():
             cases = max(1, round(arguments.cases * kind.share / shares))
+            if name == "machine" and (reason := machine_code.why_no_decoder()):
+                if arguments.kind:
+                    raise UsageError(f"machine code cannot be decoded: {reason}")
+                print(f"{name:10}left out: {reason}", flush=True)
+                continue
             search = Search(kind, judged if kind.needs_compiler else places, worker)
             try:
                 with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
@@ -104,9 +110,15 @@ def _chosen(what: str, listed: str, known: list[str]) -> list[str]:
 
 
 def _report(kind: str, failure: "Failure", folder: Path) -> None:
-    text, arch, flavor = failure.sample
+    text, arch, flavor, expected = failure.sample
     path = folder / f"fuzz-{kind}-{arch}-{flavor}-{hashlib.sha256(text.encode()).hexdigest()[:8]}.ir"
+    print(f"FAILED    {failure.answer.problem.rstrip()}")
+    if expected:
+        from pytest_rocke.checks.fuzz import reproducer
+
+        reproducer.write(failure.sample, failure.answer.problem, path.with_suffix(".ll"))
+        print(f"shrunk to {path.with_suffix('.ll')}", flush=True)
+        return
     path.write_bytes(text.encode())
     options = ["--hip"] if flavor == HIP else ["--flavor", flavor]
-    print(f"FAILED    {failure.answer.problem.rstrip()}")
     print(f"shrunk to {shlex.join(['rocke', 'lower', str(path), '--arch', arch, *options])}", flush=True)

@@ -48,9 +48,10 @@ def in_engine(engine, trigger, effect):
     """
 
 
-@pytest.mark.rocke(needs=["llvm22"])
+@pytest.mark.rocke(needs=["llvm22", "machine_code"])
 def test_a_seeded_run_finds_nothing(pytester):
-    expected = ["mutants *970 held (*lowered*)", "bytes *18 held", "passes *5 held", "numbers *5 held", "compiles *2 *"]
+    expected = ["mutants *965 held (*lowered*)", "bytes *18 held", "passes *5 held", "numbers *5 held", "compiles *2 *"]
+    expected.append("machine *5 held")
     fuzz("--cases=1000", status=0).fnmatch_lines(expected)
     assert not list(pytester.path.iterdir())
 

@@ -1,8 +1,11 @@
 """What must hold of a sample. Each check raises a Finding, and runs in a child process that may die of it."""
 
 import functools
+import warnings
 from collections.abc import Callable
 from typing import NamedTuple
+
+import numpy as np
 
 from pytest_rocke.checks.lowering import HIP, Finding, assert_same
 from rocke.core import extension
@@ -12,10 +15,10 @@ from rocke.core.ir_serialize import parse, serialize
 from rocke.core.passes import optimize_kernel
 from rocke.core.refusal import is_refusal
 from rocke.core.verify import verify
-from rocke.runtime import open_device
+from rocke.runtime import HazardWarning, KernelFault, Source, open_device
 from rocke.toolchain import ToolchainError, find_compiler
 
-from .launching import Outputs, first_difference, launch
+from .launching import Outputs, arguments_of, first_difference, launch, outputs_among
 
 _REFUSED = "refused with "
 
@@ -24,6 +27,7 @@ class Sample(NamedTuple):
     text: str  # serialized IR
     arch: str
     flavor: str
+    expected: tuple[tuple[str, bytes], ...] = ()  # the bytes of each output array, where NumPy knows them
 
 
 def _outcome(action: Callable[[], str]) -> str:
@@ -88,6 +92,26 @@ def check_passes(sample: Sample) -> str:
 
 def check_numbers(sample: Sample) -> str:
     _assert_same_numbers(_numbers(sample), _numbers(sample, via="hip"), "LLVM and HIP")
+    return "equal"
+
+
+def check_machine_code(sample: Sample) -> str:
+    kernel, text = parse(sample.text), _agreed(sample, sample.flavor)
+    arrays = outputs_among(arguments_of(kernel))
+    expected = {name: np.frombuffer(data, arrays[name].dtype) for name, data in sample.expected}
+    subjects = {
+        "ir": "the IR",
+        "machine": f"the IR is right, but the machine code of {find_compiler(sample.flavor).compiler}",
+    }
+    for level, subject in subjects.items():
+        source = Source("llvm", text, flavor=sample.flavor, level=level)
+        try:
+            with warnings.catch_warnings(action="error", category=HazardWarning):
+                found = launch(open_device(sample.arch, "emulator").load_lowered(kernel, source), kernel)
+        except (KernelFault, HazardWarning) as fault:
+            raise Finding(f"{subject} is at fault: {fault}", level) from None
+        if difference := first_difference(found, expected):
+            raise Finding(f"{subject} differs from NumPy: {difference}", level)
     return "equal"
 
 

@@ -41,10 +41,10 @@ def _input(t: Type) -> NDArray[Any]:
     else:
         numbers = random.integers(-(1 << 63), 1 << 63, INPUT_ELEMENTS) >> random.choice([0, 60], INPUT_ELEMENTS)
     mixed = np.where(random.random(INPUT_ELEMENTS) < 0.25, random.choice(edges(t), INPUT_ELEMENTS), numbers)
-    return mixed.astype(_dtype(t))
+    return mixed.astype(dtype_of(t))
 
 
-def _dtype(t: Type) -> np.dtype[Any]:
+def dtype_of(t: Type) -> np.dtype[Any]:
     return np.dtype(FLOATS.get(t.name) or f"int{type_bits(t)}")
 
 
@@ -54,13 +54,21 @@ def _argument(param: Param) -> Any:
         return COUNT
     if param.attrs.get("readonly"):
         return _input(t)
-    return np.zeros(param.attrs["dereferenceable"], np.uint8).view(_dtype(t))
+    return np.zeros(param.attrs["dereferenceable"], np.uint8).view(dtype_of(t))
+
+
+def arguments_of(kernel: KernelDef) -> dict[str, Any]:
+    return {param.name: _argument(param) for param in kernel.params}
+
+
+def outputs_among(arguments: dict[str, Any]) -> Outputs:
+    return {name: array for name, array in arguments.items() if name.startswith("out")}
 
 
 def launch(run: Run, kernel: KernelDef) -> Outputs:
-    arguments = {param.name: _argument(param) for param in kernel.params}
+    arguments = arguments_of(kernel)
     run(*arguments.values(), grid=GRID, block=BLOCK)
-    return {name: array for name, array in arguments.items() if name.startswith("out")}
+    return outputs_among(arguments)
 
 
 def first_difference(one: Outputs, other: Outputs) -> str | None:

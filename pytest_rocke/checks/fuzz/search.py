@@ -18,6 +18,7 @@ from rocke.core.ir_serialize import serialize
 from . import checks
 from .checks import Sample
 from .kernels import random_kernel
+from .modelled_kernels import modelled_kernel
 from .mutants import mutated, single_op
 from .worker import Answer, Check, Worker
 
@@ -43,6 +44,13 @@ def _kernels(places: Sequence[Place], start: bytes, steps: list[list[bytes]]) ->
     yield Sample(serialize(random_kernel(itertools.chain(*steps), arch, flavor)), arch, flavor)
 
 
+def _modelled_kernels(places: Sequence[Place], start: bytes, steps: list[list[bytes]]) -> Iterator[Sample]:
+    arch, flavor = Choices(start).pick(places)
+    kernel, outputs = modelled_kernel(itertools.chain(*steps), arch, flavor)
+    if outputs:
+        yield Sample(serialize(kernel), arch, flavor, tuple((name, array.tobytes()) for name, array in outputs.items()))
+
+
 def _mutants(places: Sequence[Place], start: bytes, steps: list[bytes]) -> Iterator[Sample]:
     """One for each step, all of one original, which costs more to make than a mutant does to check."""
     choices = Choices(start)
@@ -65,11 +73,12 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "mutants": Kind(970, _MUTANTS, _mutants, checks.check_mutant),
+    "mutants": Kind(965, _MUTANTS, _mutants, checks.check_mutant),
     "bytes": Kind(18, _KERNELS, _kernels, checks.check_bytes),
     "passes": Kind(5, _KERNELS, _kernels, checks.check_passes),
     "numbers": Kind(5, _KERNELS, _kernels, checks.check_numbers, needs_compiler=True),
     "compiles": Kind(2, _KERNELS, _kernels, checks.check_compiles, needs_compiler=True),
+    "machine": Kind(5, _KERNELS, _modelled_kernels, checks.check_machine_code, needs_compiler=True),
 }
 
 
