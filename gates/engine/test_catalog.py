@@ -97,7 +97,7 @@ def test_every_row_computes_the_product_in_hip(request, arch, device):
 
 
 @pytest.mark.rocke(needs=["machine_code"])
-def test_every_row_computes_as_machine_code(request, arch, flavor, toolchain):
+def test_every_row_is_right_as_machine_code(request, arch, flavor, toolchain):
     device, engine = open_device(arch, kind="emulator", level="machine"), engines.usable(request.config)[0]
 
     def load(kernel):

@@ -7,12 +7,12 @@ from pytest_rocke.plugin.summary import count
 
 
 @pytest.mark.rocke(builds=["kernel", "llvm"], needs=["machine_code"])
-def test_llvm_computes_as_machine_code(request, case, flavor, llvm_texts, toolchain):
+def test_llvm_is_right_as_machine_code(request, case, flavor, llvm_texts, toolchain):
     assert_computes(request.node, case, flavor, toolchain, llvm_texts(), "llvm")
 
 
 @pytest.mark.rocke(builds=["kernel", "hip"], needs=["machine_code"])
-def test_hip_computes_as_machine_code(request, case, flavor, hip_texts, toolchain):
+def test_hip_is_right_as_machine_code(request, case, flavor, hip_texts, toolchain):
     assert_computes(request.node, case, flavor, toolchain, hip_texts(), "hip")
 
 

@@ -10,6 +10,7 @@ from hypothesis.configuration import set_hypothesis_home_dir
 
 from pytest_rocke.checks.fuzz import search
 from pytest_rocke.checks.fuzz.worker import Answer
+from rocke.toolchain import find_compiler
 from tests.toolchain.support import rocke
 
 pytestmark = pytest.mark.rocke(needs=["cpp"])
@@ -129,3 +130,19 @@ def test_a_wrong_pass_is_found(plant):
 )
 def test_wrong_use(pytester, options, words):
     fuzz(*options, status=2).fnmatch_lines([f"rocke fuzz: error: *{words}*"])
+
+
+@pytest.mark.rocke(needs=["llvm22", "machine_code"])
+def test_wrong_machine_code_gives_an_llvm_file_that_names_the_compiler(plant):
+    plant("""
+        import rocke.toolchain.compiler as compiler, pytest_rocke.checks.fuzz.search
+        verdict = compiler.Toolchain.verdict
+        compiler.Toolchain.verdict = lambda self, text, *rest: verdict(self, text.replace(" xor ", " or "), *rest)
+        pytest_rocke.checks.fuzz.search.SHRINK_SECONDS = 1
+    """)
+    output = fuzz("--kind=machine", "--flavor=llvm22", status=1)
+    output.fnmatch_lines(["FAILED *the IR is right, but the machine code of clang 22*", "shrunk to fuzz-machine-*.ll"])
+    path = Path(output.lines[-1].removeprefix("shrunk to "))
+    assert " xor " in path.read_text() and path.with_suffix(".npz").is_file()
+    command = next(line for line in path.read_text().splitlines() if "-mcpu" in line).split()[2:]
+    subprocess.run([find_compiler("llvm22").clang, "--no-default-config", *command], check=True)

@@ -106,7 +106,8 @@ class Toolchain:
     def _compile_through_assembly(self, folder: Path, text: str, arch: str) -> None:
         assert self.compiler
         # Only clang's driver understands features such as gfx90a:xnack+.
-        if self.library and arch in TARGETS and steps.survives_assembly(text) and servers.library_version(self.library):
+        is_plain = arch in TARGETS and steps.survives_assembly(text) and not steps.wave_flags(text, arch)
+        if self.library and is_plain and servers.library_version(self.library):
             steps.ask_library(self.library, self.compiler, "compile", folder, arch)
         else:
             steps.compile_with_clang(self._require_clang(), folder, arch)

@@ -5,7 +5,6 @@ import json
 from . import cache, steps
 from .compiler import Toolchain
 from .locate import find_compiler
-from .texts import encoded
 from .verdict import CompileError, Verdict
 
 DECODER = "llvm23"  # older ones misread what newer compilers write for gfx11 and later
@@ -16,8 +15,7 @@ def assemble(toolchain: Toolchain, text: str, arch: str) -> bytes:
     if not (toolchain.compiler and toolchain.clang and toolchain.linker):
         raise CompileError(Verdict("cannot_judge", toolchain.missing or f"{toolchain.compiler} comes without clang"))
     with steps.scratch() as folder:
-        (folder / "kernel.s").write_bytes(encoded(text))
-        steps.assemble(toolchain.compiler, folder, arch)
+        steps.assemble(toolchain.compiler, folder, text, arch)
         return steps.link(toolchain.linker, folder, arch, "kernel.o")
 
 

@@ -15,7 +15,7 @@ from rocke.data.flavors import TRIPLE
 from . import hip_headers, inputs, janitor, servers, settings
 from .code_object import undefined_symbols
 from .process import Outcome
-from .texts import without_comments
+from .texts import encoded, without_comments
 from .tools import Tool
 from .verdict import CompileError, Verdict, check
 
@@ -34,6 +34,7 @@ _HIP = ("-x", "hip", "--cuda-device-only", "--no-gpu-bundle-output", "-fuse-cuid
 _UNTOUCHED_IR = ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
 _OWN_KEYWORDS = re.compile(rb"__attribute__ *\(\( *(global|device)\b")
 _DECLARATION = re.compile(r"\b(declare|external|extern_weak)\b")
+_WIDE_WAVES = re.compile(r"\+wavefrontsize64|\.wavefront_size: *64")
 _ODD_NAME = re.compile(r'\bdefine\b[^@\n]*@(?!("?)[A-Za-z_][A-Za-z0-9_.$]*\1\()')
 # On gfx12 LLVM 23 prints a whole register where the packed fp8 decodes take half of one. A negated literal is read
 # back as a second literal, which no instruction may have.
@@ -97,10 +98,11 @@ def is_misprint(verdict: Verdict) -> bool:
 
 def compile_with_clang(clang: Tool, folder: Path, arch: str, assemble: bool = True) -> None:
     # clang 20 verifies its input only on request.
-    source = (*_target(arch), "-x", "ir", "-fverify-intermediate-code", "kernel.ll")
-    _clang(clang, folder, arch, *source, *OPTIMISED, "-S", "-fno-verbose-asm", "-fno-addrsig", output="kernel.s")
     text = (folder / "kernel.ll").read_text("utf-8", "replace")
-    chosen = (*_target(arch), "kernel.s") if assemble and survives_assembly(text) else (*source, *OPTIMISED)
+    target = (*_target(arch), *wave_flags(text, arch))
+    source = (*target, "-x", "ir", "-fverify-intermediate-code", "kernel.ll")
+    _clang(clang, folder, arch, *source, *OPTIMISED, "-S", "-fno-verbose-asm", "-fno-addrsig", output="kernel.s")
+    chosen = (*target, "kernel.s") if assemble and survives_assembly(text) else (*source, *OPTIMISED)
     _clang(clang, folder, arch, *chosen, "-c", output="kernel.o")
     if not _DECLARATION.search(text):
         return
@@ -115,9 +117,16 @@ def compile_with_clang(clang: Tool, folder: Path, arch: str, assemble: bool = Tr
         check(Outcome(1, f"error: undefined symbol: {undefined[0]}"), str(clang), arch)
 
 
-def assemble(clang: Tool, folder: Path, arch: str) -> None:
-    """Someone's own kernel.s, with a line table."""
-    _clang(clang, folder, arch, *_target(arch), "-g", "-fdebug-compilation-dir=.", "-c", "kernel.s", output="kernel.o")
+def wave_flags(text: str, arch: str) -> tuple[str, ...]:
+    """The assembler must be told that LLVM text or assembly for RDNA has waves of 64 lanes."""
+    return ("-mwavefrontsize64",) if arch.startswith("gfx1") and _WIDE_WAVES.search(text) else ()
+
+
+def assemble(clang: Tool, folder: Path, text: str, arch: str) -> None:
+    """Someone's own assembly, with a line table that calls it kernel.s."""
+    (folder / "kernel.s").write_bytes(encoded(text))
+    flags = (*_target(arch), *wave_flags(text, arch), "-g", "-fdebug-compilation-dir=.")
+    _clang(clang, folder, arch, *flags, "-c", "kernel.s", output="kernel.o")
 
 
 def ask_library(library: Path, tool: Tool, job: str, folder: Path, arch: str) -> str:

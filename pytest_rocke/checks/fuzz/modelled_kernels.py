@@ -188,6 +188,7 @@ class _Statements(Modelled):
     def vote(self) -> Sequence[Value]:
         """These count the active lanes alone, so they may stand anywhere."""
         flag, value, wave = self.value(I1), self.masked(self.value(I32), 0xFFFFF), self.wave
+        value = self.call("xor", np.bitwise_xor, value, self.thread)  # clang 22 takes a constant for its own sum
         name = self.choices.pick(["ballot", "first", *_REDUCTIONS] if self.flavor != "llvm20" else ["ballot", "first"])
 
         def ballot(state: State) -> Array:

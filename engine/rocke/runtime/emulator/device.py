@@ -22,7 +22,7 @@ from .llvm.remembered import RememberedText
 from .machine_code.kernel import has_gaps
 from .memory import Memory
 from .module import EmulatedModule, SeparateLoads
-from .program.kernel import FrontEnd
+from .program.kernel import FrontEnd, Variable
 from .regions import Region, local_region
 
 DEFAULT_STEP_LIMIT = 200_000_000
@@ -73,10 +73,11 @@ class Emulator(Device):
         try:
             return EmulatedKernel(self, loaded.module, source.name).announced()
         except Unsupported as gap:
-            # The two levels cannot share variables.
-            has_variables = not all(each.is_private for each in loaded.front_end.variables.values())
-            if source.level or self.level or has_variables or loaded.front_end.level == "machine":
+            if source.level or self.level or loaded.front_end.level == "machine":
                 raise
+            if any(map(_is_shared, loaded.front_end.variables.values())):
+                advice = "the two levels cannot share variables, so load the module with level='machine'"
+                raise Unsupported(f"{gap.reason}; {advice}") from None
             return self._load_instead(source, gap).announced()
 
     def _load(self, source: Source) -> "EmulatedKernel":
@@ -102,6 +103,12 @@ class Emulator(Device):
             return RememberedText(source.text, self.target)
         is_hip = source.lang == "hip"
         return LlvmText(ir_of(source, self.target), self.target, zeroes_locals=is_hip)
+
+
+def _is_shared(variable: Variable) -> bool:
+    """HIP's own, such as threadIdx, are empty constants."""
+    is_empty = variable.is_constant and variable.size <= 1
+    return not (variable.is_private or is_empty or variable.name.startswith(("__hip_cuid", "llvm.")))
 
 
 class EmulatedKernel:

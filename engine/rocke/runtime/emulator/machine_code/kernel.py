@@ -66,7 +66,7 @@ class MachineCode:
         return Initial(np.frombuffer(self.image.memory, np.uint8).copy(), relocations)
 
     def kernel(self, name: str | None) -> Kernel:
-        symbol = pick(self.image.kernels, symbol_of(self.text, name))
+        symbol = pick(self.image.kernels, name if name in self.image.kernels else symbol_of(self.text, name))
         if symbol not in self._kernels:
             with _without_collections():
                 self._kernels[symbol] = _Builder(self, symbol).kernel()
