@@ -103,7 +103,7 @@ lanes:
 
   triton:
     paths: [tests/triton]
-    requires: [source, triton, torch, tinygrad, emulator, llvm22]
+    requires: [source, triton, torch, tinygrad, emulator, machine_code, llvm22]
     timeout: 900
     labels: [source, triton]
 

@@ -119,7 +119,7 @@ class _Statements(Modelled):
         t, (name, function) = self.choices.pick(_FLOATS), self.choices.pick(list(_OF_FLOATS.items()))
         left, right = self.value(t), self.value(t)
         if self.choices.one_in(4):
-            left = self.call(*self.choices.pick([("fneg", np.negative), ("fabs", np.abs)]), left)
+            left = self.call("fneg", np.negative, left) if self.choices.one_in(2) else self.call("fabs", np.abs, left)
         if self.choices.one_in(5):
             order, function = self.choices.pick(list(_ORDERS.items()))
             return [self.meaning(self.fcmp(order, left, right), function, left, right)]
@@ -195,7 +195,7 @@ class _Statements(Modelled):
             bits = self.by_wave(state[flag] & state.active).astype(np.uint64) << np.arange(wave, dtype=np.uint64)
             return np.repeat(bits.sum(axis=1), wave)
 
-        def first(state: State) -> Array:
+        def first(state: State) -> Any:
             return state[value][POSITIONS // wave * wave + np.repeat(self.by_wave(state.active).argmax(axis=1), wave)]
 
         def reduced(state: State) -> Array:

@@ -94,7 +94,7 @@ def _simplified(code: Lifter, flow: Flow, blocks: dict[int, list[Statement]]) ->
 
 def lay_out(code: Lifter, flow: Flow, prologue: Lifted) -> Finished:
     statements: list[Statement] = []
-    starts, labels, looping = {}, {}, []
+    starts, labels, looping = {flow.start: 0}, {}, []  # the first block may be one with the prologue
     for head, block in _simplified(code, flow, _blocks(code, flow, prologue)):
         starts[head] = len(statements)
         for each in block:
