@@ -40,6 +40,7 @@ _BITWISE: dict[str, Any] = {
     "cmp_ne": np.not_equal,
 }
 _SUMS: dict[str, Any] = {"add": np.add, "sub": np.subtract, "mul": np.multiply}
+_DIVISIONS: dict[str, Any] = {"div": _quotient, "mod": np.fmod}
 _SHIFTS: dict[str, Any] = {
     "shl": lambda value, count: _unsigned(value) << _unsigned(count),
     "lshr": lambda value, count: _unsigned(value) >> _unsigned(count),
@@ -108,7 +109,7 @@ class _Statements(Modelled):
         t = self.choices.pick(_INTEGERS)
         positive = self.masked(self.value(t), (1 << self.choices.pick([type_bits(t) - 1, 4])) - 1)
         divisor = self.call("lor", np.bitwise_or, positive, self.constant(t, 1 << self.choices.below(3)))
-        name, function = self.choices.pick([("div", _quotient), ("mod", np.fmod)])
+        name, function = self.choices.pick(list(_DIVISIONS.items()))
         return [self.call(name, function, self.value(t), divisor)]
 
     def shift(self) -> Sequence[Value]:
@@ -203,7 +204,8 @@ class _Statements(Modelled):
             return np.repeat(function(self.by_wave(np.where(state.active, state[value], neutral)), axis=1), wave)
 
         if name == "ballot":
-            return [self.stateful(self.wave_ballot(flag), ballot)]
+            self.observe(self.stateful(self.wave_ballot(flag), ballot))
+            return []  # to narrow it would be a fault
         if name == "first":
             return [self.stateful(self.readfirstlane(value), first)]
         return [self.stateful(self.wave_reduce(value, name), reduced)]

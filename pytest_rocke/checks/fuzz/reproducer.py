@@ -17,7 +17,8 @@ def write(sample: Sample, problem: str, path: Path) -> None:
     """The LLVM text, and beside it the arrays."""
     arrays, data = arguments_of(parse(sample.text)), path.with_suffix(".npz")
     expected = {f"expected_{name}": np.frombuffer(raw, arrays[name].dtype) for name, raw in sample.expected}
-    np.savez_compressed(data, **arrays | expected)
+    arrays.update(expected)
+    np.savez_compressed(data, **arrays)
     lines = [
         *problem.splitlines(),
         "",
