@@ -32,11 +32,13 @@ def rocke_gate_environment(monkeypatch):
 def _is_turn_of(item):
     """Whether its compiler is the one whose machine code is run on every change. The tests share the compilers out."""
     case, flavor = value_of(item, "case"), value_of(item, "flavor")
-    arch = value_of(item, "arch")
+    if not (arch := value_of(item, "arch")) or not flavor:  # nothing is selected, which other hooks report
+        return True
     flavors = [each for each in FLAVORS if each in PINS and compiler_knows(each, arch)]
     if case:
         flavors = [each for each in flavors if each in flavors_of(case.family) and not case.refusal(each)]
-    turn = zlib.crc32(item.name.replace(flavor, "").encode())
+    name = item.name.replace("keeps_its_budget", "is_right")  # those two tests share a run
+    turn = zlib.crc32(name.replace(flavor, "").encode())
     return not flavors or flavor == flavors[turn % len(flavors)]
 
 

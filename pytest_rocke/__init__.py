@@ -33,6 +33,7 @@ FEATURES = [
     "pytest_rocke.plugin.triton",
     "pytest_rocke.plugin.gating",
     "pytest_rocke.golden.plugin",
+    "pytest_rocke.measuring.plugin",
     "pytest_rocke.lane_options",
 ]
 

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from rocke.runtime import Source
 
 Config = Mapping[str, Any]
-BUDGET_NAMES = ("vgprs", "sgprs", "agprs", "lds_bytes", "scratch_bytes", "spills")
+COUNTER_BUDGET_NAMES = ("bank_conflicts", "min_coalescing", "min_occupancy")  # over the launches of a check
+BUDGET_NAMES = ("vgprs", "sgprs", "agprs", "lds_bytes", "scratch_bytes", "spills", *COUNTER_BUDGET_NAMES)
 
 
 class Family:
@@ -35,7 +36,7 @@ class Family:
         archs: Iterable[str],
         configs: Iterable[Config] | Callable[[str], Iterable[Config]] = ({},),
         check: Callable[..., object] | None = None,
-        budget: Mapping[str, int] | None = None,
+        budget: Mapping[str, float] | None = None,
         refusals: Callable[..., type[Exception] | None] | None = None,
         marks: Callable[..., Any] | None = None,
     ) -> None:
@@ -56,8 +57,13 @@ class Family:
             if unknown := [each for each in given if each not in known]:
                 raise ValueError(f"family {name!r}: unknown {what} {unknown[0]!r}; known: {', '.join(known)}")
         for resource, limit in self.budget.items():
-            if not isinstance(limit, numbers.Integral) or limit < 0:
+            if resource == "min_coalescing":
+                if not isinstance(limit, numbers.Real) or not 0 <= limit <= 1:
+                    raise ValueError(f"family {name!r}: min_coalescing is a share from 0 to 1, not {limit!r}")
+            elif not isinstance(limit, numbers.Integral) or limit < 0:
                 raise ValueError(f"family {name!r}: the budget of {resource} must be a whole number, not {limit!r}")
+            if resource in COUNTER_BUDGET_NAMES and not check:
+                raise ValueError(f"family {name!r}: {resource} is counted over the launches of a check, but it has none")
 
     def __repr__(self) -> str:
         return f"<Family {self.name}>"

@@ -7,8 +7,10 @@ from pytest_rocke.checks import sources
 from pytest_rocke.checks.lowering import HIP, SharedCase, lower
 from pytest_rocke.plugin import engines, families
 from pytest_rocke.plugin.axes import selected_families, value_of
+from pytest_rocke.plugin.records import is_controller
 from pytest_rocke.plugin.requirements import stop_on_unusable_extension
 from rocke.data.flavors import FLAVORS
+from rocke.family import COUNTER_BUDGET_NAMES
 
 WAITING_BARRIERS = {"tile.sync", "tile.sync_lds_only"}
 # With these the author places the waits, and may mean to leave a store in flight.
@@ -85,10 +87,29 @@ def pytest_pycollect_makeitem():
         with contextlib.suppress(pytest.UsageError):  # the axes report it
             if families.load(made[0].config) and not selected_families(made[0]):
                 return []
-    return made
+    return [item for item in made if _has_limit_for(item)] if isinstance(made, list) else made
 
 
-def pytest_collection_modifyitems(config):
+def _has_limit_for(item):
+    """Each kind of budget has its own test. A family with no budget at all is counted as left out, once."""
+    if item.path.stem != "test_budget" or not (case := value_of(item, "case")):
+        return True
+    is_counted = [name in COUNTER_BUDGET_NAMES for name in case.family.budget]
+    return any(is_counted) if "_as_machine_code" in item.name else not (is_counted and all(is_counted))
+
+
+def _with_shared_runs_together(items):
+    """Two gates share a check's run as machine code, if one worker gets both."""
+    places = {}
+    for position, item in enumerate(items):
+        is_shared = item.nodeid.startswith("gates/kernels/") and "_as_machine_code" in item.name
+        places.setdefault(item.callspec.id if is_shared else position, []).append(item)
+    return [item for together in places.values() for item in together]
+
+
+def pytest_collection_modifyitems(config, items):
+    if not is_controller(config):
+        items[:] = _with_shared_runs_together(items)
     if "cpp" in engines.selected(config):
         stop_on_unusable_extension(config)
 

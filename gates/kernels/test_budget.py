@@ -1,9 +1,12 @@
-"""The compiled kernel uses no more registers and memory than its family allows."""
+"""The compiled kernel keeps to its family's budget: in registers and memory, and in what its launches count."""
 
 import pytest
 
+from pytest_rocke.checks.counters import assert_within_counter_budget
 from pytest_rocke.checks.lowering import Finding, assert_within_budget, attempt
+from pytest_rocke.checks.numerics import MachineCheck
 from pytest_rocke.plugin import engines
+from pytest_rocke.plugin.records import record
 from pytest_rocke.plugin.summary import count
 from rocke.data.flavors import FLAVORS
 from rocke.toolchain.locate import pinned_compiler
@@ -17,6 +20,26 @@ def test_llvm_fits_its_budget(request, case, llvm_texts, toolchain):
 @pytest.mark.rocke(builds="hip")
 def test_hip_fits_its_budget(request, case, hip_texts, toolchain):
     assert_fits(request.node, case, toolchain, hip_texts(), "hip")
+
+
+@pytest.mark.rocke(builds=["kernel", "llvm"], needs=["machine_code"])
+def test_llvm_keeps_its_budget_as_machine_code(request, case, flavor, llvm_texts, toolchain):
+    assert_keeps(request.node, case, flavor, toolchain, llvm_texts(), "llvm")
+
+
+@pytest.mark.rocke(builds="hip", needs=["machine_code"])
+def test_hip_keeps_its_budget_as_machine_code(request, case, flavor, hip_texts, toolchain):
+    assert_keeps(request.node, case, flavor, toolchain, hip_texts(), "hip")
+
+
+def assert_keeps(item, case, flavor, toolchain, texts, lang):
+    for text in texts:
+        image = toolchain.code_or_skip(text, case.arch, lang).image
+        check = MachineCheck(case, text, lang, flavor, image, toolchain.description)
+        for counters in check.counters():
+            record(item, "counters", counters._asdict())
+        assert_within_counter_budget(case, check.counters(), toolchain.description, check.profiles_with_lines)
+        count(item, "within budget", "profiles")
 
 
 def assert_fits(item, case, toolchain, texts, lang):
@@ -36,5 +59,6 @@ def other_measures(engine, case, lang, judge):
         if not pinned.missing and pinned.description != judge:
             code = pinned.verdict(attempt(engine, case, flavor).text, case.arch, lang).code
             if code:
-                numbers = ", ".join(f"{name} {getattr(code.resources, name)}" for name in case.family.budget)
+                used = code.resources._asdict()
+                numbers = ", ".join(f"{name} {used[name]}" for name in case.family.budget if name in used)
                 yield f"for comparison, the pinned {pinned.compiler} gives {numbers}"

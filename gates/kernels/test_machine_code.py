@@ -2,7 +2,8 @@
 
 import pytest
 
-from pytest_rocke.checks.numerics import assert_machine_code_computes
+from pytest_rocke.checks.numerics import MachineCheck
+from pytest_rocke.plugin.records import record
 from pytest_rocke.plugin.summary import count
 
 
@@ -19,5 +20,9 @@ def test_hip_is_right_as_machine_code(request, case, flavor, hip_texts, toolchai
 def assert_computes(item, case, flavor, toolchain, texts, lang):
     for text in texts:
         image = toolchain.code_or_skip(text, case.arch, lang).image
-        assert_machine_code_computes(case, text, lang, flavor, image, toolchain.description)
+        check = MachineCheck(case, text, lang, flavor, image, toolchain.description)
+        for counters in check.counters():
+            record(item, "counters", counters._asdict())
+        if item.config.option.rocke_profile and (lang == "llvm" or check.own):
+            check.profiles_with_lines(for_listeners=True)
         count(item, "run as machine code", lang.upper())

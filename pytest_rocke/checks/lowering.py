@@ -16,6 +16,7 @@ from rocke.runtime import Source
 from rocke.toolchain import Resources
 
 if TYPE_CHECKING:
+    from pytest_rocke.checks.counters import Counters
     from pytest_rocke.plugin.engines import Engine
 
 HIP = "hip"  # stands where a flavor would
@@ -39,6 +40,11 @@ class SharedCase(Case):
 
     @functools.cached_property
     def texts(self) -> dict[tuple[str, str], str]:
+        return {}
+
+    @functools.cached_property
+    def counters(self) -> dict[tuple[str, str], list[Counters]]:
+        """Of the check's launches, by the text and the compiler with which it has passed as machine code."""
         return {}
 
 
@@ -122,8 +128,8 @@ def assert_same(one: str, other: str, headline: str, labels: tuple[str, str]) ->
 
 def assert_within_budget(case: Case, resources: Resources, compiler: str) -> None:
     __tracebackhide__ = True
-    used = {name: getattr(resources, name) for name in case.family.budget}
-    if over := {name: limit for name, limit in case.family.budget.items() if used[name] > limit}:
+    used = resources._asdict()
+    if over := {name: limit for name, limit in case.family.budget.items() if name in used and used[name] > limit}:
         excess = "; ".join(f"{name} {used[name]}, where the budget is {limit}" for name, limit in over.items())
         message = f"{case.id} is over its budget: {excess}\n{resources}\ncompiled by {compiler}"
         raise Finding(message, f"{case.family.name}: {excess}")

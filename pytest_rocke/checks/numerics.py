@@ -8,12 +8,13 @@ from collections.abc import Callable
 import numpy as np
 import pytest
 
-from pytest_rocke.checks.lowering import HIP, Finding, attempt
+from pytest_rocke.checks.counters import Counters, counters_of
+from pytest_rocke.checks.lowering import HIP, Finding, SharedCase, attempt
 from pytest_rocke.checks.sources import source_of
 from rocke.core.backend import get_engine
 from rocke.data.executor.machine import REVERSED_SCHEDULE
 from rocke.family import Case
-from rocke.runtime import Device, Module, Run, Source, Unsupported, open_device
+from rocke.runtime import Device, Module, Profile, Run, Source, Unsupported, open_device
 from rocke.runtime.device import Executable
 from rocke.runtime.emulator.device import EmulatedKernel
 from rocke.runtime.launch import Launch
@@ -22,6 +23,7 @@ from rocke.runtime.launch import Launch
 def assert_computes(case: Case, device: Device, text: str, flavor: str) -> None:
     __tracebackhide__ = True
     source = Source("hip", text) if flavor == HIP else Source("llvm", text, flavor=flavor)
+    covers = _stop_measuring(device)
     try:
         _assert_holds(case, lambda: device.load_lowered(case.kernel, source))
     except AssertionError as error:
@@ -36,45 +38,92 @@ def assert_computes(case: Case, device: Device, text: str, flavor: str) -> None:
             except AssertionError as again:
                 raise again from None
         raise
+    if covers and flavor != HIP:
+        device.covers = True
+        _check(case, device.load(case.kernel, flavor=flavor))
 
 
 def assert_source_computes(case: Case, device: Device, source: Source) -> None:
     __tracebackhide__ = True
+    covers = _stop_measuring(device)
     _assert_holds(case, lambda: device.load_source(source))
+    if covers:
+        device.covers = True
+        _check(case, device.load_source(source))
 
 
-def assert_machine_code_computes(case: Case, text: str, lang: str, flavor: str, image: bytes, compiler: str) -> None:
-    """`image` is what the compiler made of the text. The gate of the IR has shown that the check can fail."""
-    __tracebackhide__ = True
-    own = source_of(case)
-    source = own or Source("hip" if lang == HIP else "llvm", text)
+def _stop_measuring(device: Device) -> bool:
+    """Returns whether coverage was asked for. The gates measure in a run of their own, which has source lines."""
+    covers = device.covers and device.kind == "emulator"
+    if device.profiles:
+        device.level = None
+    device.covers = device.profiles = False
+    return covers
 
-    def check(source: Source) -> None:
-        device = open_device(case.arch, "emulator")
-        _check(case, device.load_source(source) if own else device.load_lowered(case.kernel, source))
 
-    source = source._replace(flavor=flavor, level="machine")
-    try:
+def _emulator(case: Case) -> Device:
+    device = open_device(case.arch, "emulator")
+    _stop_measuring(device)
+    return device
+
+
+class MachineCheck:
+    """A case's check on the machine code of one text. The gate of the IR has shown that the check can fail."""
+
+    def __init__(self, case: Case, text: str, lang: str, flavor: str, image: bytes, compiler: str) -> None:
+        """`image` is what the compiler made of the text."""
+        self.case, self.text, self.lang, self.flavor, self.compiler = case, text, lang, flavor, compiler
+        self.own = source_of(case)
+        source = (self.own or Source("hip" if lang == HIP else "llvm", text))._replace(flavor=flavor, level="machine")
         # A KernelDef declares its parameters, but those of a source are in its LLVM text alone.
-        check(source if own else source._replace(image=image))
-    except AssertionError as error:
-        failure = error
-    else:
-        return
-    try:
-        check(source._replace(level="ir"))
-        verdict = f"the IR of {case.id} is right, but not the machine code"
-    except AssertionError:
-        verdict = f"the IR of {case.id} is wrong, and so is the machine code"
-    except Unsupported:
-        verdict = f"{case.id} has no IR that can run, and fails as the machine code"
-    if not own and text == attempt(get_engine("python"), case, HIP if lang == HIP else flavor).text:
-        try:  # again, with source lines
-            _check(case, open_device(case.arch, "emulator", "machine").load(case.kernel, lang, flavor))
+        self.source = source if self.own else source._replace(image=image)
+
+    def counters(self) -> list[Counters]:
+        """Of its launches, once it has passed. Two gates ask for this, and share one run."""
+        __tracebackhide__ = True
+        known = self.case.counters if isinstance(self.case, SharedCase) else {}
+        key = self.text, self.compiler
+        if key not in known:
+            try:
+                profiles = self._profiles(self._load(_emulator(self.case), self.source))
+            except AssertionError as error:
+                raise self._finding(error) from None
+            known[key] = list(map(counters_of, profiles))
+        return known[key]
+
+    def profiles_with_lines(self, for_listeners: bool = False) -> list[Profile]:
+        """The text that the other gates pin has none. If it is our own, the kernel can be lowered again with them."""
+        __tracebackhide__ = True
+        case, device = self.case, _emulator(self.case)
+        device.profiles = for_listeners
+        if self.own or self.text != attempt(get_engine("python"), case, HIP if self.lang == HIP else self.flavor).text:
+            return self._profiles(self._load(device, self.source))
+        return self._profiles(device.load(case.kernel, self.lang, self.flavor, "machine"))
+
+    def _load(self, device: Device, source: Source) -> Run:
+        return device.load_source(source) if self.own else device.load_lowered(self.case.kernel, source)
+
+    def _profiles(self, run: Run) -> list[Profile]:
+        __tracebackhide__ = True
+        with run.device.profiling() as profiles:
+            _check(self.case, run)
+        return profiles
+
+    def _finding(self, failure: AssertionError) -> Finding:
+        case = self.case
+        try:
+            _check(case, self._load(_emulator(case), self.source._replace(level="ir", image=b"")))
+            verdict = f"the IR of {case.id} is right, but not the machine code"
+        except AssertionError:
+            verdict = f"the IR of {case.id} is wrong, and so is the machine code"
+        except Unsupported:
+            verdict = f"{case.id} has no IR that can run, and fails as the machine code"
+        try:
+            self.profiles_with_lines()
         except AssertionError as again:
             failure = again
-    message = f"{verdict} that {compiler} made of its {lang.upper()}\n{str(failure).strip()}"
-    raise Finding(message, f"{case.family.name} as machine code of {flavor}") from None
+        message = f"{verdict} that {self.compiler} made of its {self.lang.upper()}\n{str(failure).strip()}"
+        return Finding(message, f"{case.family.name} as machine code of {self.flavor}")
 
 
 def _assert_holds(case: Case, load: Callable[[], Run]) -> None:

@@ -1,5 +1,6 @@
-"""List the failures that are new, fixed and common between two runs, by name. Exits 1 only on new ones.
+"""List the failures that are new, fixed and common between two runs, and the kernels that got worse.
 
+Exits 1 only on new failures. Worse is more registers, spills, memory or bank conflicts, or less occupancy or coalescing.
 Exits 2 if a receipt is unfinished, or if HEAD ended early with no new failure, since it may then hide one.
 """
 
@@ -7,6 +8,7 @@ import argparse
 from collections.abc import Collection
 from pathlib import Path
 
+from pytest_rocke.receipts.regressions import regressions
 from pytest_rocke.receipts.runs import Problem, Run, listed, read_runs
 from pytest_rocke.results.format import FAILURES
 
@@ -31,6 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
     groups = {"new failures": new, "fixed": fixed, "common failures": _names(after) - new}
     show(lines((Problem(f"{title}: {len(names)}", sorted(names)) for title, names in groups.items()), None))
     show(lines(listed("failed before, and did not run or was excused now", gone - fixed), None))
+    show(lines(listed("got worse", regressions(base, head)), None))
     unseen = {name for run in head for name in run.selected() - {test.id for test in run.tests()}}
     if unseen := unseen & {test.id for run in base for test in run.tests()}:
         print(f"not compared, as they are in shards that HEAD lacks: {len(unseen)} tests")

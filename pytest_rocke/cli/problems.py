@@ -3,11 +3,14 @@
 import contextlib
 import sys
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from pytest_rocke.lanes import LanesError
+from pytest_rocke.measuring import lcov
 from pytest_rocke.plugin.summary import first_few
 from pytest_rocke.receipts import ReceiptError
 from pytest_rocke.receipts.runs import Problem
+from rocke.runtime.measures import Measures
 
 from . import UsageError
 
@@ -21,6 +24,14 @@ def bad_input_as_usage_error() -> Iterator[None]:
         yield
     except (LanesError, ReceiptError) as error:
         raise UsageError(str(error)) from None
+
+
+def write_coverage(path: Path | None, measures: Measures) -> None:
+    if path:
+        try:
+            lcov.write(path, measures)
+        except ValueError as error:
+            raise UsageError(f"--cov: {error}") from None
 
 
 def lines(problems: Iterable[Problem], most: int | None = MOST_NAMES) -> Iterator[str]:

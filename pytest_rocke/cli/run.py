@@ -11,14 +11,17 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from pytest_rocke import running
+from pytest_rocke.measuring import summary
 from pytest_rocke.results.format import Receipt, is_start_of_receipt, render
 from pytest_rocke.running.outcome import Outcome
 from pytest_rocke.running.processes import supervise
 from rocke.data.targets import TARGETS
 from rocke.runtime import journal
-from rocke.runtime.device import KEEP_GOING
+from rocke.runtime.device import COVERAGE, KEEP_GOING, PROFILE
+from rocke.runtime.measures import Measures
 
 from . import UsageError
+from .problems import write_coverage
 
 EXAMPLE = "rocke run --arch=gfx942 --receipt=run.json -- ./program --size 64"
 
@@ -29,6 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--arch", metavar="TARGET", help="the emulated GPU (default: ROCKE_ARCH, or else gfx942)")
     parser.add_argument("--level", choices=("ir", "machine"), help="run LLVM IR, or the machine code made from it")
     parser.add_argument("--keep-going", action="store_true", help="go on after a fault, to find the others")
+    parser.add_argument("--profile", action="store_true", help="count bank conflicts, cache lines and occupancy")
+    parser.add_argument("--cov", type=Path, metavar="FILE", help="show the coverage of kernels, and write it for lcov")
     parser.add_argument("--receipt", type=Path, metavar="FILE", help="write a receipt, for `rocke report`")
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="-- COMMAND")
 
@@ -41,6 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not command:
         raise UsageError(f"name the program to run, as in: {EXAMPLE}")
     environment = _environment(arguments)
+    write_coverage(arguments.cov, Measures())
     started = datetime.now(UTC)
     with tempfile.TemporaryDirectory(prefix="rocke-run-") as folder:
         entries = Path(folder, "journal")
@@ -53,6 +59,9 @@ def run(arguments: argparse.Namespace) -> int:
             raise UsageError(f"cannot start {command[0]}: {error.strerror}{hint}") from None
         outcome = Outcome(ending, journal.read(entries))
         _tell_outer_run(entries)
+    for line in summary.lines(outcome.measures, Path.cwd(), arguments.profile, bool(arguments.cov)):
+        print(line, file=sys.stderr)
+    write_coverage(arguments.cov, outcome.measures)
     for remark in outcome.remarks():
         print(f"rocke run: note: {remark}", file=sys.stderr)
     for problem in outcome.problems():
@@ -72,6 +81,12 @@ def _environment(arguments: argparse.Namespace) -> dict[str, str]:
         environment["ROCKE_LEVEL"] = arguments.level
     if arguments.keep_going:
         environment[KEEP_GOING] = "1"
+    if arguments.profile:
+        if arguments.level == "ir":
+            raise UsageError("--profile counts on machine code, so it cannot go with --level=ir")
+        environment[PROFILE] = "1"
+    if arguments.cov:
+        environment[COVERAGE] = "1"
     return environment
 
 

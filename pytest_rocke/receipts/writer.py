@@ -15,6 +15,7 @@ import pytest
 
 from pytest_rocke.golden.store import folder_of, store_of
 from pytest_rocke.lanes.selection import APPLIED, SELECTION, Applied, Collected, lanes_path, name_of
+from pytest_rocke.measuring.plugin import measured
 from pytest_rocke.plugin import compilers, requirements
 from pytest_rocke.plugin.axes import value_of
 from pytest_rocke.plugin.emulation import allowed
@@ -197,6 +198,7 @@ class Writer:
             tests=tests + [Result(name, "not run") for name in unreported.elements()],
             elsewhere=collected.elsewhere,
             needing_source=collected.needing_source,
+            measures=measured(config),
             **account,
         )
 

@@ -8,13 +8,14 @@ from pathlib import Path
 import jinja2
 
 from pytest_rocke.receipts.runs import Problem, Run, mixed_revisions
-from pytest_rocke.report import sections
+from pytest_rocke.report import kernels, sections
 from pytest_rocke.report.tests import merged
+from rocke.runtime.measures import Measures
 
 HERE = Path(__file__).parent
 
 
-def render(runs: Sequence[Run], unfinished: Sequence[Problem], title: str) -> str:
+def render(runs: Sequence[Run], unfinished: Sequence[Problem], title: str, measures: Measures | None = None) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(HERE),
         autoescape=True,
@@ -28,7 +29,7 @@ def render(runs: Sequence[Run], unfinished: Sequence[Problem], title: str) -> st
     tests = merged(receipts)
     failures = sections.failures(tests)
     findings = [problem for run in runs for problem in (*run.problems(), *run.doubts())]
-    script = "\n".join((HERE / name).read_text(encoding="utf-8") for name in ("page.js", "grid.js"))
+    script = "\n".join((HERE / name).read_text(encoding="utf-8") for name in ("page.js", "grid.js", "kernels.js"))
     return environment.get_template("page.html").render(
         title=title,
         receipts=sorted(receipts, key=lambda receipt: (receipt.lane, receipt.shard, receipt.part)),
@@ -43,8 +44,9 @@ def render(runs: Sequence[Run], unfinished: Sequence[Problem], title: str) -> st
         executions=sections.executions(tests),
         changes=sections.changes(receipts),
         resources=sections.resources(tests),
+        kernels=kernels.pages(measures or Measures()),
         listing=sections.listing(tests, failures),
-        style=(HERE / "page.css").read_text(encoding="utf-8"),
+        style="\n".join((HERE / name).read_text(encoding="utf-8") for name in ("page.css", "kernels.css")),
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

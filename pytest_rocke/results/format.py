@@ -38,6 +38,18 @@ class Verdict:
 
 
 @dataclass(slots=True)
+class Counters:
+    """Of a test's launches of one kernel."""
+
+    kernel: str
+    target: str
+    bank_conflicts: int = 0
+    cache_lines: int = 0
+    fewest_cache_lines: int = 0
+    occupancy: int = 0
+
+
+@dataclass(slots=True)
 class GoldenUse:
     name: list[str]  # as in golden.names
     state: str  # as in golden.uses
@@ -83,6 +95,7 @@ class Result:
     claim: GoldenClaim | None = None
     subtests: list["Result"] = field(default_factory=list)
     unchecked: bool = False  # it xfailed before it had checked anything
+    counters: list[Counters] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -128,6 +141,7 @@ class Receipt:
     needing_source: list[str] = field(default_factory=list)  # left out of an installed lane
     uncommitted: dict[str, str] = field(default_factory=dict)  # the digest of each file that differs from the commit
     without_asserts: bool = False  # Python ran with -O
+    measures: dict[str, Any] = field(default_factory=dict)  # a rocke.runtime.measures.Measures, which this cannot import
 
 
 def render(receipt: Receipt | None) -> bytes:

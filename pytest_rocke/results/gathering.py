@@ -8,7 +8,7 @@ from typing import Any, cast
 import pytest
 
 from pytest_rocke.plugin.records import recorded
-from pytest_rocke.results.format import FAILURES, GoldenClaim, GoldenUse, Outcome, Result, Verdict
+from pytest_rocke.results.format import FAILURES, Counters, GoldenClaim, GoldenUse, Outcome, Result, Verdict
 
 MOST_LETTERS = 4000  # of a message
 
@@ -69,6 +69,7 @@ def _take_records(result: Result, records: dict[str, list[Any]]) -> None:
         result.claim = GoldenClaim(list(name), flavor, family)
     result.goldens += (GoldenUse(list(use[0]), use[3], use[1], use[2]) for use in records.get("golden", ()))
     result.verdicts += (Verdict(**verdict) for verdict in records.get("verdict", ()))
+    result.counters += (Counters(**counters) for counters in records.get("counters", ()))
     result.executed += (what.removeprefix("on the ") for verb, what in records.get("count", ()) if verb == "executed")
 
 

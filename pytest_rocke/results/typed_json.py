@@ -40,21 +40,29 @@ def _of(kind: type, value: Any) -> Any:
     return value if type(value) is kind else _checked(value, False)
 
 
+def _number(key: str) -> int:
+    """JSON's keys are strings."""
+    return int(_checked(key, key.isdecimal() and len(key) < 20))
+
+
 @functools.cache
 def decoder(kind: Any) -> Decoder:
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     if origin is typing.Literal:
         return lambda value: _checked(value, value in arguments)
+    if kind is Any:
+        return lambda value: value
     if origin is None:
         if kind is float:
             return lambda value: _checked(value, type(value) in (int, float) and 0 <= value < MOST_SECONDS)
         return functools.partial(_record if dataclasses.is_dataclass(kind) else _of, kind)
     inner = decoder(arguments[-1 if origin is dict else 0])
+    key_of = _number if arguments[0] is int else str
     containers: dict[Any, Decoder] = {
         types.UnionType: lambda value: None if value is None else inner(value),
         list: lambda value: [inner(each) for each in _of(list, value)],
         tuple: lambda value: tuple(map(inner, _checked(value, len(_of(list, value)) == len(arguments)))),
-        dict: lambda value: {key: inner(each) for key, each in _of(dict, value).items()},
+        dict: lambda value: {key_of(key): inner(each) for key, each in _of(dict, value).items()},
     }
     return containers[origin]
 

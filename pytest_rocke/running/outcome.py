@@ -1,6 +1,7 @@
 """What a run came to: its report, its exit code and its receipt."""
 
 import importlib.metadata
+import json
 import shlex
 import signal
 from collections import Counter
@@ -8,9 +9,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
+from pytest_rocke.checks.counters import counters_of
+from pytest_rocke.measuring.travel import from_plain
 from pytest_rocke.receipts import identity
-from pytest_rocke.results.format import Receipt, Result
+from pytest_rocke.results.format import Counters, Receipt, Result
 from rocke.runtime.journal import Entry
+from rocke.runtime.measures import Measures
 
 from .processes import Ending
 
@@ -24,11 +28,14 @@ class Outcome:
         self.allowances: Counter[str] = Counter()
         self.devices: set[str] = set()
         self.notes: dict[str, None] = {}
+        self.measures = Measures()
         for entry in entries:
             if entry.event == "launched":
                 self.devices.add(entry.text)
             elif entry.event == "allowed":
                 self.allowances[entry.text] += entry.number
+            elif entry.event == "measured":
+                self.measures.add(from_plain(json.loads(entry.text)))
             elif entry.event == "note":
                 self.notes[entry.text] = None
             else:
@@ -67,6 +74,7 @@ class Outcome:
         duration = max(0.0, round((datetime.now(UTC) - started).total_seconds(), 3))
         name = shlex.join(command)
         test = Result(name, "passed", duration, target=arch, executed=sorted(self.devices))
+        test.counters = [Counters(*counters_of(profile)) for profile in self.measures.profiles()]
         if self.exit_code:
             test.outcome = "crashed" if self._killer() and not self.findings else "failed"
             test.message = "\n\n".join(self.problems()) or f"the program exited with {self.exit_code}"
@@ -81,4 +89,5 @@ class Outcome:
             root=str(Path.cwd()),
             allowances=dict(sorted(self.allowances.items())),
             tests=[test],
+            measures=self.measures.as_plain(),
         )

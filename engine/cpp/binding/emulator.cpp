@@ -41,6 +41,12 @@ class PythonHost final : public Host {
   nb::handle host_;
 };
 
+void construct(Program* self, u32 wave_size, u32 rows, u32 arguments, std::vector<std::vector<u32>> constants,
+               std::vector<Statement> statements, u32 vector_bits, nb::handle probes) {
+  new (self) Program(wave_size, rows, arguments, std::move(constants), std::move(statements), vector_bits,
+                     rocke::from_python<std::vector<Probe>>(probes));
+}
+
 nb::object run(const Program& program, nb::handle given, nb::handle host) {
   const Request request = rocke::from_python<Request>(given);
   PythonHost asked(host);
@@ -57,6 +63,7 @@ nb::object run(const Program& program, nb::handle given, nb::handle host) {
 void rocke::bind_emulator(nb::module_& module) {
   nb::set_leak_warnings(false);  // torch and Triton keep what they were given until the process ends
   nb::class_<Program>(module, "Program", "A program for the emulator's executor; rocke.runtime is its interface.")
-      .def(nb::init<u32, u32, u32, std::vector<std::vector<u32>>, std::vector<Statement>, u32>())
+      .def("__init__", construct, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+           nb::arg("probes") = nb::tuple())
       .def("launch", run);
 }

@@ -7,7 +7,7 @@ import typing
 from collections.abc import Iterator
 from typing import Any
 
-from rocke.data.executor import findings, machine, operations
+from rocke.data.executor import counters, findings, machine, operations
 
 _PLAIN = {int: "u64", bool: "bool", bytes: "std::string", findings.Signed: "i64"}
 # Records that lie over a statement's fields, where every member is 64 bits wide.
@@ -24,7 +24,7 @@ namespace rocke::emulator {
 
 
 def header() -> str:
-    declarations = [text for module in (machine, operations, findings) for text in _declarations(module)]
+    declarations = [text for module in (machine, operations, counters, findings) for text in _declarations(module)]
     return "\n".join([_START, *declarations, *_operations(), "}\n"])
 
 

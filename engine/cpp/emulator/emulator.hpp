@@ -8,6 +8,7 @@ namespace rocke::emulator {
 // An operation's name, the rows that it writes, the rows that it reads, and its constant fields.
 using Statement = std::tuple<std::string, std::vector<u32>, std::vector<u32>, std::vector<u64>>;
 
+struct Hook;
 struct Instruction;
 
 // A register is a row: 32 bits in each lane of a wave. The first rows hold the arguments, the next the constants.
@@ -15,7 +16,7 @@ class Program {
  public:
   // A constant gives one value for all lanes, or one for each. `vector_bits` limits the host's instructions.
   Program(u32 wave_size, u32 rows, u32 arguments, std::vector<std::vector<u32>> constants,
-          std::vector<Statement> statements, u32 vector_bits);
+          std::vector<Statement> statements, u32 vector_bits, std::vector<Probe> probes);
   Program(const Program&) = delete;
   ~Program();
 
@@ -24,7 +25,10 @@ class Program {
   const u32 arguments;
   const std::vector<std::vector<u32>> constants;
   const std::vector<Statement> statements;
+  const std::vector<Probe> probes;
   std::vector<Instruction> code;  // points into `statements`
+  std::vector<Hook> hooks;        // one for each instruction, if there are probes
+  u32 sampled = 0;                // the probes that have banks
   bool has_flags = false;         // atomics or volatile accesses, through which waves may wait for one another
   bool has_barriers = false;
   bool synchronizes = false;  // it has a barrier, a fence or an async copy

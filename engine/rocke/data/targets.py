@@ -12,6 +12,8 @@ class Unit(NamedTuple):
     lds_bytes: int
     lds_step: int  # a workgroup's LDS is rounded up to this
     barriers: int  # each workgroup of more than one wave takes one
+    vgprs: int = 512  # in each SIMD, for waves of the target's own size; with the AGPRs where they share the file
+    vgpr_step: int = 8
 
 
 class Target(NamedTuple):
@@ -36,8 +38,9 @@ class Target(NamedTuple):
 MAX_THREADS_PER_BLOCK = 1024
 
 _GFX9 = Target("", "", "cdna", "gfx9_mfma", 64, rsrc_flags=0x00027000, sgprs=102, lgkmcnt_bits=4, agprs=256)
-_WGP = Unit(16, 131072, 512, 32)
+_WGP = Unit(16, 131072, 512, 32, vgprs=1536, vgpr_step=24)
 _GFX11 = Target("", "rdna3", "rdna", "gfx11_rdna", 32, rsrc_flags=0x31014000, sgprs=106, lgkmcnt_bits=6, unit=_WGP)
+_SMALL_GFX11 = _GFX11._replace(unit=_WGP._replace(vgprs=1024, vgpr_step=16))
 _GFX11_UNITS = {1100: 48, 1101: 30, 1102: 16, 1103: 6, 1150: 8, 1151: 20, 1152: 4, 1153: 2}
 _GFX12 = _GFX11._replace(isa="rdna4", target_family="gfx12_rdna", fp8="ocp")
 _GFX1250 = Target("gfx1250", "gfx1250", "cdna", "gfx12_cdna", 32, rsrc_flags=0, sgprs=106, lgkmcnt_bits=0, vmcnt_bits=0)
@@ -45,7 +48,7 @@ _GFX1250 = Target("gfx1250", "gfx1250", "cdna", "gfx12_cdna", 32, rsrc_flags=0, 
 TARGETS = {
     target.name: target
     for target in (
-        _GFX9._replace(name="gfx908", isa="cdna1", unit=Unit(10, 65536, 512, 16), units=120),
+        _GFX9._replace(name="gfx908", isa="cdna1", unit=Unit(10, 65536, 512, 16, 256, 4), units=120),
         _GFX9._replace(name="gfx90a", isa="cdna2", units=110),
         _GFX9._replace(name="gfx942", isa="cdna3", fp8="fnuz", units=304),
         _GFX9._replace(
@@ -57,13 +60,16 @@ TARGETS = {
             unit=Unit(8, 163840, 1280, 16),
             units=256,
         ),
-        *(_GFX11._replace(name=f"gfx{number}", units=units) for number, units in _GFX11_UNITS.items()),
-        _GFX11._replace(name="gfx1154", first_clang=23, units=20),
-        _GFX11._replace(name="gfx11-generic", units=48),
+        *(
+            (_GFX11 if number in (1100, 1101, 1151) else _SMALL_GFX11)._replace(name=f"gfx{number}", units=units)
+            for number, units in _GFX11_UNITS.items()
+        ),
+        _SMALL_GFX11._replace(name="gfx1154", first_clang=23, units=20),
+        _SMALL_GFX11._replace(name="gfx11-generic", units=48),
         _GFX12._replace(name="gfx1200", units=16),
         *(_GFX12._replace(name=name, units=32) for name in ("gfx1201", "gfx12-generic")),
         _GFX1250._replace(
-            vgprs=1024, lds_bytes=327680, fp8="ocp", first_clang=22, unit=Unit(16, 327680, 2048, 16), units=256
+            vgprs=1024, lds_bytes=327680, fp8="ocp", first_clang=22, unit=Unit(16, 327680, 2048, 16, 1024, 16), units=256
         ),
     )
 }

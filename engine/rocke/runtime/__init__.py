@@ -2,12 +2,14 @@
 
 from .device import Device, Module, Run, Source, open_device
 from .errors import HazardWarning, KernelFault, SeparateLoadWarning, Unsupported
+from .measures import Profile
 
 __all__ = [
     "Device",
     "HazardWarning",
     "KernelFault",
     "Module",
+    "Profile",
     "Run",
     "SeparateLoadWarning",
     "Source",

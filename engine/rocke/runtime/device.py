@@ -25,12 +25,14 @@ from . import allowances, listeners
 from .allowances import Allowance
 from .errors import KernelFault, Unsupported
 from .launch import Launch, check_launch
+from .measures import Profile
 from .signature import Signature
 
 if TYPE_CHECKING:
     from .triton import TritonKernel
 
 KEEP_GOING, SCHEDULE, LEVEL = "ROCKE_KEEP_GOING", "ROCKE_SCHEDULE", "ROCKE_LEVEL"
+PROFILE, COVERAGE = "ROCKE_PROFILE", "ROCKE_COVERAGE"
 LEVELS = ("ir", "machine")
 SEEDS = range(1 << 64)
 _FILE_NAME = re.compile(r"[^\n{#]*\.(hip|cu|cpp|ll|s|S|asm)")
@@ -60,6 +62,10 @@ def number_in_environment(variable: str, meaning: str) -> int | None:
     if text and not text.isdecimal():
         raise ValueError(f"{variable} is {meaning}, but is set to {text!r}")
     return int(text) if text else None
+
+
+def _is_set(variable: str) -> bool:
+    return os.environ.get(variable, "") not in ("", "0")
 
 
 def checked_level(level: str | None, given_as: str = "level") -> str | None:
@@ -98,11 +104,15 @@ class Device(ABC):
         self.faults: list[KernelFault | Unsupported] = []  # all that it raised, even if someone caught them
         self.clipped: dict[str, None] = {}  # a description of each buffer access that left its range, in order
         self.nans: dict[str, None] = {}  # likewise, of each line that made a NaN from numbers
-        # Only the emulator heeds these four.
+        # Only the emulator heeds these.
         self.allowances = dict.fromkeys(_allowed_by_environment(), 0)  # how many faults each has let pass
-        self.keep_going = os.environ.get(KEEP_GOING, "") not in ("", "0")
+        self.keep_going = _is_set(KEEP_GOING)
         self.schedule = number_in_environment(SCHEDULE, "a seed")
         self.level = checked_level(os.environ.get(LEVEL, "").strip().lower() or None, LEVEL)
+        # Whether listeners get the counters of every launch, and its coverage.
+        self.profiles, self.covers = _is_set(PROFILE), _is_set(COVERAGE)
+        if self.profiles:
+            self.level = self.level or "machine"
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.arch}>"
@@ -117,6 +127,10 @@ class Device(ABC):
     def empty(self, shape: Any, dtype: DTypeLike = float) -> NDArray[Any]:
         """An array for a kernel's output. To use what nothing has written is a fault, and fails `assert_close`."""
         return unwritten.empty(shape, dtype)
+
+    def profiling(self) -> contextlib.AbstractContextManager[list[Profile]]:
+        """Within it, launches run as machine code and are counted. Then its list has a profile for each kernel."""
+        raise Unsupported(f"only the emulator can count what a kernel does, and this device is a {self.kind}")
 
     def allow(
         self,
@@ -272,6 +286,15 @@ class Run:
             listener.launched(self.device)
         with self.device.noting_faults():
             self.executable.launch(launch)
+
+    def profile(
+        self, *arguments: Any, grid: Any, block: Any, dynamic_lds: int = 0, symbols: Mapping[str, Any] | None = None
+    ) -> Profile:
+        """A launch that also counts. It runs machine code, whatever the level of the load."""
+        __tracebackhide__ = True
+        with self.device.profiling() as profiles:
+            self(*arguments, grid=grid, block=block, dynamic_lds=dynamic_lds, symbols=symbols)
+        return profiles[0]
 
 
 # Each module has `open_device(arch)`, which raises MissingRequirement where there is no such device.

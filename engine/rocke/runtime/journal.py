@@ -11,12 +11,12 @@ from typing import Literal, NamedTuple
 
 VARIABLE = "ROCKE_RUN_JOURNAL"
 
-Event = Literal["launched", "finding", "unsupported", "allowed", "note"]
+Event = Literal["launched", "finding", "unsupported", "allowed", "note", "measured"]
 
 
 class Entry(NamedTuple):
     event: Event
-    text: str = ""  # a report, the kind of device, or an allowance
+    text: str = ""  # a report, the kind of device, an allowance, or measures as JSON
     number: int = 0  # of the faults that an allowance let pass
     requirement: str = ""  # that would have let unsupported code run
 

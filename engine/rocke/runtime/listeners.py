@@ -1,7 +1,7 @@
 """Tell a test runner what devices do, whoever opened them and in whichever thread they run."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from .allowances import Allowance
@@ -9,6 +9,8 @@ from .errors import KernelFault, Unsupported
 
 if TYPE_CHECKING:
     from .device import Device
+    from .emulator.counting.meter import Meter
+    from .measures import Measures
 
 
 class Listener:
@@ -22,6 +24,12 @@ class Listener:
 
     def allowed(self, device: "Device", allowance: Allowance, faults: int) -> None:
         """A launch has let so many faults pass. It is 0 when the device first hears of the allowance."""
+
+    def counted(self, meter: "Meter") -> None:
+        """A device that profiles or covers has something new for `meter.take`."""
+
+    def marked(self, measures: Callable[[], "Measures"]) -> None:
+        """A launch is raising a fault. The function gives the kernel's source, with the fault at its line."""
 
 
 _LISTENERS: list[Listener] = []

@@ -1,6 +1,7 @@
 // Runs a launch, and gathers what is found.
 #include <stdexcept>
 
+#include "emulator/observers/counters.hpp"
 #include "emulator/observers/foresight.hpp"
 #include "emulator/observers/observers.hpp"
 
@@ -62,11 +63,13 @@ Outcome launch(const Program& program, const Request& request, Host& host) {
       watch_wraps(worker);
       if (program.has_barriers) watch_barriers(worker);
     }
+    start_counting(program, worker);
     try {
       run_workgroups(state, worker);
     } catch (const Stop&) {
     }
     if (foresight.rewind()) continue;
+    finish_counting(worker);
     worker.outcome.steps = worker.steps;
     return std::move(worker.outcome);
   }

@@ -86,6 +86,7 @@ class Worker {
   u64 steps = 0;      // slow operations add more than one, so that the step limit is reached in seconds
   u64 turn_ends = 0;  // the step at which the running wave gives way
   u64 printed_bytes = 0;
+  std::vector<u64> tallies, samples;  // for the program's probes
 
  private:
   using Key = std::array<u64, 4>;

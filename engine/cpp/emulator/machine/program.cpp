@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <unordered_map>
 
+#include "emulator/observers/counters.hpp"
 #include "emulator/operations/operations.hpp"
 
 namespace rocke::emulator {
@@ -50,15 +51,36 @@ bool fits_access(const Instruction& instruction) {
          instruction.values().size() == values * words && (!instruction.is(Trait::kAtomic) || words <= 2);
 }
 
+bool fits_probe(const Instruction& instruction, const Probe& probe) {
+  if (probe.measure != Measure::kAccess) return probe.measure == Measure::kNothing || !instruction.inputs.empty();
+  return instruction.is(Trait::kReads | Trait::kWrites) && instruction.fields_as<Access>().size <= 16 &&
+         std::has_single_bit(probe.cache_line) && (probe.banks == 0 || probe.banks == 32 || probe.banks == 64);
+}
+
+void attach_probes(Program& program, u32 vector_bits) {
+  if (!program.probes.empty()) program.hooks.resize(program.code.size());
+  for (u32 number = 0; number < program.probes.size(); ++number) {
+    const Probe& probe = program.probes[number];
+    require(probe.statement < program.code.size() && !program.hooks[probe.statement].run &&
+                fits_probe(program.code[probe.statement], probe),
+            "probe");
+    Handler& run = program.code[probe.statement].run;
+    program.hooks[probe.statement] = {run, &probe, number, program.sampled};
+    run = handler_for(probe.measure, vector_bits);
+    program.sampled += probe.banks != 0;
+  }
+}
+
 }  // namespace
 
 Program::Program(u32 wave_size, u32 rows, u32 arguments, std::vector<std::vector<u32>> constants,
-                 std::vector<Statement> statements, u32 vector_bits)
+                 std::vector<Statement> statements, u32 vector_bits, std::vector<Probe> probes)
     : wave_size(wave_size),
       rows(rows),
       arguments(arguments),
       constants(std::move(constants)),
-      statements(std::move(statements)) {
+      statements(std::move(statements)),
+      probes(std::move(probes)) {
   require(wave_size == 32 || wave_size == 64, "wave size");
   require(arguments + this->constants.size() <= rows, "rows");
   std::vector<bool> is_uniform(arguments, true);
@@ -95,6 +117,7 @@ Program::Program(u32 wave_size, u32 rows, u32 arguments, std::vector<std::vector
     has_flags |= added.is(Trait::kAtomic) || (is_access && added.fields_as<Access>().is_volatile);
   }
   require(!code.empty() && code.back().is(Trait::kEnds), "no end");
+  attach_probes(*this, vector_bits);
 }
 
 Program::~Program() = default;

@@ -196,5 +196,7 @@ class Outcome(NamedTuple):
     findings: tuple[Finding, ...]  # in order, and only the first with each kind of cause and the same instructions
     notes: tuple[Finding, ...]  # likewise, what is no fault
     messages: tuple[Message, ...]
+    tallies: bytes  # this and the next are as counters.py says
+    samples: bytes
     dropped_messages: int
     steps: int

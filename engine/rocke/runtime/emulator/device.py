@@ -1,20 +1,27 @@
 """The emulator as a device."""
 
+import contextlib
+import functools
 import warnings
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 from numpy.typing import DTypeLike, NDArray
 
 from rocke.core import extension
+from rocke.data.executor.counters import Probe
 from rocke.requirements import MissingRequirement
 from rocke.toolchain import CompileError
 
 from ..allowances import Allowance
 from ..device import Device, Executable, Source, number_in_environment
-from ..errors import HazardWarning, SeparateLoadWarning, Unsupported
+from ..errors import HazardWarning, KernelFault, SeparateLoadWarning, Unsupported
 from ..launch import Launch
+from ..measures import Measures, Profile
 from . import report
 from .compiling import ir_of, machine_code_of
+from .counting.launches import Counting
+from .counting.meter import Meter, Plan
 from .launching import Launching
 from .listing import Listing
 from .llvm.kernel import LlvmText
@@ -41,6 +48,7 @@ class Emulator(Device):
         self.memory = Memory()
         self.clock = 0  # the steps of all launches so far
         self.commented: set[Allowance] = set()  # each of these holds only in the source that has the comment
+        self.meters: dict[EmulatedKernel, Meter] | None = None  # within `profiling`
         self._separate_loads = SeparateLoads()
         # These two exist to measure the checks' cost, and to test the code that hosts without AVX2 run.
         self._checks = True
@@ -54,6 +62,18 @@ class Emulator(Device):
     def address_of(self, array: NDArray[Any]) -> int:
         """The pointer that a kernel would get for the array, to be put in a table. It is good while the array lives."""
         return int(array.ctypes.data) + self.memory.admit(array, "an array from device.address_of", exposes=True)
+
+    @contextlib.contextmanager
+    def profiling(self) -> Iterator[list[Profile]]:
+        if self.meters is not None:
+            raise ValueError("the device is being profiled already")
+        profiles: list[Profile] = []
+        meters = self.meters = {}
+        try:
+            yield profiles
+            profiles += (meter.profile() for meter in meters.values() if meter.launches)
+        finally:
+            self.meters = None
 
     def prepare(self, source: Source) -> "EmulatedKernel":
         has_ir = source.lang in ("llvm", "hip")
@@ -115,6 +135,7 @@ class EmulatedKernel:
     def __init__(self, device: Emulator, module: EmulatedModule, name: str | None) -> None:
         self.device = device
         self.module = module
+        self.name = name
         self.front_end, self.kernel = module.kernel(name)
         self.signature = self.kernel.signature
         self.listing = Listing(module.source, self.front_end)
@@ -130,10 +151,22 @@ class EmulatedKernel:
         for allowance in self.allowances:
             device.count_allowed(allowance, 0)
 
-        rows, arguments, constants, statements = self.kernel.program
+        self.program = self.program_with(())
+        if device.covers:  # a kernel that is never launched has lines too
+            self.counting.tell_listeners()
+
+    @functools.cached_property
+    def counting(self) -> Counting:
+        return Counting(self)
+
+    def marked(self, fault: KernelFault) -> Measures:
+        return Plan(self, counts_accesses=False).marked(fault)
+
+    def program_with(self, probes: Sequence[Probe]) -> Any:
+        rows, arguments, constants, statements, _ = self.kernel.program
         listed = [statement[:4] for statement in statements]
-        wave_size = self.kernel.wave_size
-        self.program = extension.load().Program(wave_size, rows, arguments, constants, listed, device._vectors)
+        wave_size, vectors = self.kernel.wave_size, self.device._vectors
+        return extension.load().Program(wave_size, rows, arguments, constants, listed, vectors, probes)
 
     def announced(self) -> Self:
         hazards, name = self.kernel.hazards, self.signature.name
@@ -146,4 +179,23 @@ class EmulatedKernel:
 
     def launch(self, launch: Launch) -> None:
         __tracebackhide__ = True
-        Launching(self, launch).run()
+        if self.device.meters is None or self.front_end.level == "machine":
+            Launching(self, launch).run()
+            return
+        twin = self._as_machine_code
+        _copy_variables(self, twin)
+        try:
+            twin.launch(launch)
+        finally:
+            _copy_variables(twin, self)
+
+    @functools.cached_property
+    def _as_machine_code(self) -> "EmulatedKernel":
+        return self.device._load(self.module.source._replace(name=self.name, level="machine")).announced()
+
+
+def _copy_variables(source: EmulatedKernel, target: EmulatedKernel) -> None:
+    """Each level has its own `__device__` and `__constant__` variables."""
+    for symbol in source.front_end.variables.keys() & target.front_end.variables.keys():
+        if not source.front_end.variables[symbol].is_private:
+            target.module.writable(target.front_end, symbol)[:] = source.module.variable(source.front_end, symbol)

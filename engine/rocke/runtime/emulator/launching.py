@@ -1,5 +1,6 @@
 """One launch on the emulator, from its arguments to its faults."""
 
+import functools
 import math
 from collections import Counter
 from typing import TYPE_CHECKING
@@ -11,6 +12,7 @@ from rocke.data.executor.findings import Finding, Outcome
 from rocke.data.executor.machine import Extent, Request
 from rocke.data.targets import workgroups_per_unit
 
+from .. import listeners
 from ..device import SEEDS
 from ..errors import KernelFault, Unsupported
 from ..launch import Launch
@@ -80,7 +82,10 @@ class Launching:
             device.keep_going or bool(self.allowances),
             device._checks,
         )
-        outcome = loaded.program.launch(request, self)
+        if device.covers or device.profiles or device.meters is not None:
+            outcome = loaded.counting.launch(request, self, launch)
+        else:
+            outcome = loaded.program.launch(request, self)
         device.clock += outcome.steps
         self._keep_notes(outcome)
         has_trapped = any(isinstance(each.cause, findings.Trap) for each in outcome.findings)
@@ -152,6 +157,8 @@ class Launching:
                 first.add_note(f"\nThe fault's .others has {len(first.others) - _MOST_OTHERS_SHOWN} more.")
             for stop in (each for each in rest if not isinstance(each, KernelFault)):
                 first.add_note(f"\nThe launch then ended early: {stop}")
+            for listener in listeners.current():
+                listener.marked(functools.partial(self.loaded.marked, first))
         raise first
 
 

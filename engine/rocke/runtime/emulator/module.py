@@ -67,13 +67,18 @@ class EmulatedModule:
         return self._variables[key]
 
     def host_view(self, front_end: FrontEnd, signature: Signature, name: str, given: Any) -> NDArray[Any]:
-        """The start of the variable that a key of `symbols=` names. The host may write even a `__constant__` one."""
+        """The start of the variable that a key of `symbols=` names."""
         symbol = variable_named(signature, name, front_end.variables)
         check_symbol(signature, name, given, front_end.variables[symbol].size)
-        whole, start = front_end.variables[symbol].within or (symbol, 0)
+        return self.writable(front_end, symbol)[: given.nbytes]
+
+    def writable(self, front_end: FrontEnd, symbol: str) -> NDArray[Any]:
+        """A variable's bytes. The host may write even a `__constant__` one."""
+        declared = front_end.variables[symbol]
+        whole, start = declared.within or (symbol, 0)
         data = self.variable(front_end, whole).base
         assert isinstance(data, np.ndarray)
-        return data[start : start + given.nbytes]
+        return data[start : start + declared.size]
 
 
 class SeparateLoads:

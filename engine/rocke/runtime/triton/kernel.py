@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..device import Device
+from ..measures import Profile
 from .tensors import wrapped
 from .versions import triton_version
 
@@ -48,6 +49,19 @@ class TritonKernel:
     def compile(self, *arguments: Any, **options: Any) -> Any:
         """Triton's `CompiledKernel` for these arguments. Its LLVM text is `.asm["llir"]`."""
         return self._run(self._session(only_compiles=True), None, *arguments, **options)
+
+    def profile(self, *arguments: Any, grid: Any, **options: Any) -> Profile:
+        """A launch of Triton's own machine code that also counts. With autotuning, it is of the config that is chosen."""
+        __tracebackhide__ = True
+        with self.device.profiling() as profiles:
+            self._machine_code[grid](*arguments, **options)
+        if not profiles:
+            raise ValueError(f"the grid {grid} is empty, so there is nothing to profile")
+        return profiles[-1]
+
+    @functools.cached_property
+    def _machine_code(self) -> "TritonKernel":
+        return TritonKernel(self.device, self.decorated, "machine")
 
     def _session(self, only_compiles: bool) -> "Session":
         from .session import Session

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rocke.data.executor.operations import Barrier, Trait
 
 from ..program.code import Statement, names_with
-from ..program.finish import Finished
+from ..program.finish import Block, Finished
 from . import simplify
 from .flow import Flow
 from .lifter import Lifted, Lifter
@@ -97,7 +97,8 @@ def lay_out(code: Lifter, flow: Flow, prologue: Lifted) -> Finished:
     starts, labels, looping = {flow.start: 0}, {}, []  # the first block may be one with the prologue
     for head, block in _simplified(code, flow, _blocks(code, flow, prologue)):
         starts[head] = len(statements)
-        for each in block:
+        # A probe needs a statement to count the block by.
+        for each in block or [Statement("copy", (), (), (), flow.instructions.get(head, prologue).instruction)]:
             if each.name == "label":
                 labels[each.fields[0]] = len(statements)
             else:
@@ -131,4 +132,5 @@ def lay_out(code: Lifter, flow: Flow, prologue: Lifted) -> Finished:
         numbered = tuple(slots[row] for row in outputs), tuple(slots[row] for row in inputs)
         statements[index] = Statement(name, *numbered, fields, site, remark)
         free += (slots[row] for row in {*outputs, *inputs} if row not in fixed and last_use.get(row, index) == index)
-    return Finished(count, len(arguments), list(constants.values()), statements)
+    listed = (Block(starts[head], [each.instruction for each in block]) for head, block in flow.blocks.items())
+    return Finished(count, len(arguments), list(constants.values()), statements, tuple(listed))

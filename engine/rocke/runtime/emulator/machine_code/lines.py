@@ -8,10 +8,9 @@ import posixpath
 from collections.abc import Iterator
 from typing import Any
 
+from ...measures.profile import NO_SOURCE
 from ..program.places import Location
 from .image import Image
-
-NO_SOURCE = "<machine code>"  # its lines are addresses
 
 
 def _file_names(program: Any) -> dict[int, str]:
@@ -35,6 +34,10 @@ class LineTable:
 
     def files(self) -> Iterator[str]:
         return (name for _, _, names in self._units for name in names.values())
+
+    def locations(self) -> set[Location]:
+        """All that have code."""
+        return {location for location in dict(self._rows).values() if location and location.line}
 
     def frames(self, address: int) -> list[Location]:
         """The innermost first."""

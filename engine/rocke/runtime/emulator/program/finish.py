@@ -8,6 +8,7 @@ from rocke.data.executor.operations import Trait
 
 from .analysis import Loops
 from .code import Code, Rows, Statement, names_with
+from .places import Site
 from .purposes import mark_purposes
 
 _JUMPS = names_with(Trait.JUMPS)
@@ -15,11 +16,19 @@ _MASKED = names_with(Trait.MASKED)
 _NEEDED = names_with(Trait.EFFECT) | {"label"}
 
 
+class Block(NamedTuple):
+    """Of machine code, in which an instruction may leave no statement."""
+
+    start: int  # its first statement
+    instructions: list[Site]
+
+
 class Finished(NamedTuple):
     rows: int
     arguments: int
     constants: list[tuple[int, ...]]  # for the rows after the arguments
     statements: list[Statement]
+    blocks: tuple[Block, ...] = ()
 
 
 def finish(code: Code, parameters: Rows) -> Finished:

@@ -44,6 +44,12 @@ def frames_of(module: Module, name: str) -> list[Location]:
     return frames
 
 
+def column_of(module: Module, name: str) -> int:
+    """Of a DILocation."""
+    column = _fields(module, name).get("column", "")
+    return int(column[:9]) if column.isdecimal() else 0
+
+
 def _file(module: Module, node: dict[str, str]) -> str | None:
     for _ in range(_DEEPEST):
         if "filename" in node:

@@ -1,0 +1,1 @@
+"""Count what launches do, for profiles and for coverage. cpp/emulator/observers/counters.cpp does the counting."""

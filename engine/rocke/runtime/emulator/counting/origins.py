@@ -1,0 +1,147 @@
+"""Which of the author's lines each part of a kernel comes from, and which probe counts it."""
+
+import functools
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, cast
+
+from ...measures.coverage import FIRST_COMPILED
+from ...measures.profile import NO_SOURCE
+from ..listing import LIBRARY_HEADER, Listing
+from ..llvm import syntax
+from ..llvm.context import Site
+from ..llvm.kernel import LlvmText
+from ..llvm.syntax import metadata
+from ..machine_code.kernel import MachineCode
+from ..machine_code.syntax import Instruction
+from ..program.kernel import Kernel
+from ..program.places import TEXT, Location
+from .probes import Probes
+
+_MOST_CASES = 1000  # of a switch, which is a branch for each
+_LIBRARY = re.compile(rf"{LIBRARY_HEADER.pattern}|\binclude.hip\b|\btoolchain.include\b|\btriton.language\b")
+
+
+@functools.lru_cache(1 << 10)
+def _is_authors(file: str) -> bool:
+    return file != NO_SOURCE and not _LIBRARY.search(file)
+
+
+def _authors(frames: Iterable[Location]) -> list[Location]:
+    return [frame for frame in frames if _is_authors(frame.file)]
+
+
+class Part(NamedTuple):
+    """A statement of the IR, or an instruction of machine code."""
+
+    frames: list[Location]  # the author's, with the innermost first
+    row: int  # of the probe that counts it
+    needs_lanes: bool = True  # or else it has run whenever a wave has come to it
+
+
+class Fork(NamedTuple):
+    location: Location
+    number: int
+    row: int
+
+
+class Function(NamedTuple):
+    lines: list[Location]
+    is_called: bool  # by this kernel
+
+
+class IrOrigins:
+    def __init__(self, kernel: Kernel, listing: Listing, probes: Probes) -> None:
+        assert isinstance(listing.front_end, LlvmText)
+        self.kernel = kernel
+        self.probes = probes
+        self.module = listing.front_end.module
+        self.has_lines = any(listing.front_end.files())
+        self._frames_of = functools.cache(functools.partial(metadata.frames_of, self.module))
+
+    def _own_frames(self, instruction: syntax.Instruction) -> list[Location]:
+        return self._frames_of(instruction.debug) if self.has_lines else [Location(TEXT, instruction.line)]
+
+    def _frames(self, site: Site | None) -> Iterator[Location]:
+        while site:
+            yield from self._own_frames(site.instruction)
+            site = site.caller
+
+    def parts(self) -> Iterator[Part]:
+        # The last statement and a loop's jump back are the translator's own, and have the site of whatever came before.
+        for index, statement in enumerate(self.probes.statements[:-1]):
+            if statement.name != "jump" or statement.fields[0] > index:
+                yield Part(_authors(self._frames(cast(Site, statement.site))), self.probes.row_of_stretch(index))
+
+    def forks(self) -> Iterator[Fork]:
+        """A branch is known by its column, so that its copies in other instances and builds count as one."""
+        cases: Counter[tuple[int, int]] = Counter()
+        for index in self.probes.choices:
+            site = cast(Site, self.probes.statements[index].site)
+            cases[instance := (id(site.instruction), id(site.caller))] += 1
+            for location in _authors(self._own_frames(site.instruction)[:1]):
+                column = metadata.column_of(self.module, site.instruction.debug)
+                yield Fork(location, (_MOST_CASES * column + cases[instance] - 1) % FIRST_COMPILED, self.probes.rows[index])
+
+    def functions(self) -> Iterator[Function]:
+        functions, called, pending = self.module.functions, set(), [self.kernel.symbol]
+        while pending:
+            if (name := pending.pop()) not in called and name in functions:
+                called.add(name)
+                pending += _globals_in(functions[name])
+        for name, function in functions.items():
+            frames = [self._own_frames(each)[-1:] for block in function.blocks.values() for each in block]
+            yield Function(_authors(frame for outermost in frames for frame in outermost), name in called)
+
+
+def _globals_in(function: syntax.Function) -> Iterator[str]:
+    for instruction in (each for block in function.blocks.values() for each in block):
+        operands = [*instruction.operands, instruction.detail] if instruction.opcode == "call" else instruction.operands
+        yield from (operand.data for operand in operands if operand.kind == "global")
+
+
+class MachineOrigins:
+    def __init__(self, kernel: Kernel, listing: Listing, probes: Probes) -> None:
+        assert isinstance(listing.front_end, MachineCode)
+        self.kernel = kernel
+        self.probes = probes
+        self.code = listing.front_end
+        self.is_assembly = listing.source.lang == "assembly"
+
+    @functools.cached_property
+    def instructions(self) -> list[tuple[Instruction, Part]]:
+        """One that left no statement, such as a wait, has the lanes of the one before it."""
+        firsts: dict[int, int] = {}
+        for index, statement in enumerate(self.probes.statements):
+            if index >= self.kernel.program.blocks[0].start:
+                firsts.setdefault(cast(Instruction, statement.site).address, index)
+        found = []
+        for block in self.kernel.program.blocks:
+            index = block.start
+            for instruction in cast(list[Instruction], block.instructions):
+                index = firsts.get(instruction.address, index)
+                needs_lanes = not instruction.opcode.startswith("s_" if self.is_assembly else "s_endpgm")
+                part = Part(_authors(instruction.frames()), self.probes.row_of_stretch(index), needs_lanes)
+                found.append((instruction, part))
+        return [(instruction, part) for instruction, part in found if instruction.encoding]
+
+    def parts(self) -> Iterator[Part]:
+        return (part for _, part in self.instructions)
+
+    def forks(self) -> Iterator[Fork]:
+        """Another compilation may turn a condition around, so only the branches of assembly count as the source's."""
+        compilation = zlib.crc32(self.code.image.data)
+        for index in self.probes.choices:
+            instruction = cast(Instruction, self.probes.statements[index].site)
+            for location in _authors(instruction.frames()[:1]):
+                number = FIRST_COMPILED + (compilation + instruction.address) % FIRST_COMPILED
+                yield Fork(location, 0 if self.is_assembly else number, self.probes.rows[index])
+
+    def functions(self) -> Iterator[Function]:
+        """A line table knows of no functions, so each line stands for one."""
+        return (Function([location], False) for location in _authors(self.code.table.locations()))
+
+
+Origins = IrOrigins | MachineOrigins

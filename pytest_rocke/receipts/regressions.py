@@ -1,0 +1,42 @@
+"""What kernels cost more in one run than in another. Only what both runs measured is compared."""
+
+from collections.abc import Iterator, Sequence
+
+from pytest_rocke.receipts.runs import Run
+from pytest_rocke.results.format import Result
+
+_BETTER_WHEN_HIGHER = ("occupancy", "coalescing")
+
+Key = tuple[str, str]  # what was measured, and the measure's name
+
+
+def _of_result(result: Result) -> Iterator[tuple[Key, float]]:
+    for verdict in result.verdicts:
+        subject = f"{result.case or result.id}, as {verdict.lang} for {verdict.target} at {verdict.flavor}"
+        yield from (((subject, name), used) for name, used in verdict.resources.items())
+    for counters in result.counters:
+        subject = f"{counters.kernel} on {counters.target}, in {result.id}"
+        yield (subject, "bank_conflicts"), counters.bank_conflicts
+        yield (subject, "occupancy"), counters.occupancy
+        if counters.cache_lines:
+            yield (subject, "coalescing"), round(counters.fewest_cache_lines / counters.cache_lines, 3)
+
+
+def _is_worse(name: str, now: float, before: float) -> bool:
+    return now < before if name in _BETTER_WHEN_HIGHER else now > before
+
+
+def _worst(runs: Sequence[Run]) -> dict[Key, float]:
+    worst: dict[Key, float] = {}
+    for key, value in (each for run in runs for result in run.results() for each in _of_result(result)):
+        if key not in worst or _is_worse(key[1], value, worst[key]):
+            worst[key] = value
+    return worst
+
+
+def regressions(base: Sequence[Run], head: Sequence[Run]) -> list[str]:
+    before, changes = _worst(base), dict[str, list[str]]()
+    for (subject, name), now in _worst(head).items():
+        if _is_worse(name, now, before.get((subject, name), now)):
+            changes.setdefault(subject, []).append(f"{name} {before[subject, name]} -> {now}")
+    return [f"{subject}: {', '.join(each)}" for subject, each in sorted(changes.items())]
