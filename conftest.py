@@ -48,6 +48,7 @@ def pytest_rocke_requirements():
         "hip_runtime": hip_runtime,
         "cmake": lambda: None if shutil.which("ctest") else "install CMake",
         "chromium": lambda: None if shutil.which("chromium") else "install Debian's chromium",
+        "lcov": lambda: None if shutil.which("genhtml") else "install Debian's lcov",
         "playwright": installed("playwright", "run `pip install playwright`"),
         "actionlint": lambda: None if shutil.which("actionlint") else "install actionlint from conda-forge",
         "sanitizers": sanitizers,

@@ -97,7 +97,7 @@ lanes:
     requires:
       - source, cpp, emulator, machine_code, llvm20, llvm22, llvm23, amd_llvm, libllvm
       - index, cc, cmake, sanitizers, hip_headers, hip_python, hip_runtime
-      - actionlint, chromium, playwright, matplotlib, triton, oldest_triton, torch, transformers, tinygrad
+      - actionlint, chromium, lcov, playwright, matplotlib, triton, oldest_triton, torch, transformers, tinygrad
     timeout: 1800
     labels: [source]
 

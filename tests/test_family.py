@@ -53,6 +53,8 @@ def test_ids_are_distinct_and_can_be_given_to_k():
         ({"archs": ["gfx94"]}, "unknown target 'gfx94'; known: gfx908"),
         ({"budget": {"vgpr": 1}}, "unknown budget 'vgpr'; known: vgprs"),
         ({"budget": {"vgprs": None}}, "must be a whole number"),
+        ({"budget": {"min_coalescing": 90}}, "is a share from 0 to 1"),
+        ({"budget": {"bank_conflicts": 0}}, "counted over the launches of a check, but it has none"),
         ({"configs": {"block": 64}}, "configs must be a list of dicts"),
         ({"configs": [{"n": 1}, {"n": "1"}]}, "gfx942 {'n': 1} and gfx942 {'n': '1'} are the same case"),
         ({"configs": [{"n": object()}]}, "has no name that lasts"),

@@ -63,7 +63,9 @@ class Family:
             elif not isinstance(limit, numbers.Integral) or limit < 0:
                 raise ValueError(f"family {name!r}: the budget of {resource} must be a whole number, not {limit!r}")
             if resource in COUNTER_BUDGET_NAMES and not check:
-                raise ValueError(f"family {name!r}: {resource} is counted over the launches of a check, but it has none")
+                raise ValueError(
+                    f"family {name!r}: {resource} is counted over the launches of a check, but it has none"
+                )
 
     def __repr__(self) -> str:
         return f"<Family {self.name}>"

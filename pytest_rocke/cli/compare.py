@@ -1,6 +1,6 @@
 """List the failures that are new, fixed and common between two runs, and the kernels that got worse.
 
-Exits 1 only on new failures. Worse is more registers, spills, memory or bank conflicts, or less occupancy or coalescing.
+Exits 1 only on new failures. Worse is more registers, spills, memory or conflicts, or less occupancy or coalescing.
 Exits 2 if a receipt is unfinished, or if HEAD ended early with no new failure, since it may then hide one.
 """
 

@@ -15,7 +15,7 @@ def write(path: Path, measures: Measures) -> None:
         if path.is_file() and path.read_bytes()[:3] not in _STARTS:
             raise ValueError(f"{path} is not an lcov file, and would be written over")
         path.parent.mkdir(parents=True, exist_ok=True)
-        records = []
+        records: list[str] = []
         for file, coverage in sorted(measures.coverage.items()):
             source = Path(file).absolute()
             if file in measures.texts:

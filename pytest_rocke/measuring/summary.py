@@ -29,7 +29,9 @@ def _of_profiles(profiles: list[Profile]) -> Iterator[str]:
 
     every = [(profile, line) for profile in profiles for line in profile.lines]
     conflicting = sorted((each for each in every if each[1].bank_conflicts), key=lambda each: -each[1].bank_conflicts)
-    wasteful = sorted((each for each in every if each[1].wasted_cache_lines), key=lambda each: -each[1].wasted_cache_lines)
+    wasteful = sorted(
+        (each for each in every if each[1].wasted_cache_lines), key=lambda each: -each[1].wasted_cache_lines
+    )
     worst = {
         "most bank conflicts:": [(profile, line.about_conflicts()) for profile, line in conflicting[:_MOST_LINES]],
         "worst coalescing:": [(each, line.about_coalescing(each.target)) for each, line in wasteful[:_MOST_LINES]],

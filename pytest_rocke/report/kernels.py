@@ -29,7 +29,11 @@ def pages(measures: Measures) -> dict[str, Any]:
 
 def _page(key: str, kernel: KernelMeasures, measures: Measures) -> dict[str, Any]:
     profiles = sorted(kernel.profiles.values(), key=lambda each: (-each.bank_conflicts, each.coalescing, each.target))
-    covered = {file: _within(measures.coverage[file], set(lines)) for file, lines in kernel.lines.items() if file in measures.coverage}
+    covered = {
+        file: _within(measures.coverage[file], set(lines))
+        for file, lines in kernel.lines.items()
+        if file in measures.coverage
+    }
     figures = [f"{len(kernel.faults):,}" if kernel.faults else "", "", "", ""]
     if profiles:
         least = min(profiles, key=lambda each: each.occupancy / max(each.residency.most_waves, 1)).residency
@@ -42,7 +46,10 @@ def _page(key: str, kernel: KernelMeasures, measures: Measures) -> dict[str, Any
         "name": kernel.name,
         "figures": figures,
         "coverage": shares(list(covered.values())),
-        "files": [_file(file, files[file], covered.get(file), kernel) for file in sorted(files, key=lambda file: (file == NO_SOURCE, file))],
+        "files": [
+            _file(file, files[file], covered.get(file), kernel)
+            for file in sorted(files, key=lambda file: (file == NO_SOURCE, file))
+        ],
         "profiles": list(map(_profile, profiles)),
     }
 

@@ -141,7 +141,9 @@ class Receipt:
     needing_source: list[str] = field(default_factory=list)  # left out of an installed lane
     uncommitted: dict[str, str] = field(default_factory=dict)  # the digest of each file that differs from the commit
     without_asserts: bool = False  # Python ran with -O
-    measures: dict[str, Any] = field(default_factory=dict)  # a rocke.runtime.measures.Measures, which this cannot import
+    measures: dict[str, Any] = field(
+        default_factory=dict
+    )  # a rocke.runtime.measures.Measures, which this cannot import
 
 
 def render(receipt: Receipt | None) -> bytes:

@@ -69,7 +69,12 @@ TARGETS = {
         _GFX12._replace(name="gfx1200", units=16),
         *(_GFX12._replace(name=name, units=32) for name in ("gfx1201", "gfx12-generic")),
         _GFX1250._replace(
-            vgprs=1024, lds_bytes=327680, fp8="ocp", first_clang=22, unit=Unit(16, 327680, 2048, 16, 1024, 16), units=256
+            vgprs=1024,
+            lds_bytes=327680,
+            fp8="ocp",
+            first_clang=22,
+            unit=Unit(16, 327680, 2048, 16, 1024, 16),
+            units=256,
         ),
     )
 }

@@ -39,7 +39,7 @@ class Padding(NamedTuple):
 
 def _steps(addresses: Mapping[int, int]) -> list[int] | None:
     """What each bit of a lane's number adds to its address, or None if that differs from lane to lane."""
-    steps = []
+    steps: list[int] = []
     for bit in (1 << power for power in range(6)):
         pairs = [(lane, lane | bit) for lane in addresses if not lane & bit and lane | bit in addresses]
         found = {abs(addresses[upper] - addresses[lower]) for lower, upper in pairs}
@@ -50,7 +50,7 @@ def _steps(addresses: Mapping[int, int]) -> list[int] | None:
 
 
 def _pitches(pattern: Pattern) -> list[int]:
-    """A step that does not double the one before starts an axis. Rows are the widest axis between lanes that collide."""
+    """A step that does not double the one before starts an axis. Rows are the widest between lanes that collide."""
     steps = _steps(pattern.addresses) or []
     first, second, *_ = pattern.colliding()[1]
     distance = abs(pattern.addresses[first] - pattern.addresses[second])

@@ -115,7 +115,9 @@ class Line:
     def about_coalescing(self, target: str) -> list[str]:
         touched = f"{self.cache_lines:,} cache lines touched, where {self.fewest_cache_lines:,} would do"
         fetched = self.cache_lines * banks.cache_line(target).size
-        return self._about(touched, [f"coalescing {self.coalescing:.2f}: {self.distinct_bytes:,} of {fetched:,} bytes used"])
+        return self._about(
+            touched, [f"coalescing {self.coalescing:.2f}: {self.distinct_bytes:,} of {fetched:,} bytes used"]
+        )
 
     def _about(self, headline: str, details: list[str]) -> list[str]:
         return [f"{self.place}: {headline}", *(f"    {each}" for each in (self.text, *details) if each)]
@@ -187,7 +189,9 @@ class Profile:
     def unmodelled(self) -> str:
         """What the count of conflicts leaves out, if anything."""
         count = sum(line.lds_unmodelled for line in self.lines)
-        return f"not modelled: the banks of {count:,} LDS accesses that transpose, copy or are misaligned" if count else ""
+        return (
+            f"not modelled: the banks of {count:,} LDS accesses that transpose, copy or are misaligned" if count else ""
+        )
 
     def notes(self) -> list[str]:
         return [*self.assumptions, self.unmodelled] if self.unmodelled else self.assumptions

@@ -75,7 +75,11 @@ class Measures:
 
 def _plain(value: Any) -> Any:
     if is_dataclass(value):
-        needed = (each for each in fields(value) if getattr(value, each.name) or each.default is each.default_factory is MISSING)
+        needed = (
+            each
+            for each in fields(value)
+            if getattr(value, each.name) or each.default is each.default_factory is MISSING
+        )
         return {each.name: _plain(getattr(value, each.name)) for each in needed}
     if isinstance(value, dict):
         return {str(key): _plain(each) for key, each in value.items()}

@@ -51,7 +51,7 @@ class TritonKernel:
         return self._run(self._session(only_compiles=True), None, *arguments, **options)
 
     def profile(self, *arguments: Any, grid: Any, **options: Any) -> Profile:
-        """A launch of Triton's own machine code that also counts. With autotuning, it is of the config that is chosen."""
+        """A launch of Triton's own machine code that also counts. With autotuning, it is of the chosen config."""
         __tracebackhide__ = True
         with self.device.profiling() as profiles:
             self._machine_code[grid](*arguments, **options)

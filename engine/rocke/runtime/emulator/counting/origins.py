@@ -83,7 +83,9 @@ class IrOrigins:
             cases[instance := (id(site.instruction), id(site.caller))] += 1
             for location in _authors(self._own_frames(site.instruction)[:1]):
                 column = metadata.column_of(self.module, site.instruction.debug)
-                yield Fork(location, (_MOST_CASES * column + cases[instance] - 1) % FIRST_COMPILED, self.probes.rows[index])
+                yield Fork(
+                    location, (_MOST_CASES * column + cases[instance] - 1) % FIRST_COMPILED, self.probes.rows[index]
+                )
 
     def functions(self) -> Iterator[Function]:
         functions, called, pending = self.module.functions, set(), [self.kernel.symbol]

@@ -1,6 +1,6 @@
 """Decide which statements of a kernel get a probe.
 
-A stretch is a run of statements that the same lanes go through together, so one probe at its start counts for all of it.
+A stretch is a run of statements that the same lanes go through together, so one probe at its start counts it.
 """
 
 import bisect
