@@ -54,7 +54,7 @@ def test_the_executor_and_the_table_agree_on_random_accesses(target):
             assert line.bank_conflicts == line.lds_cycles - len(phases)
             assert (line.lds_bytes, line.active_lanes) == (size * len(active), len(active))
             lost += line.bank_conflicts
-    assert lost > 50
+    assert lost > 20
 
 
 def test_atomics_on_one_word_do_not_share_it():

@@ -42,7 +42,7 @@ def kernels(arch, features, count):
 )
 def test_occupancy_is_what_clang_says(target, features):
     made = list(kernels(target, features, 16))
-    command = [*find_compiler("llvm23").clang, "-x", "ir", "--target=amdgcn-amd-amdhsa", f"-mcpu={target}", "-nogpulib"]
+    command = [find_compiler("llvm23").clang, "-x", "ir", "--target=amdgcn-amd-amdhsa", f"-mcpu={target}", "-nogpulib"]
     command += ["-mwavefrontsize64"] if "64" in features else []
     text = 'target triple = "amdgcn-amd-amdhsa"\n' + "".join(text for _, text in made)
     printed = subprocess.run([*command, "-O1", "-S", "-", "-o", "-"], input=text, capture_output=True, text=True)
@@ -50,7 +50,6 @@ def test_occupancy_is_what_clang_says(target, features):
     expected = list(map(int, re.findall(r"; Occupancy: (\d+)", printed.stdout)))
 
     device = open_device(target, "emulator")
-    device.allow("race", "every wave stores to the same byte")
     module = device.load_assembly(printed.stdout, "kernel0").module
     found = [module.kernel(f"kernel{n}").profile(grid=1, block=threads) for n, (threads, _) in enumerate(made)]
     assert [profile.occupancy for profile in found] == expected
@@ -61,7 +60,6 @@ def test_the_limit_that_binds_is_named_and_dynamic_lds_counts():
     def profile(vgpr=3, sgpr=3, threads=256, **launch):
         text = KERNEL.format(number=0, lds=4, threads=threads, features="", vgpr=vgpr, sgpr=sgpr)
         device = open_device("gfx942", "emulator")
-        device.allow("race", "every wave stores to the same byte")
         found = device.load_llvm(text, level="machine").profile(grid=1, block=threads, **launch)
         return found.occupancy, found.limit, found.residency.workgroups
 

@@ -59,22 +59,28 @@ def _pitches(pattern: Pattern) -> list[int]:
     return sorted((pitch for pitch in fitting if pitch > pattern.size), key=lambda pitch: (pitch > distance, -pitch))
 
 
+def _shifted(pattern: Pattern, offset: int) -> Pattern:
+    return pattern._replace(addresses={lane: address + offset for lane, address in pattern.addresses.items()})
+
+
 def _padded(pattern: Pattern, start: int, pitch: int, added: int) -> Iterator[Pattern]:
     """In pieces, if the access is no longer aligned."""
     moved = {lane: address + (address - start) // pitch * added for lane, address in pattern.addresses.items()}
     size = pattern.size if added % banks.alignment(pattern.size) == 0 else math.gcd(added, pattern.size)
     for offset in range(0, pattern.size, size):
-        yield pattern._replace(size=size, addresses={lane: address + offset for lane, address in moved.items()})
+        yield _shifted(pattern._replace(size=size, addresses=moved), offset)
 
 
 def least_padding(pattern: Pattern, tile: Sequence[Pattern], start: int) -> Padding | None:
     """The least that cures `pattern`, among those that leave the fewest conflicts in all accesses of its tile."""
     step, before = banks.alignment(pattern.size), sum(each.conflicts() for each in tile)
     widest = max(banks.alignment(each.size) for each in tile)
+    # Within a word, the column decides which rows meet in a bank.
+    columns = [_shifted(pattern, offset) for offset in range(0, banks.WORD_BYTES, pattern.size)]
     for pitch in _pitches(pattern):
         cures = []
         for added in range(step, pattern.rule.banks * banks.WORD_BYTES, step):
-            if any(piece.conflicts() for piece in _padded(pattern, start, pitch, added)):
+            if any(piece.conflicts() for each in columns for piece in _padded(each, start, pitch, added)):
                 continue
             left = sum(piece.conflicts() for each in tile for piece in _padded(each, start, pitch, added))
             splits = added % widest != 0
