@@ -170,12 +170,9 @@ template <Measure kMeasure>
 void count_and_run(Wave& wave, const Instruction& instruction) {
   const Hook& hook = wave.launch.program.hooks[instruction.index];
   const Tallies tallies{&wave.worker.tallies[hook.tally * kTallyColumns]};
-  // A wave that must wait at a barrier comes to that statement twice.
-  const bool comes_again = is(instruction, Op::kBarrierWait) && wave.barriers_passed == wave.group.barriers_completed;
-  if (!comes_again) {
-    ++tallies[Tally::kWaves];
-    tallies[Tally::kLanes] += static_cast<u32>(std::popcount(wave.exec));
-  }
+  const u32 lanes = static_cast<u32>(std::popcount(wave.exec));
+  ++tallies[Tally::kWaves];
+  tallies[Tally::kLanes] += lanes;
   if constexpr (kMeasure == Measure::kChoice) {
     const Row& condition = wave.input(instruction, 0);
     const Mask chosen = wave.exec & lanes_where(wave.size, [&](std::size_t lane) { return condition[lane] != 0; });
@@ -184,6 +181,11 @@ void count_and_run(Wave& wave, const Instruction& instruction) {
     count_access(wave, instruction, hook, tallies);
   }
   hook.run(wave, instruction);
+  // A wave that must wait at a barrier will come to this statement again.
+  if (wave.next == &instruction && wave.state != Wave::State::kRunning) {
+    --tallies[Tally::kWaves];
+    tallies[Tally::kLanes] -= lanes;
+  }
 }
 
 std::string bytes_of(const std::vector<u64>& numbers) {
