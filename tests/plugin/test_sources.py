@@ -55,10 +55,10 @@ def test_only_the_gates_that_apply_are_collected(project, given, lang, translate
     given(translate(HIP))
     project.gates("--bless", only="golden")
     result = project.gates(*OPTIONS, "--rocke-backend=both", only="")
-    compiled = ["compiles_and_links", "fits_its_budget", "waits_for_lds_stores_at_barriers"]
+    compiled = ["compiles_and_links", "fits_its_budget", "is_right_as_machine_code", "waits_for_lds_stores_at_barriers"]
     others = ["source_computes_the_right_numbers", "source_matches_its_golden"]
     assert gates_of(result, "PASSED") == [f"{lang}_{gate}" for gate in compiled] + others
-    result.assert_outcomes(passed=7)
+    result.assert_outcomes(passed=8)
     result.stdout.no_fnmatch_line("left out*")
 
 

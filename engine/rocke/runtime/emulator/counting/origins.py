@@ -114,16 +114,17 @@ class MachineOrigins:
 
     @functools.cached_property
     def instructions(self) -> list[tuple[Instruction, Part]]:
-        """One that left no statement, such as a wait, has the lanes of the one before it."""
-        firsts: dict[int, int] = {}
-        for index, statement in enumerate(self.probes.statements):
-            if index >= self.kernel.program.blocks[0].start:
-                firsts.setdefault(cast(Instruction, statement.site).address, index)
+        """One that left no statement, such as a wait, has the lanes that the one before it leaves."""
+        blocks = self.kernel.program.blocks
+        addresses = [cast(Instruction, statement.site).address for statement in self.probes.statements]
+        ends = [*(block.start for block in blocks[1:]), len(addresses) - 1]
         found = []
-        for block in self.kernel.program.blocks:
-            index = block.start
+        for block, end in zip(blocks, ends, strict=True):
+            following = block.start
             for instruction in cast(list[Instruction], block.instructions):
-                index = firsts.get(instruction.address, index)
+                index = min(following, end - 1)
+                while following < end and addresses[following] == instruction.address:
+                    following += 1
                 needs_lanes = not instruction.opcode.startswith("s_" if self.is_assembly else "s_endpgm")
                 part = Part(_authors(instruction.frames()), self.probes.row_of_stretch(index), needs_lanes)
                 found.append((instruction, part))
