@@ -21,6 +21,8 @@ _ON_FIRST_USE = {
 if not TYPE_CHECKING:  # a type checker would take any name, misspelt or not, from a module that has this
 
     def __getattr__(name: str) -> Any:
+        if name == "__version__":
+            return importlib.import_module("importlib.metadata").version("pytest-rocke")
         for module, names in _ON_FIRST_USE.items():
             if name in names.split():
                 return getattr(importlib.import_module(f"rocke.{module}"), name)

@@ -70,12 +70,21 @@ def parse(words: Sequence[str]) -> tuple[str, ModuleType, argparse.Namespace]:
     return name, command, arguments
 
 
+class _ShowVersion(argparse.Action):
+    """Looking the version up would slow the start of every command."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *given: object, **options: object) -> None:
+        print("rocke", importlib.import_module("rocke").__version__)
+        parser.exit()
+
+
 def _overview() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="rocke",
         description="Gates and tools for AMD GPU kernels and their compilers.",
         epilog="`rocke COMMAND --help` has an example. Exit codes: 0 holds, 1 a finding, 2 wrong use.",
     )
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, job in COMMANDS.items():
         commands.add_parser(name, help=job)

@@ -193,7 +193,7 @@ def resources(tests: Sequence[Test]) -> dict[str, dict[tuple[str, str], tuple[in
     return dict(most)
 
 
-def listing(tests: Sequence[Test], causes: Sequence[Failure]) -> dict[str, list[Any]]:
+def listing(tests: Sequence[Test], causes: Sequence[Failure] = ()) -> dict[str, list[Any]]:
     """For page.js, failures first. Each row is an id, a duration, and indexes of texts, because those repeat."""
     texts: dict[str, int] = {}
     rows = []

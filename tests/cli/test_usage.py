@@ -1,8 +1,11 @@
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
+import rocke
+from pytest_rocke import SUITE
 from pytest_rocke.cli import COMMANDS, main
 
 
@@ -23,3 +26,11 @@ def test_wrong_use_exits_2_with_the_usage(words, capsys):
 def test_the_overview_imports_no_command():
     script = "import sys, pytest_rocke.cli; print({'rocke', 'pytest', 'numpy'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
+
+
+@pytest.mark.rocke(needs=["source"])
+def test_the_version_is_the_project_s(capsys):
+    version = tomllib.loads((SUITE / "pyproject.toml").read_text())["project"]["version"]
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    assert (capsys.readouterr().out, rocke.__version__) == (f"rocke {version}\n", version)

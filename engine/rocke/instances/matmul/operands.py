@@ -64,6 +64,10 @@ def output_like(array: NDArray[Any]) -> NDArray[Any]:
     return empty(array.shape, array.dtype)
 
 
+def junk_like(array: NDArray[Any]) -> NDArray[Any]:
+    return np.full_like(array, JUNK)
+
+
 def spread(array: NDArray[Any], stride: int) -> NDArray[Any]:
     """The entries of the first axis, `stride` elements apart, with junk between them and nothing after the last."""
     rows = array.reshape(len(array), -1)

@@ -74,6 +74,10 @@ class Shape(NamedTuple):
         padded[:, : self.columns] = matrix
         return padded.ravel()[: padded.size - self.pitch + self.columns].copy()
 
+    def junk(self, dtype: DTypeLike) -> Array:
+        """Laid out as by `pad`, for an array that the kernel may read before it writes."""
+        return self.pad(np.full((self.rows, self.columns), JUNK, dtype))
+
     def output(self, dtype: DTypeLike) -> Array:
         """Laid out as by `pad`, with the rows unwritten."""
         memory = empty((self.rows - 1) * self.pitch + self.columns, dtype)
