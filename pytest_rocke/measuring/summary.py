@@ -61,9 +61,9 @@ def _of_coverage(measures: Measures) -> Iterator[str]:
         yield f"  {file}: {shares([coverage])}"
         if missed := _runs_of_missed(coverage.all_lines()):
             yield f"    never run: {', '.join(missed)}"
-        one_sided = (branch for branch in coverage.all_branches() if branch.lack)
-        if lacks := dict.fromkeys(f"{branch.line} ({branch.lack})" for branch in one_sided):
-            yield f"    branches: {', '.join(lacks)}"
+        if one_sided := [branch for branch in coverage.all_branches() if branch.lack]:
+            numbers = dict.fromkeys(str(branch.line) for branch in one_sided)
+            yield f"    branches that went {one_sided[0].lack}: {', '.join(numbers)}"
 
 
 def shares(files: list[FileCoverage]) -> str:

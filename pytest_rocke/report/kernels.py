@@ -62,16 +62,13 @@ def _within(coverage: FileCoverage, lines: set[int]) -> FileCoverage:
 
 
 def _file(file: str, lines: list[int], coverage: FileCoverage | None, kernel: KernelMeasures) -> dict[str, Any]:
-    lacks: dict[int, dict[str, None]] = {}
-    for branch in coverage.all_branches() if coverage else ():
-        if branch.lack:
-            lacks.setdefault(branch.line, {})[branch.lack] = None
+    branches = coverage.all_branches() if coverage else []
     return {
         "name": file,
         "hasAddresses": file == NO_SOURCE,
         "lines": lines,
         "lanes": coverage.lines if coverage else {},
-        "lacks": {line: ", ".join(each) for line, each in lacks.items()},
+        "lacks": {branch.line: branch.lack for branch in branches if branch.lack},
         "faults": [[mark.line, mark.kind, mark.report] for mark in kernel.faults if mark.file == file],
     }
 

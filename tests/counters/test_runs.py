@@ -88,7 +88,7 @@ def test_coverage_is_merged_over_tests_targets_workers_and_shards(picks):
             "kernel coverage: * lines (*%), 4 of 6 branches (66%)",
             "  kernels.hip: *",
             "    never run: 10, 13-14, 20-21",
-            "    branches: 7 (never false), 12 (never true)",
+            "    branches that went one way only: 7, 12",
         ]
     )
     alone = folder / "alone.info"
@@ -143,7 +143,9 @@ def test_genhtml_reads_the_file_with_sources_that_were_strings(picks):
         """
     )
     result = picks.run("--rocke-cov=out/kernels.info")
-    result.stdout.fnmatch_lines(["  tests_of_builder.py: *", "    never run: 6", "    branches: 5 (never true)"])
+    result.stdout.fnmatch_lines(
+        ["  tests_of_builder.py: *", "    never run: 6", "    branches that went one way only: 5"]
+    )
     result.stdout.fnmatch_lines(["  kernel-*.s: 3 of 4 lines (75%), 1 of 2 branches (50%)"])
     totals = next(line for line in result.stdout.lines if line.startswith("kernel coverage:"))
     command = ["genhtml", "--branch-coverage", "out/kernels.info", "-o", "html"]
@@ -279,5 +281,5 @@ def test_the_gates_cover_and_profile_a_builder_s_lines(project):
     result.stdout.fnmatch_lines(
         ["  my_kernels.py:11: * cache lines touched*", "  my_kernels.py: * lines (100%), 1 of 2 *"]
     )
-    result.stdout.fnmatch_lines(["    branches: 10 (never false)"])
+    result.stdout.fnmatch_lines(["    branches that went one way only: 10"])
     result.stdout.no_fnmatch_line("*kernel-*")

@@ -53,7 +53,7 @@ def test_a_page_has_the_source_with_coverage_counters_faults_and_banks(project, 
     page = report.browse("#kernel=transpose")
     rows = {row.get("class"): " ".join(row.itertext()) for row in reversed(page.all("kernel", ".//tbody/tr"))}
     assert rows["missed"].split() == ["11", "never", "__builtin_trap();"]
-    assert rows["one-sided"].endswith("never true")
+    assert rows["one-sided"].endswith("one way only")
     assert " 992 1.00 8,192 100% " in rows["ran faulty"] and "tile[x][row]" in rows["ran faulty"]
     assert "out_of_bounds in kernel 'transpose' on gfx942" in rows["fault"]
     assert HOSTILE in page.texts("kernel")[0] and not page.all("kernel", ".//img")

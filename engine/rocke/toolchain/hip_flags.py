@@ -63,6 +63,10 @@ def attach(text: str, flags: Flags) -> str:
     return f"{text}\n\n{_MARK}{json.dumps(kept)}\n" if kept else text
 
 
+def detach(text: str) -> str:
+    return text.partition(f"\n\n{_MARK}")[0]
+
+
 def carried_by(text: str) -> tuple[str, ...]:
     return checked(flag for listed in _CARRIED.findall(text) for flag in json.loads(listed))
 

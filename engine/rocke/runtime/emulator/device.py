@@ -119,7 +119,8 @@ class Emulator(Device):
     def _read(self, source: Source) -> FrontEnd:
         if source.level == "machine":
             return machine_code_of(source, self.target)
-        if source.image:  # its compiler, such as Triton, keeps a cache too, so only our translation is left to wait for
+        # Its compiler, such as Triton, keeps a cache too, so only our translation is left to wait for.
+        if source.image and not self.covers:
             return RememberedText(source.text, self.target)
         is_hip = source.lang == "hip"
         return LlvmText(ir_of(source, self.target), self.target, zeroes_locals=is_hip)

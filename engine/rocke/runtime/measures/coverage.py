@@ -15,12 +15,10 @@ class Branch(NamedTuple):
 
     @property
     def lack(self) -> str:
-        """Empty if lanes went both ways, or if none came to it."""
+        """Empty if lanes went both ways, or if none came to it. It cannot say which way: clang turns `!` around."""
         if all(self.ways) or not any(self.ways):
             return ""
-        if self.number >= FIRST_COMPILED:
-            return "one way only, as compiled"
-        return "never false" if self.ways[0] else "never true"
+        return "one way only, as compiled" if self.number >= FIRST_COMPILED else "one way only"
 
 
 @dataclass

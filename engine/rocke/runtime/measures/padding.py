@@ -1,8 +1,9 @@
 """Find the padding that cures a bank conflict. Machine code has no tiles, so a pitch is read from the addresses."""
 
+import functools
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from rocke.data import banks
@@ -15,6 +16,9 @@ class Pattern(NamedTuple):
     direction: banks.Direction
     size: int
     addresses: Mapping[int, int]  # of each active lane
+
+    def __hash__(self) -> int:
+        return hash((self.direction, self.size, *self.addresses.values()))
 
     @property
     def rule(self) -> banks.Rule:
@@ -71,7 +75,8 @@ def _padded(pattern: Pattern, start: int, pitch: int, added: int) -> Iterator[Pa
         yield _shifted(pattern._replace(size=size, addresses=moved), offset)
 
 
-def least_padding(pattern: Pattern, tile: Sequence[Pattern], start: int) -> Padding | None:
+@functools.lru_cache(256)
+def least_padding(pattern: Pattern, tile: tuple[Pattern, ...], start: int) -> Padding | None:
     """The least that cures `pattern`, among those that leave the fewest conflicts in all accesses of its tile."""
     step, before = banks.alignment(pattern.size), sum(each.conflicts() for each in tile)
     widest = max(banks.alignment(each.size) for each in tile)

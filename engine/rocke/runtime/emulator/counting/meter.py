@@ -5,7 +5,7 @@ import functools
 import hashlib
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,12 +13,13 @@ import numpy as np
 from rocke.data.executor.counters import Sample, Tally
 from rocke.data.executor.findings import Outcome
 from rocke.data.executor.machine import MAX_LANES
+from rocke.toolchain import hip_flags
 
 from ...errors import KernelFault
 from ...launch import Launch
 from ...measures import FileCoverage, KernelMeasures, Mark, Measures, Profile
 from ..program.places import TEXT, Location
-from .origins import Fork, Function, IrOrigins, MachineOrigins, Origins
+from .origins import Fork, Function, MachineOrigins, origins_of
 from .probes import Probes
 from .profiling import Profiling, residency_of
 
@@ -36,8 +37,7 @@ class Plan:
         self.loaded = loaded
         self.counts_accesses = counts_accesses
         self.probes = Probes(loaded.kernel, loaded.device.arch, counts_accesses)
-        kind = MachineOrigins if loaded.front_end.level == "machine" else IrOrigins
-        self.origins: Origins = kind(loaded.kernel, loaded.listing, self.probes)
+        self.origins = origins_of(loaded.kernel, loaded.listing, self.probes)
 
     @functools.cached_property
     def program(self) -> Any:
@@ -65,10 +65,17 @@ class Plan:
         """The sources that were given as strings, each with a name that tells it from others of its kind."""
         found = {}
         for file in {location.file for location in self.lines if self.loaded.listing.is_string(location.file)}:
-            text = "\n".join(self.loaded.listing.lines(file))
+            text = "\n".join(self._source(file))
             digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
             found[file] = f"kernel-{digest}.{'ll' if file == TEXT else file.rpartition('.')[2]}", text
         return found
+
+    def _source(self, file: str) -> Sequence[str]:
+        """Without the flags that a string carries, so that its builds count as one source."""
+        listing = self.loaded.listing
+        if listing.is_string(file):
+            return hip_flags.detach("\n".join(listing.lines(file))).split("\n")
+        return listing.lines(file)
 
     def name_of(self, file: str) -> str:
         return self._strings[file][0] if file in self._strings else file
@@ -81,7 +88,7 @@ class Plan:
         for file, line in sorted({*self.lines, *further}):
             files[file].append(line)
         for file, lines in files.items():
-            text = self.loaded.listing.lines(file)
+            text = self._source(file)
             near = {line + distance for line in lines for distance in range(-_CONTEXT, _CONTEXT + 1)}
             kept = {line: text[line - 1].rstrip()[:_LONGEST_LINE] for line in sorted(near) if 0 < line <= len(text)}
             kernel.lines[self.name_of(file)], measures.sources[self.name_of(file)] = lines, kept

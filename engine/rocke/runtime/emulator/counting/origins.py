@@ -16,6 +16,7 @@ from ..llvm.kernel import LlvmText
 from ..llvm.syntax import metadata
 from ..machine_code.kernel import MachineCode
 from ..machine_code.syntax import Instruction
+from ..program.code import Statement
 from ..program.kernel import Kernel
 from ..program.places import TEXT, Location
 from .probes import Probes
@@ -52,6 +53,31 @@ class Function(NamedTuple):
     is_called: bool  # by this kernel
 
 
+class RememberedOrigins:
+    """A translation from the cache knows only its lines. That is enough to show a fault."""
+
+    def __init__(self, kernel: Kernel, listing: Listing, probes: Probes) -> None:
+        self.probes = probes
+
+    def parts(self) -> Iterator[Part]:
+        for index, statement in _of_the_source(self.probes.statements):
+            frames = (frame for frame in statement.site.frames() if frame.file != TEXT)
+            yield Part(_authors(frames), self.probes.row_of_stretch(index))
+
+    def forks(self) -> Iterator[Fork]:
+        return iter(())
+
+    def functions(self) -> Iterator[Function]:
+        return iter(())
+
+
+def _of_the_source(statements: list[Statement]) -> Iterator[tuple[int, Statement]]:
+    """The last one and a loop's jump back are the translator's own, and have the site of whatever came before."""
+    for index, statement in enumerate(statements[:-1]):
+        if statement.name != "jump" or statement.fields[0] > index:
+            yield index, statement
+
+
 class IrOrigins:
     def __init__(self, kernel: Kernel, listing: Listing, probes: Probes) -> None:
         assert isinstance(listing.front_end, LlvmText)
@@ -70,10 +96,8 @@ class IrOrigins:
             site = site.caller
 
     def parts(self) -> Iterator[Part]:
-        # The last statement and a loop's jump back are the translator's own, and have the site of whatever came before.
-        for index, statement in enumerate(self.probes.statements[:-1]):
-            if statement.name != "jump" or statement.fields[0] > index:
-                yield Part(_authors(self._frames(cast(Site, statement.site))), self.probes.row_of_stretch(index))
+        for index, statement in _of_the_source(self.probes.statements):
+            yield Part(_authors(self._frames(cast(Site, statement.site))), self.probes.row_of_stretch(index))
 
     def forks(self) -> Iterator[Fork]:
         """A branch is known by its column, so that its copies in other instances and builds count as one."""
@@ -147,4 +171,10 @@ class MachineOrigins:
         return (Function([location], False) for location in _authors(self.code.table.locations()))
 
 
-Origins = IrOrigins | MachineOrigins
+Origins = IrOrigins | MachineOrigins | RememberedOrigins
+
+
+def origins_of(kernel: Kernel, listing: Listing, probes: Probes) -> Origins:
+    if isinstance(listing.front_end, MachineCode):
+        return MachineOrigins(kernel, listing, probes)
+    return (IrOrigins if isinstance(listing.front_end, LlvmText) else RememberedOrigins)(kernel, listing, probes)

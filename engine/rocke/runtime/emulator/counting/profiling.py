@@ -143,7 +143,7 @@ class Profiling:
         tile = self._tiles[sampled.statement]
         others = {_shape(each.pattern): each.pattern for each in tile}
         others.pop(_shape(sampled.pattern))
-        tried = [sampled.pattern, *others.values()][:_MOST_PATTERNS]
+        tried = (sampled.pattern, *others.values())[:_MOST_PATTERNS]
         padding = least_padding(sampled.pattern, tried, tile[0].reach.start)
         opcode = self._instruction(sampled.statement).opcode
         return Conflict(target, opcode, direction, size, dict(addresses), sampled.lost, *padding or ())
