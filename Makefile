@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 CPP_FILES := $(shell find engine -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.c')
 # Folders are listed too, so that deleting a file also rebuilds.
-EXTENSION_INPUTS := $(shell find engine/cpp engine/rocke/data -name __pycache__ -prune -o -print)
+EXTENSION_INPUTS := $(shell find engine/cpp engine/rocke/data -name __pycache__ -prune -o -print) \
+	$(wildcard engine/rocke/toolchain/include/hip/detail/host_*.h)
 
 .PHONY: gates test lint format setup compilers
 

@@ -40,6 +40,11 @@ def hip_headers():
     return None if found else "set HIP_PATH to the prefix of Debian's libamdhip64-dev"
 
 
+def rocm():
+    found = Path(os.environ.get("ROCKE_TEST_ROCM", ""), "usr/include/hipcub").is_dir()
+    return None if found else "set ROCKE_TEST_ROCM to the folder that benchmarks/hip_programs/debian.py prints"
+
+
 def pytest_rocke_requirements():
     return {
         "index": package_index,
@@ -53,6 +58,7 @@ def pytest_rocke_requirements():
         "actionlint": lambda: None if shutil.which("actionlint") else "install actionlint from conda-forge",
         "sanitizers": sanitizers,
         "hip_headers": hip_headers,
+        "rocm": rocm,
         "triton": installed("triton", "run `pip install 'triton==3.9.*'`"),
         "torch": installed("torch", "install PyTorch's CPU build"),
         "transformers": installed("transformers", "run `pip install transformers`"),

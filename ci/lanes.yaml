@@ -96,7 +96,7 @@ lanes:
     paths: [tests]
     requires:
       - source, cpp, emulator, machine_code, llvm20, llvm22, llvm23, amd_llvm, libllvm
-      - index, cc, cmake, sanitizers, hip_headers, hip_python, hip_runtime
+      - index, cc, cmake, sanitizers, hip_headers, hip_python, hip_runtime, rocm
       - actionlint, chromium, lcov, playwright, matplotlib, triton, oldest_triton, torch, transformers, tinygrad
     timeout: 1800
     labels: [source]

@@ -56,6 +56,7 @@ endif()
 add_subdirectory(emulator)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   add_subdirectory(preload)
+  add_subdirectory(hip_host)
 endif()
 
 file(GLOB BINDING CONFIGURE_DEPENDS binding/*.cpp)

@@ -2,7 +2,8 @@
 
 A command is one module here and one row of COMMANDS. The module has `EXAMPLE`, `add_arguments(parser)` and
 `run(arguments) -> int`, raises UsageError for bad input, and is imported only when it is the one that runs. One that
-hands on what it does not know sets `TAKES_ANY_OPTION`, and finds those words in `arguments.others`.
+hands on what it does not know sets `TAKES_ANY_OPTION`, and finds those words in `arguments.others`. One whose
+arguments are another program's sets `TAKES_ITS_WORDS_WHOLE`, and finds them all in `arguments.words`.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from types import ModuleType
 
 COMMANDS = {
     "run": "run a HIP program or a Python script on the emulator, with every check",
+    "hipcc": "compile and link a HIP program with hipcc's arguments and no ROCm",
     "audit": "prove from receipts that every test ran somewhere, exactly once",
     "compare": "list the failures that are new, fixed and common between two runs",
     "goldens": "prune the goldens that a complete, green run did not use",
@@ -63,6 +65,8 @@ def parse(words: Sequence[str]) -> tuple[str, ModuleType, argparse.Namespace]:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     command.add_arguments(parser)
+    if hasattr(command, "TAKES_ITS_WORDS_WHOLE") and list(words[1:]) not in (["-h"], ["--help"]):
+        return name, command, argparse.Namespace(words=list(words[1:]))
     arguments, others = parser.parse_known_args(words[1:])
     if others and not hasattr(command, "TAKES_ANY_OPTION"):
         parser.error(f"unrecognized arguments: {' '.join(others)}")

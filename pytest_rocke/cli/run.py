@@ -13,6 +13,7 @@ from pathlib import Path
 from pytest_rocke import running
 from pytest_rocke.measuring import summary
 from pytest_rocke.results.format import Receipt, is_start_of_receipt, render
+from pytest_rocke.running.emulators import Emulators
 from pytest_rocke.running.outcome import Outcome
 from pytest_rocke.running.processes import supervise
 from rocke.data.targets import TARGETS
@@ -53,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
         entries.touch()
         environment[journal.VARIABLE] = str(entries)
         try:
-            ending = supervise(command, environment)
+            ending = supervise(command, environment, Emulators(Path(folder), environment))
         except OSError as error:
             hint = f"; for the one in this folder, write ./{command[0]}" if _is_only_here(command[0]) else ""
             raise UsageError(f"cannot start {command[0]}: {error.strerror}{hint}") from None

@@ -6,11 +6,11 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-_SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
+SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
 _GRACE = 5.0  # seconds for which a process may outlive a program that ended by itself
 _POLL = 0.005
 
@@ -21,7 +21,17 @@ class Ending(NamedTuple):
     interruption: int  # the signal that we were sent, if any
 
 
-def supervise(command: Sequence[str], environment: Mapping[str, str]) -> Ending:
+class Helpers(Protocol):
+    """Children of this process that work for the program."""
+
+    def attend(self, seconds: float) -> None: ...
+
+    def ended(self, process: int, status: int) -> None: ...
+
+    def is_one(self, process: int) -> bool: ...
+
+
+def supervise(command: Sequence[str], environment: Mapping[str, str], helpers: Helpers) -> Ending:
     """This process adopts the program's orphans, so it must have no children of its own that should live on.
 
     Raises OSError if the program cannot start.
@@ -32,23 +42,33 @@ def supervise(command: Sequence[str], environment: Mapping[str, str]) -> Ending:
         command,
         env=environment,
         close_fds=False,  # as for make's job server
-        preexec_fn=lambda: control(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0),
+        preexec_fn=lambda: control(SET_PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0),
     )
     received = [0]
 
     def pass_on(number: int, _: object) -> None:
         received.append(number)
         if number != signal.SIGINT or not _is_in_foreground():  # or the terminal has told the program too
-            program.send_signal(number)
+            with contextlib.suppress(ProcessLookupError):
+                if program.returncode is None:
+                    os.kill(program.pid, number)
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, pass_on)
-    status = program.wait()
+
+    def ended(process: int, status: int) -> None:
+        if process == program.pid:
+            program.returncode = status
+        helpers.ended(process, status)
+
+    while _has_children(ended) and program.returncode is None:
+        helpers.attend(_POLL)
+    status = program.returncode
     deadline = time.monotonic() + (_GRACE if status >= 0 else 0)
-    while _has_children() and time.monotonic() < deadline and not received[-1]:
-        time.sleep(_POLL)
-    return Ending(status, _kill_children(), received[-1])
+    while _has_children(ended) and time.monotonic() < deadline and not received[-1]:
+        helpers.attend(_POLL)
+    return Ending(status, sum(not helpers.is_one(each) for each in _kill_children()), received[-1])
 
 
 def _is_in_foreground() -> bool:
@@ -57,16 +77,16 @@ def _is_in_foreground() -> bool:
     return False
 
 
-def _has_children() -> bool:
+def _has_children(ended: Callable[[int, int], None] = lambda process, status: None) -> bool:
     try:
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
+        while (waited := os.waitpid(-1, os.WNOHANG))[0]:
+            ended(waited[0], os.waitstatus_to_exitcode(waited[1]))
     except ChildProcessError:
         return False
     return True
 
 
-def _kill_children() -> int:
+def _kill_children() -> set[int]:
     """The children of each become ours in turn."""
     killed = set()
     while _has_children():
@@ -75,7 +95,7 @@ def _kill_children() -> int:
                 os.kill(child, signal.SIGKILL)
             killed.add(child)
         time.sleep(_POLL)
-    return len(killed)
+    return killed
 
 
 def _children() -> Iterator[int]:

@@ -3,17 +3,15 @@
 import contextlib
 import functools
 import re
-import struct
 from collections.abc import Iterator
 
 from rocke.data.targets import TARGETS, Target
-from rocke.toolchain import CodeObject
+from rocke.toolchain import CodeObject, offload_bundle
 
 from .errors import UnsupportedCode
 from .names import pick
 
 _ELF = b"\x7fELF"
-_BUNDLE = b"__CLANG_OFFLOAD_BUNDLE__"
 _AMDGPU, _SHARED_OBJECT = 224, 3
 # By the low byte of e_flags.
 _PROCESSORS = {
@@ -53,9 +51,9 @@ def _processor(image: bytes) -> str:
     return _PROCESSORS.get(number, f"the processor number {number:#x}")
 
 
-def _runs_on(image: bytes, target: Target) -> bool:
-    name = _processor(image)
-    return name == target.name or (name.endswith("generic") and TARGETS[name].isa == target.isa)
+def runs_on(processor: str, target: Target) -> bool:
+    is_generic = processor.endswith("generic") and processor in TARGETS
+    return processor == target.name or (is_generic and TARGETS[processor].isa == target.isa)
 
 
 @contextlib.contextmanager
@@ -69,26 +67,20 @@ def reading() -> Iterator[None]:
 
 
 def _bundled(data: bytes) -> Iterator[bytes]:
-    for found in re.finditer(_BUNDLE, data):
-        (count,), at = struct.unpack_from("<Q", data, found.end()), found.end() + 8
-        for _ in range(count if count < 1 << 10 else 0):  # a program may hold the words as a plain string too
-            start, size, name_size = struct.unpack_from("<3Q", data, at)
-            at += 24 + name_size
-            yield data[found.start() + start : found.start() + start + size]
+    for found in re.finditer(b"%b|%b[\2\3]\0" % (offload_bundle.MAGIC, offload_bundle.COMPRESSED), data):
+        yield from (read() for read in offload_bundle.entries(offload_bundle.reader_of(data, found.start())).values())
 
 
 def images_in(data: bytes, target: Target) -> list[bytes]:
     with reading():
         images = [data] if is_code_object(data) else list(filter(is_code_object, _bundled(data)))
-    if not images and (data.startswith(b"CCOB") or (data.startswith(_ELF) and b"CCOB" in data)):
-        raise UnsupportedCode("the emulator does not read compressed offload bundles; build with --no-offload-compress")
     if not images:
         raise ValueError("this is no AMD GPU code object, no offload bundle, and no program that holds one")
     if any(len(image) < 64 for image in images):
         raise ValueError("the code object is cut off within its header")
     if any(int.from_bytes(image[16:18], "little") != _SHARED_OBJECT for image in images):
         raise ValueError("the code object is not linked; link it with ld.lld -shared")
-    if fitting := [image for image in images if _runs_on(image, target)]:
+    if fitting := [image for image in images if runs_on(_processor(image), target)]:
         return fitting
     compiled_for = ", ".join(sorted(set(map(_processor, images))))
     raise ValueError(f"the code was compiled for {compiled_for}, but the device is {target.name}")

@@ -33,7 +33,7 @@ class Launch(NamedTuple):
 
 
 ALLOCATION_ALIGN = 256  # of hipMalloc
-_LARGEST_GRID = (2**31 - 1, 65536, 65536)  # that hipModuleLaunchKernel takes
+LARGEST_GRID = (2**31 - 1, 65536, 65536)  # that hipModuleLaunchKernel takes
 FLOATS = {"f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32, "f64": np.float64}
 _BYTES, _WORDS = ("uint8", "int8"), ("int32", "uint32")
 # The arrays that may stand for each pointee. Integers may carry the bits of the types that NumPy itself lacks.
@@ -290,8 +290,8 @@ def _check_shape(launch: Launch, target: Target) -> None:
         raise ValueError(f"block has {threads} threads, but the kernel's max_workgroup_size is {signature.max_threads}")
     if any(groups * side >= 1 << 32 for groups, side in zip(launch.grid, launch.block, strict=True)):
         raise ValueError(f"grid {launch.grid} of block {launch.block} has 2**32 or more threads along one axis")
-    if any(groups > most for groups, most in zip(launch.grid, _LARGEST_GRID, strict=True)):
-        raise ValueError(f"grid is {launch.grid}, but HIP takes at most {_LARGEST_GRID}")
+    if any(groups > most for groups, most in zip(launch.grid, LARGEST_GRID, strict=True)):
+        raise ValueError(f"grid is {launch.grid}, but HIP takes at most {LARGEST_GRID}")
     if not isinstance(launch.dynamic_lds, numbers.Integral) or launch.dynamic_lds < 0:
         raise ValueError(f"dynamic_lds is a number of bytes, but got {launch.dynamic_lds!r}")
     if signature.static_lds + launch.dynamic_lds > target.lds_bytes:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rocke.data.flavors import FLAVORS
 
+from . import rocm
 from .settings import ToolchainError
 
 VARIABLE = "ROCKE_HIP_HEADERS"
@@ -52,6 +53,16 @@ def current() -> Headers:
     if headers := found_in(folder) or found_in(folder / "include"):
         return headers
     raise ToolchainError(f"{VARIABLE} names {folder}, which has no hip/hip_version.h; name ROCm's include folder")
+
+
+def for_programs() -> Headers:
+    """As `current`, but an installed ROCm's come before ours."""
+    if os.environ.get(VARIABLE):
+        return current()
+    roots = (*(root for _, root in rocm.roots()), rocm.SYSTEM_ROOT / "usr")
+    installed = (found_in(root / "include") for root in roots)
+    # Before ROCm 6 the runtime had other layouts.
+    return next((each for each in installed if each and each.version and each.version >= (6, 0)), OWN)
 
 
 def found_in(folder: Path) -> Headers | None:

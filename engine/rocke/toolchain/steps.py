@@ -146,6 +146,18 @@ def link(linker: Tool, folder: Path, arch: str, *objects: str) -> bytes:
     return _produce(linker, folder, arch, "-shared", "--no-undefined", "--threads=1", *objects, output="kernel.hsaco")
 
 
+def link_ir(clang: Tool, folder: Path, arch: str, texts: Sequence[str]) -> str:
+    """One module from several, with no pass run."""
+    flags = (*_target(arch), "-x", "ir", "-fno-discard-value-names", *_UNTOUCHED_IR[1:], "part.ll")
+    others = []
+    for number, text in enumerate(texts[1:]):
+        (folder / "part.ll").write_text(text, "utf-8")
+        _clang(clang, folder, arch, *flags, "-c", output=f"{number}.bc")
+        others += _to_front_end("-mlink-bitcode-file", f"{number}.bc")
+    (folder / "part.ll").write_text(texts[0], "utf-8")
+    return _clang(clang, folder, arch, *flags, *others, "-S", output="linked.ll").decode(errors="replace")
+
+
 def _target(arch: str) -> tuple[str, str]:
     return f"--target={TRIPLE}", f"-mcpu={arch}"
 

@@ -64,12 +64,14 @@ Outcome launch(const Program& program, const Request& request, Host& host) {
       if (program.has_barriers) watch_barriers(worker);
     }
     start_counting(program, worker);
+    if (request.footprint) watch_footprint(worker);
     try {
       run_workgroups(state, worker);
     } catch (const Stop&) {
     }
     if (foresight.rewind()) continue;
     finish_counting(worker);
+    for (const auto& observer : worker.observers.all) observer->launch_ends(worker.outcome);
     worker.outcome.steps = worker.steps;
     return std::move(worker.outcome);
   }

@@ -44,6 +44,7 @@ class Observer {
 
   // Every observer gets this. A workgroup takes the `slot` of one that has ended, if there is one.
   virtual void group_starts(Group&) {}
+  virtual void launch_ends(Outcome&) {}
 
   // kTrace: before every instruction of a wave that has marks.
   virtual void trace(Wave&, const Instruction&) {}

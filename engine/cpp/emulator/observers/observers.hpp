@@ -12,5 +12,6 @@ void watch_taint(Worker& worker);
 void watch_unwritten(Launch& launch, Worker& worker);
 void watch_wraps(Worker& worker);
 void watch_barriers(Worker& worker);
+void watch_footprint(Worker& worker);
 
 }  // namespace rocke::emulator

@@ -192,6 +192,18 @@ class Message(NamedTuple):
     parts: tuple[int | bytes, ...]  # the format, then its arguments
 
 
+class Trail(NamedTuple):
+    """The bytes of one extent that one instruction has accessed."""
+
+    extent: int
+    place: Place  # the first to do so
+    writes: bool
+    is_atomic: bool
+    start: int
+    end: int
+    bounds: bytes  # the start and the end of each run of bytes between those two, ascending, in words of 64 bits
+
+
 class Outcome(NamedTuple):
     findings: tuple[Finding, ...]  # in order, and only the first with each kind of cause and the same instructions
     notes: tuple[Finding, ...]  # likewise, what is no fault
@@ -200,3 +212,4 @@ class Outcome(NamedTuple):
     samples: bytes
     dropped_messages: int
     steps: int
+    footprint: tuple[Trail, ...]  # if it was asked for

@@ -78,3 +78,4 @@ class Request(NamedTuple):
     clock: int  # the steps that the device has taken before
     may_go_on: bool  # past some faults, so that one must not hide another
     checks: bool  # off only to measure their cost; bounds are checked regardless
+    footprint: bool = False  # whether to list the bytes that it touches, of global memory that is watched or has flags

@@ -62,6 +62,8 @@ def diagnose(cause: findings.Cause, finding: Finding, scene: Scene) -> Diagnosis
 def _out_of_bounds(cause: findings.OutOfBounds, finding: Finding, scene: Scene) -> Diagnosis:
     access, region = f"a {cause.size}-byte {scene.action(finding.place)}", scene.region(cause.extent)
     where = scene.where(cause.extent, cause.offset)
+    if region.blame:
+        return Diagnosis("out_of_bounds", f"{access} at {where}, {region.blame[0]}", region.blame[1])
     if region.lack == NULL:
         pairs = zip(scene.launch.signature.parameters, scene.launch.arguments, strict=True)
         nulls = [repr(parameter.name) for parameter, given in pairs if given is None]

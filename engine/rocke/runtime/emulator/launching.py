@@ -15,7 +15,7 @@ from rocke.data.targets import workgroups_per_unit
 from .. import listeners
 from ..device import SEEDS
 from ..errors import KernelFault, Unsupported
-from ..launch import Launch
+from ..launch import FP8, Launch
 from . import report
 from .messages import print_messages
 from .regions import Regions
@@ -32,7 +32,9 @@ _MOST_SEARCHED = 1 << 24  # elements, for a NaN
 class Launching:
     """It is also the executor's `Host`."""
 
-    def __init__(self, loaded: "EmulatedKernel", launch: Launch) -> None:
+    lists_footprint = False
+
+    def __init__(self, loaded: "EmulatedKernel", launch: Launch, regions: Regions | None = None) -> None:
         device = self.device = loaded.device
         self.loaded = loaded
         self.launch = launch
@@ -42,7 +44,7 @@ class Launching:
             raise ValueError(f"a schedule is None or an integer from 0 to 2**64 - 1, but is {device.schedule!r}")
         if math.prod(launch.grid) >= 1 << 32:
             raise Unsupported(f"the emulator does not model a grid of 2**32 or more workgroups, such as {launch.grid}")
-        self.regions = Regions(device.memory, loaded.kernel, launch, loaded.fixed)
+        self.regions = regions or Regions(device.memory, loaded.kernel, launch, loaded.fixed)
         lds_bytes = launch.signature.static_lds + launch.dynamic_lds
         target = device.target._replace(wave_size=loaded.kernel.wave_size)
         resident = target.units * workgroups_per_unit(target, math.prod(launch.block), lds_bytes)
@@ -68,6 +70,8 @@ class Launching:
             held = loaded.module.host_view(loaded.front_end, launch.signature, name, array)
             symbols.append((held, array.reshape(-1).view(np.uint8)))
         self._check_parameters()
+        if loaded.kernel.uses_fp8 and loaded.module.source.lang == "hip":
+            self._check_fp8_dialect()
         for held, given in symbols:
             held[:] = given
         request = Request(
@@ -81,19 +85,24 @@ class Launching:
             device.clock,
             device.keep_going or bool(self.allowances),
             device._checks,
+            self.lists_footprint,
         )
         if device.covers or device.profiles or device.meters is not None:
             outcome = loaded.counting.launch(request, self, launch)
         else:
             outcome = loaded.program.launch(request, self)
         device.clock += outcome.steps
-        self._keep_notes(outcome)
+        self.ended(outcome)
         has_trapped = any(isinstance(each.cause, findings.Trap) for each in outcome.findings)
         print_messages(outcome, with_errors=not has_trapped)
         self._raise_faults(outcome)
         for held, given in symbols:
             if given.flags.writeable:
                 given[:] = held
+
+    def ended(self, outcome: Outcome) -> None:
+        """Before any fault is raised."""
+        self._keep_notes(outcome)
 
     def _check_parameters(self) -> None:
         signature = self.launch.signature
@@ -119,6 +128,19 @@ class Launching:
                 raise TypeError(
                     f"{start} the kernel uses {region.name} as {wanted}, but the array is {region.array.dtype}; "
                     "convert it with .astype, or keep its bits with .view"
+                )
+
+    def _check_fp8_dialect(self) -> None:
+        """A kernel that is given both dialects may be the one that converts between them."""
+        target = self.device.target
+        dtypes = {each.array.dtype.name: each.name for each in self.regions.all if each.array is not None}
+        native = [dialects[target.fp8] for dialects in FP8.values() if target.fp8]
+        for wanted, dialects in zip(native, FP8.values(), strict=True):
+            given = next((name for name in dialects.values() if name in dtypes), None)
+            if given and dtypes.keys().isdisjoint(native):
+                raise TypeError(
+                    f"cannot launch {self.launch.signature.name}: {dtypes[given]} is {given}, but the kernel's fp8 "
+                    f"instructions take {wanted} on {target.name}; convert it with .astype, or keep its bits with .view"
                 )
 
     def _keep_notes(self, outcome: Outcome) -> None:

@@ -3,18 +3,18 @@
 Kernels work on the host's bytes in place. An allocation lasts as long as Python keeps its array.
 """
 
-import bisect
 import threading
 import weakref
 from collections import deque
 from dataclasses import dataclass, field
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
 from rocke.unwritten import owner_of
 
 from ..launch import bounds
+from ..ranges import Ranges
 
 # No address of the host's is so high, and a buffer descriptor keeps 48 bits.
 FIRST_ADDRESS = 1 << 47
@@ -24,8 +24,6 @@ _END = 1 << 48
 _FIRST_GAP = 1 << 42
 _PAGE = 1 << 12
 _REMEMBERED = 1024  # freed allocations, for reports
-
-Item = TypeVar("Item")
 
 
 @dataclass(eq=False)
@@ -53,39 +51,6 @@ class Found(NamedTuple):
     owners: tuple[NDArray[Any], ...] = ()  # none if it was freed; the holder keeps them alive
 
 
-class _Ranges(Generic[Item]):
-    """Items on ranges that do not overlap."""
-
-    def __init__(self) -> None:
-        self.starts: list[int] = []
-        self.entries: list[tuple[range, Item]] = []
-
-    def meeting(self, wanted: range) -> slice:
-        first = bisect.bisect_right(self.starts, wanted.start)
-        if first and wanted.start in self.entries[first - 1][0]:
-            first -= 1
-        return slice(first, max(first, bisect.bisect_left(self.starts, wanted.stop)))
-
-    def put(self, where: range, item: Item) -> None:
-        """In place of all that it meets."""
-        replaced = self.meeting(where)
-        self.starts[replaced] = [where.start]
-        self.entries[replaced] = [(where, item)]
-
-    def remove(self, where: range, item: Item) -> None:
-        position = self.meeting(where)
-        if self.entries[position] == [(where, item)]:
-            del self.starts[position], self.entries[position]
-
-    def at(self, address: int, within: range) -> tuple[range, Item | None]:
-        """An item's range, or else the gap."""
-        position = bisect.bisect_right(self.starts, address)
-        if position and address in self.entries[position - 1][0]:
-            return self.entries[position - 1]
-        start = self.entries[position - 1][0].stop if position else within.start
-        return range(start, self.starts[position] if position < len(self.starts) else within.stop), None
-
-
 def _hull(*ranges: range) -> range:
     return range(min(each.start for each in ranges), max(each.stop for each in ranges))
 
@@ -98,8 +63,8 @@ def _claimed(host: range) -> range:
 class Memory:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._on_device = _Ranges[Allocation]()
-        self._on_host = _Ranges[Allocation]()
+        self._on_device = Ranges[Allocation]()
+        self._on_host = Ranges[Allocation]()
         self._next = LAUNCH_ADDRESSES.stop
         self._count = 0
         self._orphans = deque[tuple[Allocation, int]]()  # the collector may add to it at any time, in any thread
@@ -135,7 +100,7 @@ class Memory:
         return gap[1:], None
 
     def _allocation_for(self, host: range, shown: range, name: str, element: int) -> Allocation:
-        met = [each for _, each in self._on_host.entries[self._on_host.meeting(_claimed(host))]]
+        met = self._on_host.items_meeting(_claimed(host))
         host = _hull(host, *(each.host for each in met))
         if len(met) == 1 and all(end + met[0].distance in met[0].territory for end in (host.start, host.stop)):
             (allocation,) = met
@@ -153,14 +118,19 @@ class Memory:
         if key not in allocation.owners:
             allocation.owners[key] = weakref.ref(owner, lambda _: orphans.append((allocation, key)))
 
-    def _allocate(self, host: range, shown: range, name: str, element: int) -> Allocation:
+    def reserve(self, size: int) -> tuple[range, int]:
+        """A territory that is nobody else's, and where in it to put so many bytes."""
         self._count += 1
         margin = (_FIRST_GAP // self._count // 2 // _PAGE + 1) * _PAGE
-        territory = range(self._next, self._next + 2 * margin + (len(host) // _PAGE + 1) * _PAGE)
+        territory = range(self._next, self._next + 2 * margin + (size // _PAGE + 1) * _PAGE)
         if territory.stop > _END:
             raise MemoryError("the emulated device has given out all of its 2**47 addresses; open another")
         self._next = territory.stop
-        allocation = Allocation(territory, territory.start + margin - host.start, host, shown, name, element)
+        return territory, territory.start + margin
+
+    def _allocate(self, host: range, shown: range, name: str, element: int) -> Allocation:
+        territory, address = self.reserve(len(host))
+        allocation = Allocation(territory, address - host.start, host, shown, name, element)
         self._on_device.put(territory, allocation)
         return allocation
 
@@ -176,7 +146,7 @@ class Memory:
         if kept := [range(*bounds(owner)) for owner in allocation.living_owners()]:
             allocation.host = host = _hull(*kept)
             allocation.shown = range(max(host.start, allocation.shown.start), min(host.stop, allocation.shown.stop))
-            if not self._on_host.entries[self._on_host.meeting(_claimed(host))]:
+            if not self._on_host.items_meeting(_claimed(host)):
                 self._on_host.put(_claimed(host), allocation)
         elif not allocation.owners:
             self._freed.append(allocation)

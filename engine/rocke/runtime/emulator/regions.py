@@ -19,7 +19,7 @@ from .program.kernel import Kernel
 from .program.objects import LDS_SPACING, PRIVATE_GAP, Object
 
 _LAUNCH_SPACING = 1 << 28
-_NEAR_NULL = 1 << 32
+NEAR_NULL = 1 << 32
 _LABELS = {
     "lds": "LDS array",
     "dynamic lds": "dynamic LDS array",
@@ -36,6 +36,7 @@ class Region(NamedTuple):
     lead: int = 0  # how far into the extent the kernel's pointer points
     array: NDArray[Any] | None = None
     lack: str = ""  # NULL, NOWHERE, FREED or HOST, if there is no memory behind it
+    blame: tuple[str, str] | None = None  # or else why there is none, and what to do about it
 
     @property
     def pointer(self) -> int:
@@ -155,6 +156,10 @@ class Regions:
                 values[object.parameter] = region.pointer.to_bytes(8, "little")
         return [value for value in values if isinstance(value, bytes)]
 
+    def history(self, number: int | None) -> list[str]:
+        """Lines for the report of a fault in this region, on what the host has done."""
+        return []
+
     # The executor calls these two.
 
     def find(self, address: int) -> Extent:
@@ -162,8 +167,8 @@ class Regions:
         self._kept_alive.append(found)
         region = self._found_region(address, found)
         territory = found.territory
-        if region.lack in (NULL, NOWHERE) and territory.start < _NEAR_NULL < territory.stop:
-            territory = territory[:_NEAR_NULL] if region.lack == NULL else range(_NEAR_NULL, territory.stop)
+        if region.lack in (NULL, NOWHERE) and territory.start < NEAR_NULL < territory.stop:
+            territory = territory[:NEAR_NULL] if region.lack == NULL else range(NEAR_NULL, territory.stop)
         extent = region.extent._replace(
             territory_start=territory.start, territory_size=territory.stop - territory.start
         )
@@ -178,7 +183,7 @@ class Regions:
     def _found_region(self, address: int, found: Found) -> Region:
         allocation = found.allocation
         if allocation is None:
-            lack = NULL if address < _NEAR_NULL else NOWHERE
+            lack = NULL if address < NEAR_NULL else NOWHERE
             return Region(lack, Extent(), lack=lack)
         is_of_host = address < FIRST_ADDRESS
         host = allocation.host if is_of_host else allocation.shown

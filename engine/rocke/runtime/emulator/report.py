@@ -81,7 +81,7 @@ def error_for(scene: Scene, finding: Finding, messages: Sequence[Message], sched
     kind, problem, advice = diagnose(cause, finding, scene)
     if isinstance(cause, findings.Trap) and (said := _last_words(finding.place, messages)):
         problem += f": {said}"
-    shown = _shown(scene, finding, site)
+    shown = _shown(scene, finding, site) + scene.regions.history(getattr(cause, "extent", None))
     parts = [f"{kind} in kernel {scene.launch.signature.name!r} on {scene.target.name}: {problem}", "", *shown]
     if advice:
         parts += ["", advice]

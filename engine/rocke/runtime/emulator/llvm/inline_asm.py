@@ -1,11 +1,13 @@
-"""The inline assembly that has a meaning here: none at all, hints, waits, barriers and one transposing read."""
+"""The inline assembly that has a meaning here: none at all, hints, waits, barriers, and a few accesses."""
 
 import re
 from collections.abc import Sequence
 
 from ..program.code import WORD, Rows
 from ..semantics import types
+from ..semantics.bits import to_words
 from ..semantics.integers import resize
+from ..semantics.memory import address, load, store_words
 from ..semantics.pointers import from_address
 from ..semantics.values import Value
 from .context import Context
@@ -23,8 +25,24 @@ _LIKE_INTRINSICS = {
 }
 _TRANSPOSING_READ = re.compile(r"ds_read_b64_tr_b8 \$0, ?\$1")
 
+# rocPRIM's atomic accesses of 128 bits, which LLVM lacks: one instruction that passes the caches, and its wait.
+_WIDE_ATOMIC = re.compile(
+    r"(?:(?:flat|global)_(load|store)_(?:dwordx4|b128) \$0, \$1 (?:off)? ?(?:sc1|glc(?: dlc)?|scope:SCOPE_DEV)?"
+    r"|ds_(read|load|write|store)_b128 \$0, \$1)\s+s_wait\w+ (?:\w+\(0\)|0x0)"
+)
+
+
+def _wide_atomic(context: Context, pointer: Value, stored: Value | None = None) -> Rows | None:
+    place = address(context, pointer, 16, 16).having(is_volatile=True)
+    if stored is None:
+        return load(context, place, context.instruction.type)
+    store_words(context, place, to_words(context, stored))
+    return None
+
 
 def inline_assembly(context: Context, text: str, constraints: str, values: Sequence[Value]) -> Rows | None:
+    if _WIDE_ATOMIC.fullmatch(text) and values and values[0].type.kind == "ptr":
+        return _wide_atomic(context, *values[:2])
     lines = [line.partition(";")[0].strip() for line in text.splitlines()]
     lines = [line for line in lines if not _WITHOUT_EFFECT.fullmatch(line)]
     result = context.instruction.type

@@ -34,11 +34,11 @@ class LlvmText:
 
     level = "ir"
 
-    def __init__(self, text: str, target: Target, zeroes_locals: bool) -> None:
+    def __init__(self, text: str, target: Target, zeroes_locals: bool, is_lazy: bool = False) -> None:
         self.text = text
         self.target = target
         self.zeroes_locals = zeroes_locals
-        self.module = syntax.parse(text)
+        self.module = syntax.parse(text, is_lazy)
         self.lines = self.module.lines
         self.variables = {
             symbol: Variable(plain_name(symbol), each.type.size, element_size(each), each.is_constant, each.is_private)
@@ -51,6 +51,18 @@ class LlvmText:
 
     def initial_contents(self, symbol: str) -> Initial:
         return initial_contents(self.module, symbol, self.target)
+
+    def has_kernel(self, symbol: str) -> bool:
+        return symbol in self.module.functions and self.module.functions[symbol].is_kernel
+
+    def argument_offsets(self, symbol: str) -> list[int]:
+        """Where a kernel's arguments lie when a program packs them into one block."""
+        offsets, end = [], 0
+        for _, type, attributes in self.module.functions[symbol].parameters:
+            passed = attributes.get("byref", type)
+            offsets.append(end + -end % (attributes.get("align", passed.align) if passed is not type else type.align))
+            end = offsets[-1] + passed.size
+        return offsets
 
     def kernel(self, name: str | None) -> Kernel:
         kernels = [symbol for symbol, each in self.module.functions.items() if each.is_kernel]
@@ -77,7 +89,8 @@ class LlvmText:
         signature = _signature(context, function, parameters)
         program = finish(context, sum(words, ()))
         placed, wave_size = list(context.placed), self.target.wave_size
-        return Kernel(function.name, signature, context.objects, placed, stores_anywhere, program, wave_size)
+        kernel = Kernel(function.name, signature, context.objects, placed, stores_anywhere, program, wave_size)
+        return kernel._replace(uses_fp8=context.uses_fp8)
 
 
 def _argument(context: Context, function: Function, position: int, words: tuple[int, ...]) -> Value:

@@ -65,6 +65,12 @@ class MachineCode:
         relocations = [Relocation(where, symbol, address) for where, address in self.image.relocations]
         return Initial(np.frombuffer(self.image.memory, np.uint8).copy(), relocations)
 
+    def has_kernel(self, symbol: str) -> bool:
+        return symbol in self.image.kernels
+
+    def argument_offsets(self, symbol: str) -> list[int]:
+        return [each.offset for each in start.explicit(self.image.kernels[symbol].arguments)]
+
     def kernel(self, name: str | None) -> Kernel:
         symbol = pick(self.image.kernels, name if name in self.image.kernels else symbol_of(self.text, name))
         if symbol not in self._kernels:
@@ -135,7 +141,8 @@ class _Builder:
         for number, reached in enumerate(code.objects):
             reached.may_be_written = bool(stored >> number & 1)
         placed, anywhere = list(code.placed), bool(stored & ANYTHING)
-        return Kernel(self.symbol, signature, code.objects, placed, anywhere, program, self.target.wave_size, hazards)
+        kernel = Kernel(self.symbol, signature, code.objects, placed, anywhere, program, self.target.wave_size, hazards)
+        return kernel._replace(uses_fp8=code.uses_fp8)
 
     def _signature(self) -> Signature:
         found = signature_of(self.entry.record | {".name": self.symbol}, self.source.text)

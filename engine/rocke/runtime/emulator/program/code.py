@@ -42,6 +42,7 @@ class Code:
         self.constants: dict[int, tuple[int, ...]] = {}  # by row: one value, or one for each lane
         self.known: dict[int, int] = {}  # the rows that hold one constant in all lanes
         self.undefined_bits: dict[int, int] = {}  # how many there are, in the rows that stand for no value
+        self.uses_fp8 = False  # in the target's dialect
         self._shared: dict[object, int] = {}
 
         self.objects = [Object("null")]

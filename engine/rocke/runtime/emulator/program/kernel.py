@@ -29,6 +29,7 @@ class Kernel(NamedTuple):
     program: Finished
     wave_size: int
     hazards: tuple[Hazard, ...] = ()
+    uses_fp8: bool = False  # in instructions, which read it in the target's dialect
 
 
 class Variable(NamedTuple):

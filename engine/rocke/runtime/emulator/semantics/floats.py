@@ -48,6 +48,7 @@ def decode(code: Code, row: int, dtype: str) -> Rows:
 def fp8_format(code: Code, name: str) -> str:
     if not code.target.fp8:
         code.malformed(f"{code.target.name} has no fp8 instructions")
+    code.uses_fp8 = True
     return FP8[name][code.target.fp8]
 
 

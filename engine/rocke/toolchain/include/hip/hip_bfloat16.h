@@ -1,6 +1,7 @@
 // HIP's older bfloat16, whose `data` is its bits.
 #pragma once
 
+#include <hip/detail/bfloat16_rounding.h>
 #include <hip/hip_runtime.h>
 
 struct hip_bfloat16 {

@@ -1,11 +1,34 @@
-// Cooperative groups: the block, and its tiles within a wave.
+// Cooperative groups: the grid, the block, and sets of lanes within a wave.
 #pragma once
 
+#include <hip/detail/grid_sync.h>
 #include <hip/hip_runtime.h>
 
 namespace cooperative_groups {
 
-struct thread_block {
+// Any group, for functions that take them all.
+class thread_group {
+ public:
+  __ROCKE_DEVICE unsigned size() const { return size_; }
+  __ROCKE_DEVICE unsigned num_threads() const { return size_; }
+  __ROCKE_DEVICE unsigned thread_rank() const { return rank_; }
+  __ROCKE_DEVICE bool is_valid() const { return true; }
+  __ROCKE_DEVICE void sync() const {
+    if (reach_ == kWave) __syncwarp();
+    if (reach_ == kBlock) __syncthreads();
+    if (reach_ == kGrid) __rocke_grid_sync();
+  }
+
+  enum Reach { kWave, kBlock, kGrid };
+  __ROCKE_DEVICE thread_group(Reach reach, unsigned size, unsigned rank) : reach_(reach), size_(size), rank_(rank) {}
+
+ private:
+  Reach reach_;
+  unsigned size_, rank_;
+};
+
+struct thread_block : thread_group {
+  __ROCKE_DEVICE thread_block() : thread_group(kBlock, size(), thread_rank()) {}
   static __ROCKE_DEVICE dim3 group_index() { return blockIdx; }
   static __ROCKE_DEVICE dim3 thread_index() { return threadIdx; }
   static __ROCKE_DEVICE dim3 group_dim() { return blockDim; }
@@ -17,6 +40,80 @@ struct thread_block {
   static __ROCKE_DEVICE void sync() { __syncthreads(); }
 };
 
+struct grid_group : thread_group {
+  __ROCKE_DEVICE grid_group()
+      : thread_group(kGrid, gridDim.x * gridDim.y * gridDim.z * thread_block::size(),
+                     ((blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x) * thread_block::size() +
+                         thread_block::thread_rank()) {}
+  __ROCKE_DEVICE dim3 group_dim() const { return blockDim; }
+  __ROCKE_DEVICE void sync() const { __rocke_grid_sync(); }
+};
+
+// Any lanes of one wave. A rank counts the members below a lane.
+class coalesced_group : public thread_group {
+ public:
+  __ROCKE_DEVICE explicit coalesced_group(unsigned long long members, unsigned place = 0, unsigned places = 1)
+      : thread_group(kWave, __popcll(members), __popcll(members & (__lanemask_eq() - 1))),
+        members_(members),
+        place_(place),
+        places_(places) {}
+
+  __ROCKE_DEVICE unsigned meta_group_rank() const { return place_; }
+  __ROCKE_DEVICE unsigned meta_group_size() const { return places_; }
+  __ROCKE_DEVICE void sync() const { __syncwarp(); }
+  __ROCKE_DEVICE int any(int vote) const { return (__ballot(vote) & members_) != 0; }
+  __ROCKE_DEVICE int all(int vote) const { return !any(!vote); }
+  __ROCKE_DEVICE unsigned long long ballot(int vote) const { return by_rank(__ballot(vote)); }
+
+  template <class T>
+  __ROCKE_DEVICE T shfl(__ROCKE_MAYBE_UNSET T value, unsigned rank) const {
+    return __shfl(value, lane_of(rank % size()));
+  }
+  template <class T>
+  __ROCKE_DEVICE T shfl_up(__ROCKE_MAYBE_UNSET T value, unsigned by) const {
+    return shfl(value, thread_rank() - (by <= thread_rank() ? by : 0));
+  }
+  template <class T>
+  __ROCKE_DEVICE T shfl_down(__ROCKE_MAYBE_UNSET T value, unsigned by) const {
+    return shfl(value, thread_rank() + (by < size() - thread_rank() ? by : 0));
+  }
+  template <class T>
+  __ROCKE_DEVICE unsigned long long match_any(T value) const {
+    return by_rank(__match_any(value));
+  }
+  template <class T>
+  __ROCKE_DEVICE unsigned long long match_all(T value, int& matches) const {
+    matches = (__match_any(value) & members_) == members_;
+    return matches ? by_rank(members_) : 0;
+  }
+
+  __ROCKE_DEVICE coalesced_group __rocke_those_like(bool vote) const {
+    const unsigned long long votes = __ballot(vote);
+    return coalesced_group(members_ & (vote ? votes : ~votes));
+  }
+  __ROCKE_DEVICE coalesced_group __rocke_tile(unsigned tile_size) const {
+    const unsigned place = thread_rank() / tile_size;
+    const unsigned long long tile = from_rank(place * tile_size) & ~from_rank((place + 1) * tile_size);
+    return coalesced_group(tile, place, (size() + tile_size - 1) / tile_size);
+  }
+
+ private:
+  __ROCKE_DEVICE unsigned long long from_rank(unsigned rank) const {
+    unsigned long long lanes = members_;
+    for (; rank; --rank) lanes &= lanes - 1;
+    return lanes;
+  }
+  __ROCKE_DEVICE unsigned lane_of(unsigned rank) const { return __ffsll(from_rank(rank)) - 1; }
+  __ROCKE_DEVICE unsigned long long by_rank(unsigned long long lanes) const {
+    unsigned long long ranks = 0, rest = members_;
+    for (unsigned rank = 0; rest; ++rank, rest &= rest - 1) ranks |= uint64_t((lanes & rest & -rest) != 0) << rank;
+    return ranks;
+  }
+
+  unsigned long long members_;
+  unsigned place_, places_;
+};
+
 #define __ROCKE_TILE_SHUFFLE(name)                                            \
   template <class T>                                                          \
   static __ROCKE_DEVICE T name(__ROCKE_MAYBE_UNSET T value, unsigned given) { \
@@ -24,34 +121,84 @@ struct thread_block {
   }
 
 template <unsigned kSize, class Parent = void>
-struct thread_block_tile {
-  static_assert(kSize <= warpSize && warpSize % kSize == 0, "a tile is a power of two, at most a wave");
+class thread_block_tile : public thread_group {
+ public:
+  static_assert(kSize <= 64 && 64 % kSize == 0, "a tile is a power of two, at most a wave");
+  __ROCKE_DEVICE explicit thread_block_tile(const thread_group& parent)
+      : thread_group(kWave, kSize, thread_rank()),
+        place_(parent.thread_rank() / kSize),
+        places_((parent.size() + kSize - 1) / kSize) {
+    if (kSize > warpSize) __builtin_trap();
+  }
+
   static __ROCKE_DEVICE unsigned thread_rank() { return __lane_id() % kSize; }
-  static __ROCKE_DEVICE unsigned meta_group_rank() { return thread_block::thread_rank() / kSize; }
-  static __ROCKE_DEVICE unsigned meta_group_size() { return (thread_block::size() + kSize - 1) / kSize; }
+  __ROCKE_DEVICE unsigned meta_group_rank() const { return place_; }
+  __ROCKE_DEVICE unsigned meta_group_size() const { return places_; }
   static __ROCKE_DEVICE constexpr unsigned size() { return kSize; }
   static __ROCKE_DEVICE constexpr unsigned num_threads() { return kSize; }
   static __ROCKE_DEVICE void sync() { __syncwarp(); }
-  static __ROCKE_DEVICE unsigned long long ballot(int vote) {
-    return __ballot(vote) >> (__lane_id() - thread_rank()) & ~0ull >> (64 - kSize);
-  }
+  static __ROCKE_DEVICE unsigned long long ballot(int vote) { return by_rank(__ballot(vote)); }
   static __ROCKE_DEVICE int any(int vote) { return ballot(vote) != 0; }
   static __ROCKE_DEVICE int all(int vote) { return ballot(!vote) == 0; }
   __ROCKE_TILE_SHUFFLE(shfl)
   __ROCKE_TILE_SHUFFLE(shfl_up)
   __ROCKE_TILE_SHUFFLE(shfl_down)
   __ROCKE_TILE_SHUFFLE(shfl_xor)
+
+  template <class T>
+  static __ROCKE_DEVICE unsigned long long match_any(T value) {
+    return by_rank(__match_any(value));
+  }
+  template <class T>
+  static __ROCKE_DEVICE unsigned long long match_all(T value, int& matches) {
+    matches = match_any(value) == by_rank(~0ull);
+    return matches ? by_rank(~0ull) : 0;
+  }
+
+  __ROCKE_DEVICE coalesced_group __rocke_those_like(bool vote) const {
+    return coalesced_group(by_rank(~0ull) << (__lane_id() - thread_rank())).__rocke_those_like(vote);
+  }
+
+ private:
+  static __ROCKE_DEVICE unsigned long long by_rank(unsigned long long lanes) {
+    return lanes >> (__lane_id() - thread_rank()) & ~0ull >> (64 - kSize);
+  }
+
+  unsigned place_, places_;
 };
 
+using tiled_group = thread_group;
+
+__ROCKE_DEVICE grid_group this_grid() { return {}; }
 __ROCKE_DEVICE thread_block this_thread_block() { return {}; }
+__ROCKE_DEVICE thread_group this_thread() { return {thread_group::kWave, 1, 0}; }
+__ROCKE_DEVICE coalesced_group coalesced_threads() { return coalesced_group(__activemask()); }
 
 template <unsigned kSize>
-__ROCKE_DEVICE thread_block_tile<kSize> tiled_partition(thread_block) {
-  return {};
+__ROCKE_DEVICE thread_block_tile<kSize> tiled_partition(const thread_group& parent) {
+  return thread_block_tile<kSize>(parent);
+}
+
+__ROCKE_DEVICE thread_group tiled_partition(const thread_group& parent, unsigned size) {
+  if (size - 1 >= warpSize || size & (size - 1)) __builtin_trap();
+  return {thread_group::kWave, size, parent.thread_rank() % size};
+}
+
+__ROCKE_DEVICE coalesced_group tiled_partition(const coalesced_group& parent, unsigned size) {
+  return parent.__rocke_tile(size);
 }
 
 template <class Group>
-__ROCKE_DEVICE void sync(Group group) {
+__ROCKE_DEVICE coalesced_group binary_partition(const Group& parent, bool vote) {
+  return parent.__rocke_those_like(vote);
+}
+
+__ROCKE_DEVICE unsigned group_size(const thread_group& group) { return group.size(); }
+__ROCKE_DEVICE unsigned thread_rank(const thread_group& group) { return group.thread_rank(); }
+__ROCKE_DEVICE bool is_valid(const thread_group& group) { return group.is_valid(); }
+
+template <class Group>
+__ROCKE_DEVICE void sync(const Group& group) {
   group.sync();
 }
 

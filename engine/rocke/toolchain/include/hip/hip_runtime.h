@@ -1,14 +1,20 @@
-// HIP for a machine with no ROCm: the kernel language in full, and the host API as declarations, so that a whole
-// program compiles for the device. Only host code needs a C or C++ library.
+// HIP for a machine with no ROCm: the kernel language and the host API.
+// Only host code needs a C or C++ library.
 #pragma once
 
+#include <hip/hip_runtime_api.h>
+#ifdef __cplusplus
+#include <hip/hip_vector_types.h>
+#endif
+
+#ifdef __HIP__
 #include <hip/detail/atomics.h>
 #include <hip/detail/bits.h>
-#include <hip/detail/math.h>
+#include <hip/detail/conversions.h>
+#include <hip/detail/special_functions.h>
 #include <hip/detail/threads.h>
 #include <hip/detail/wave.h>
-#include <hip/hip_runtime_api.h>
-#include <hip/hip_vector_types.h>
+#endif
 
 // Programs count on getting these from HIP's own header.
 #if __has_include(<stdio.h>)
@@ -20,35 +26,6 @@
 #define assert(holds) ((holds) ? (void)0 : __assert_fail(#holds, __FILE__, __LINE__, __func__))
 #endif
 
-#ifdef __OPTIMIZE__
-// This code is linked with no device library, so the arguments are evaluated and no more.
-template <class... Values>
-__ROCKE_DEVICE int printf(const char*, Values...) {
-  return 0;
-}
-__ROCKE_DEVICE void __rocke_assert_fail(const char*) { __builtin_trap(); }
-#else
-// The emulator runs unoptimised code, and provides these.
-extern "C" __device__ int printf(const char*, ...);
-extern "C" __device__ void __rocke_assert_fail(const char* assertion);
+#ifdef __HIP__
+#include <hip/detail/runtime.h>
 #endif
-
-__ROCKE_DEVICE long long clock64() { return __builtin_readcyclecounter(); }
-__ROCKE_DEVICE long long clock() { return clock64(); }
-__ROCKE_DEVICE long long wall_clock64() { return __builtin_readsteadycounter(); }
-
-__ROCKE_DEVICE void abort() { __builtin_trap(); }
-__ROCKE_DEVICE void __trap() { __builtin_trap(); }
-__ROCKE_DEVICE void __assert_fail(const char* assertion, const char*, unsigned, const char*) {
-  __rocke_assert_fail(assertion);
-}
-
-// The C library has these for the host only.
-__ROCKE_DEVICE void* memcpy(void* to, const void* from, size_t size) { return __builtin_memcpy(to, from, size); }
-__ROCKE_DEVICE void* memset(void* to, int byte, size_t size) { return __builtin_memset(to, byte, size); }
-__ROCKE_DEVICE void* operator new(size_t, void* place) noexcept { return place; }
-
-template <class T>
-__ROCKE_DEVICE T __ldg(const T* address) {
-  return *address;
-}

@@ -1,86 +1,142 @@
-// The host API, declared so that a program's host code parses. That code is never compiled, so most functions here
-// take any arguments.
+// The host API, for C and C++. A program that calls it links with `rocke hipcc`, and runs under `rocke run`.
 #pragma once
 
+#ifdef HIP_API_PER_THREAD_DEFAULT_STREAM
+#include <hip/detail/per_thread.h>
+#endif
+
+#include <hip/detail/host_functions.h>
+#include <hip/detail/host_others.h>
+#include <hip/hip_version.h>
+
+#define hipDeviceProp_t hipDeviceProp_tR0600
+#define hipChooseDevice hipChooseDeviceR0600
+#define hipGetDeviceProperties hipGetDevicePropertiesR0600
+
+#define HIP_SYMBOL(symbol) symbol
+#define HIP_LAUNCH_PARAM_BUFFER_POINTER ((void*)1)
+#define HIP_LAUNCH_PARAM_BUFFER_SIZE ((void*)2)
+#define HIP_LAUNCH_PARAM_END ((void*)3)
+
+#define hipStreamDefault 0
+#define hipStreamNonBlocking 1
+#define hipStreamLegacy ((hipStream_t)1)
+#define hipStreamPerThread ((hipStream_t)2)
+#define hipEventDefault 0
+#define hipEventBlockingSync 1
+#define hipEventDisableTiming 2
+#define hipEventInterprocess 4
+#define hipHostMallocDefault 0
+#define hipHostMallocPortable 1
+#define hipHostMallocMapped 2
+#define hipHostMallocWriteCombined 4
+#define hipHostMallocCoherent 0x40000000
+#define hipHostMallocNonCoherent 0x80000000
+#define hipHostAllocDefault hipHostMallocDefault
+#define hipHostAllocPortable hipHostMallocPortable
+#define hipHostAllocMapped hipHostMallocMapped
+#define hipHostRegisterDefault 0
+#define hipHostRegisterPortable 1
+#define hipHostRegisterMapped 2
+#define hipHostRegisterReadOnly 8
+#define hipMemAttachGlobal 1
+#define hipMemAttachHost 2
+#define hipDeviceMallocDefault 0
+#define hipDeviceMallocFinegrained 1
+#define hipDeviceScheduleAuto 0
+#define hipDeviceScheduleSpin 1
+#define hipDeviceScheduleYield 2
+#define hipDeviceScheduleBlockingSync 4
+#define hipDeviceMapHost 8
+#define hipCpuDeviceId (-1)
+
+static inline hipExtent make_hipExtent(size_t width, size_t height, size_t depth) {
+  const hipExtent extent = {width, height, depth};
+  return extent;
+}
+
+static inline hipPos make_hipPos(size_t x, size_t y, size_t z) {
+  const hipPos position = {x, y, z};
+  return position;
+}
+
+static inline hipPitchedPtr make_hipPitchedPtr(void* pointer, size_t pitch, size_t width, size_t height) {
+  const hipPitchedPtr pitched = {pointer, pitch, width, height};
+  return pitched;
+}
+
+#ifdef __cplusplus
 #include <hip/hip_vector_types.h>
 
-enum hipError_t {
-  hipSuccess,
-  hipErrorInvalidValue,
-  hipErrorOutOfMemory,
-  hipErrorMemoryAllocation = hipErrorOutOfMemory,
-  hipErrorInvalidConfiguration = 9,
-  hipErrorNoDevice = 100,
-  hipErrorInvalidDevice,
-  hipErrorNotReady = 600,
-  hipErrorLaunchFailure = 719,
-  hipErrorNotSupported = 801,
-  hipErrorUnknown = 999
-};
-enum hipMemcpyKind {
-  hipMemcpyHostToHost,
-  hipMemcpyHostToDevice,
-  hipMemcpyDeviceToHost,
-  hipMemcpyDeviceToDevice,
-  hipMemcpyDefault
-};
-enum hipDeviceAttribute_t {
-  hipDeviceAttributeMaxThreadsPerBlock,
-  hipDeviceAttributeMaxSharedMemoryPerBlock,
-  hipDeviceAttributeMultiprocessorCount,
-  hipDeviceAttributeWarpSize,
-  hipDeviceAttributeClockRate
-};
-enum hipFuncAttribute { hipFuncAttributeMaxDynamicSharedMemorySize, hipFuncAttributePreferredSharedMemoryCarveout };
-enum hipStreamCaptureMode { hipStreamCaptureModeGlobal, hipStreamCaptureModeThreadLocal, hipStreamCaptureModeRelaxed };
-enum : unsigned {
-  hipStreamDefault,
-  hipStreamNonBlocking,
-  hipEventDefault,
-  hipEventBlockingSync,
-  hipEventDisableTiming,
-  hipHostMallocDefault,
-  hipHostMallocMapped,
-  hipHostRegisterDefault,
-  hipMemAttachGlobal
-};
+// C++ may give a pointer of any type for the result, a kernel for its address, and a variable for its symbol.
+#define __ROCKE_OVERLOAD \
+  template <class Type>  \
+  inline hipError_t
+__ROCKE_OVERLOAD hipMalloc(Type** pointer, size_t size) { return hipMalloc((void**)pointer, size); }
+__ROCKE_OVERLOAD hipMallocHost(Type** pointer, size_t size) { return hipMallocHost((void**)pointer, size); }
+__ROCKE_OVERLOAD hipMallocAsync(Type** pointer, size_t size, hipStream_t stream) {
+  return hipMallocAsync((void**)pointer, size, stream);
+}
+__ROCKE_OVERLOAD hipMallocPitch(Type** pointer, size_t* pitch, size_t width, size_t height) {
+  return hipMallocPitch((void**)pointer, pitch, width, height);
+}
+__ROCKE_OVERLOAD hipMallocManaged(Type** pointer, size_t size, unsigned flags = hipMemAttachGlobal) {
+  return hipMallocManaged((void**)pointer, size, flags);
+}
+__ROCKE_OVERLOAD hipHostMalloc(Type** pointer, size_t size, unsigned flags = 0) {
+  return hipHostMalloc((void**)pointer, size, flags);
+}
+__ROCKE_OVERLOAD hipHostAlloc(Type** pointer, size_t size, unsigned flags = 0) {
+  return hipHostAlloc((void**)pointer, size, flags);
+}
+__ROCKE_OVERLOAD hipHostGetDevicePointer(Type** on_device, void* on_host, unsigned flags) {
+  return hipHostGetDevicePointer((void**)on_device, on_host, flags);
+}
 
-using hipStream_t = struct ihipStream_t*;
-using hipEvent_t = struct ihipEvent_t*;
-using hipGraph_t = struct ihipGraph*;
-using hipGraphExec_t = struct hipGraphExec*;
-using hipDeviceptr_t = void*;
+__ROCKE_OVERLOAD hipGetSymbolAddress(void** pointer, const Type& symbol) {
+  return hipGetSymbolAddress(pointer, (const void*)&symbol);
+}
+__ROCKE_OVERLOAD hipGetSymbolSize(size_t* size, const Type& symbol) {
+  return hipGetSymbolSize(size, (const void*)&symbol);
+}
+__ROCKE_OVERLOAD hipMemcpyToSymbol(const Type& symbol, const void* from, size_t size, size_t offset = 0,
+                                   hipMemcpyKind kind = hipMemcpyHostToDevice) {
+  return hipMemcpyToSymbol((const void*)&symbol, from, size, offset, kind);
+}
+__ROCKE_OVERLOAD hipMemcpyToSymbolAsync(const Type& symbol, const void* from, size_t size, size_t offset,
+                                        hipMemcpyKind kind, hipStream_t stream = nullptr) {
+  return hipMemcpyToSymbolAsync((const void*)&symbol, from, size, offset, kind, stream);
+}
+__ROCKE_OVERLOAD hipMemcpyFromSymbol(void* to, const Type& symbol, size_t size, size_t offset = 0,
+                                     hipMemcpyKind kind = hipMemcpyDeviceToHost) {
+  return hipMemcpyFromSymbol(to, (const void*)&symbol, size, offset, kind);
+}
+__ROCKE_OVERLOAD hipMemcpyFromSymbolAsync(void* to, const Type& symbol, size_t size, size_t offset, hipMemcpyKind kind,
+                                          hipStream_t stream = nullptr) {
+  return hipMemcpyFromSymbolAsync(to, (const void*)&symbol, size, offset, kind, stream);
+}
 
-struct hipDeviceProp_t {
-  char name[256], gcnArchName[256];
-  size_t totalGlobalMem, totalConstMem, sharedMemPerBlock, maxSharedMemoryPerMultiProcessor;
-  int major, minor, warpSize, regsPerBlock, multiProcessorCount, l2CacheSize, clockRate, memoryClockRate,
-      memoryBusWidth;
-  int maxThreadsPerBlock, maxThreadsPerMultiProcessor, maxThreadsDim[3], maxGridSize[3], pciBusID, pciDeviceID;
-};
+__ROCKE_OVERLOAD hipLaunchKernel(Type* kernel, dim3 grid, dim3 block, void** arguments, size_t lds = 0,
+                                 hipStream_t stream = nullptr) {
+  return hipLaunchKernel((const void*)kernel, grid, block, arguments, lds, stream);
+}
+__ROCKE_OVERLOAD hipLaunchCooperativeKernel(Type* kernel, dim3 grid, dim3 block, void** arguments, unsigned lds = 0,
+                                            hipStream_t stream = nullptr) {
+  return hipLaunchCooperativeKernel((const void*)kernel, grid, block, arguments, lds, stream);
+}
+__ROCKE_OVERLOAD hipFuncGetAttributes(hipFuncAttributes* attributes, Type* kernel) {
+  return hipFuncGetAttributes(attributes, (const void*)kernel);
+}
+__ROCKE_OVERLOAD hipFuncSetAttribute(Type* kernel, hipFuncAttribute attribute, int value) {
+  return hipFuncSetAttribute((const void*)kernel, attribute, value);
+}
+__ROCKE_OVERLOAD hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Type* kernel, int threads, size_t lds) {
+  return hipOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void*)kernel, threads, lds);
+}
+__ROCKE_OVERLOAD hipOccupancyMaxPotentialBlockSize(int* blocks, int* threads, Type* kernel, size_t lds = 0,
+                                                   int most_threads = 0) {
+  return hipOccupancyMaxPotentialBlockSize(blocks, threads, (const void*)kernel, lds, most_threads);
+}
 
-// `<<<>>>` calls one of these, depending on the version of HIP that clang assumes.
-extern "C" hipError_t hipConfigureCall(dim3 grid, dim3 block, size_t lds = 0, hipStream_t stream = nullptr);
-extern "C" hipError_t __hipPushCallConfiguration(dim3 grid, dim3 block, size_t lds = 0, hipStream_t stream = nullptr);
-#define hipLaunchKernelGGL(kernel, grid, block, lds, stream, ...) (kernel)<<<grid, block, lds, stream>>>(__VA_ARGS__)
-#define HIP_KERNEL_NAME(...) __VA_ARGS__
-#define HIP_SYMBOL(symbol) symbol
-
-const char *hipGetErrorString(hipError_t), *hipGetErrorName(hipError_t);
-
-hipError_t hipInit(...), hipGetLastError(), hipPeekAtLastError(), hipRuntimeGetVersion(...), hipDriverGetVersion(...);
-hipError_t hipGetDevice(...), hipSetDevice(...), hipGetDeviceCount(...), hipGetDeviceProperties(...),
-    hipDeviceGetAttribute(...), hipDeviceSynchronize(), hipDeviceReset();
-hipError_t hipMalloc(...), hipMallocAsync(...), hipMallocManaged(...), hipMallocPitch(...), hipFree(...),
-    hipFreeAsync(...), hipHostMalloc(...), hipHostAlloc(...), hipHostFree(...), hipHostRegister(...),
-    hipHostUnregister(...), hipHostGetDevicePointer(...), hipMemGetInfo(...), hipMemPrefetchAsync(...);
-hipError_t hipMemcpy(...), hipMemcpyAsync(...), hipMemcpy2D(...), hipMemcpyHtoD(...), hipMemcpyDtoH(...),
-    hipMemcpyDtoD(...), hipMemcpyToSymbol(...), hipMemcpyToSymbolAsync(...), hipMemcpyFromSymbol(...),
-    hipGetSymbolAddress(...), hipMemset(...), hipMemsetAsync(...);
-hipError_t hipStreamCreate(...), hipStreamCreateWithFlags(...), hipStreamDestroy(...), hipStreamSynchronize(...),
-    hipStreamQuery(...), hipStreamWaitEvent(...), hipStreamBeginCapture(...), hipStreamEndCapture(...);
-hipError_t hipEventCreate(...), hipEventCreateWithFlags(...), hipEventDestroy(...), hipEventRecord(...),
-    hipEventSynchronize(...), hipEventQuery(...), hipEventElapsedTime(...);
-hipError_t hipGraphInstantiate(...), hipGraphLaunch(...), hipGraphDestroy(...), hipGraphExecDestroy(...);
-hipError_t hipLaunchKernel(...), hipLaunchCooperativeKernel(...), hipFuncSetAttribute(...),
-    hipOccupancyMaxActiveBlocksPerMultiprocessor(...), hipOccupancyMaxPotentialBlockSize(...);
+inline hipError_t hipEventCreate(hipEvent_t* event, unsigned flags) { return hipEventCreateWithFlags(event, flags); }
+#endif

@@ -1,6 +1,7 @@
 // float4 and its kin, and dim3.
 #pragma once
 
+#include <hip/detail/host_types.h>
 #include <hip/detail/keywords.h>
 
 template <class T, unsigned kCount>
@@ -63,6 +64,9 @@ __ROCKE_VECTOR_OPERATOR(+)
 __ROCKE_VECTOR_OPERATOR(-)
 __ROCKE_VECTOR_OPERATOR(*)
 __ROCKE_VECTOR_OPERATOR(/)
+__ROCKE_VECTOR_OPERATOR(%)
+__ROCKE_VECTOR_OPERATOR(<<)
+__ROCKE_VECTOR_OPERATOR(>>)
 __ROCKE_VECTOR_OPERATOR(&)
 __ROCKE_VECTOR_OPERATOR(|)
 __ROCKE_VECTOR_OPERATOR(^)
@@ -70,6 +74,11 @@ __ROCKE_VECTOR_OPERATOR(^)
 template <class T, unsigned kCount>
 __ROCKE_BOTH constexpr auto operator-(HIP_vector_type<T, kCount> vector) {
   return vector * T(-1);
+}
+
+template <class T, unsigned kCount>
+__ROCKE_BOTH constexpr auto operator~(HIP_vector_type<T, kCount> vector) {
+  return vector ^ T(-1);
 }
 
 template <class T, unsigned kCount>
@@ -110,8 +119,3 @@ __ROCKE_NAME_VECTORS(longlong, long long)
 __ROCKE_NAME_VECTORS(ulonglong, unsigned long long)
 __ROCKE_NAME_VECTORS(float, float)
 __ROCKE_NAME_VECTORS(double, double)
-
-struct dim3 {
-  unsigned x, y, z;
-  __ROCKE_BOTH constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
-};

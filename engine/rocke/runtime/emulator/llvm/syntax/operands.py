@@ -30,8 +30,8 @@ _DECIMAL = re.compile(r"[-+]?(\d+\.\d*([eE][-+]?\d+)?|inf|[qs]?nan)")
 
 
 class OperandParser(Tokens):
-    def __init__(self, text: str) -> None:
-        super().__init__(text)
+    def __init__(self, text: str, is_lazy: bool = False) -> None:
+        super().__init__(text, is_lazy)
         self.depth = 0
         # A named type may be used before its definition, so each is parsed where it is first needed.
         self.named: dict[str, Type | int] = {

@@ -1,5 +1,6 @@
 """Parse a module: its globals, its functions and their instructions."""
 
+import functools
 from collections.abc import Callable
 
 from ...semantics import types
@@ -18,14 +19,15 @@ _ORDERINGS = ("unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cs
 _IGNORED_LINES = ("source_filename", "module", "uselistorder", "uselistorder_bb")
 
 
-def parse(text: str) -> Module:
-    """Raises MalformedText, with the line."""
-    return _Parser(text).whole_module()
+def parse(text: str, is_lazy: bool = False) -> Module:
+    """Raises MalformedText, with the line. A compiler's own text may be read lazily, function by function."""
+    return _Parser(text, is_lazy).whole_module()
 
 
 class _Parser(OperandParser):
     def whole_module(self) -> Module:
         module = self.module
+        self.aliases: dict[str, str] = {}
         while self.peek() is not END:
             line, token = self.line, self.next()
             if token == "define":
@@ -44,6 +46,9 @@ class _Parser(OperandParser):
                 self.rest_of_line()
             else:
                 raise module.malformed(line, f"expected a definition or a declaration, but found {token[:40]!r}")
+        for name, meant in self.aliases.items():
+            if meant in module.functions and not module.functions[meant].is_kernel:
+                module.functions[name] = module.functions[meant]
         return module
 
     def global_variable(self, name: str, line: int) -> None:
@@ -55,6 +60,7 @@ class _Parser(OperandParser):
             words.append(self.next())
         if words[-1] in ("alias", "ifunc"):
             self.module.declared.add(name)
+            self.aliases[name] = next((name_of(word) for word in self.rest_of_line() if word[0] == "@"), "")
         else:
             type = self.type()
             initializer = None if {"external", "extern_weak"} & {*words} else self.value(type)
@@ -78,13 +84,22 @@ class _Parser(OperandParser):
             if not self.on_same_line():
                 self.expected("'{'")
             attributes.append(self.next())
+        read_blocks = functools.cache(functools.partial(self.blocks, line, self.defined, self.unnamed))
+        if line not in self.bodies:
+            read_blocks()
+        is_kernel = "amdgpu_kernel" in words
+        self.module.functions[name] = Function(name, line, is_kernel, result, parameters, attributes, read_blocks)
+
+    def blocks(self, line: int, parameters: set[str], unnamed: int) -> dict[str, list[Instruction]]:
+        self.defined, self.unnamed, self.depth = set(parameters), unnamed, 0
+        if line in self.bodies:
+            self.read(self.bodies[line])
         blocks: dict[str, list[Instruction]] = {}
         while not blocks or not self.accept("}"):
             label = self.define(name_of(self.next()) if self.peek(1) == ":" else None)
             self.accept(":")
             blocks[label] = self.block()
-        is_kernel = "amdgpu_kernel" in words
-        self.module.functions[name] = Function(name, line, is_kernel, result, parameters, attributes, blocks)
+        return blocks
 
     def define(self, name: str | None) -> str:
         """What has no name takes the next number."""

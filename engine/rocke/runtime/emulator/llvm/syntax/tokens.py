@@ -1,6 +1,7 @@
 """Split the text into tokens, and step through them."""
 
 import re
+from collections.abc import Iterable, Iterator
 from typing import NoReturn
 
 from .tree import Module
@@ -24,12 +25,29 @@ def name_of(token: str) -> str:
 
 
 class Tokens:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, is_lazy: bool = False) -> None:
         self.module = Module(text.removeprefix("\ufeff").split("\n"))
         self.tokens: list[str] = []
         self.lines: list[int] = []
         self.position = 0
-        for number, line in enumerate(self.module.lines, 1):
+        self.bodies: dict[int, range] = {}  # the lines that were left unread, by the line of their function
+        self.read(self._outside_bodies() if is_lazy else range(1, len(self.module.lines) + 1))
+
+    def _outside_bodies(self) -> Iterator[int]:
+        """For text as LLVM prints it."""
+        lines, number = self.module.lines, 1
+        while number <= len(lines):
+            yield number
+            if lines[number - 1].startswith("define "):
+                body = self.bodies[number] = range(number + 1, lines.index("}", number) + 2)
+                number = body[-1]
+            number += 1
+
+    def read(self, numbers: Iterable[int]) -> None:
+        """Makes the tokens of these lines the next ones."""
+        self.position = len(self.tokens)
+        for number in numbers:
+            line = self.module.lines[number - 1]
             if definition := _METADATA.match(line):
                 self.module.metadata[definition[1]] = definition[2]
             elif tokens := TOKEN.findall(line):

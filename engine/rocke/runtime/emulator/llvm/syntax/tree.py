@@ -1,5 +1,6 @@
 """A parsed module."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -46,7 +47,12 @@ class Function:
     result: Type
     parameters: list[Parameter]
     attributes: list[str]  # tokens, among them the names of attribute groups
-    blocks: dict[str, list[Instruction]]  # the entry first; each ends in its terminator
+    read_blocks: Callable[[], dict[str, list[Instruction]]]
+
+    @property
+    def blocks(self) -> dict[str, list[Instruction]]:
+        """The entry first; each ends in its terminator."""
+        return self.read_blocks()
 
 
 class Global(NamedTuple):

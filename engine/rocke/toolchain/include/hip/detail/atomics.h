@@ -30,6 +30,10 @@ __ROCKE_ATOMICS(_system, __HIP_MEMORY_SCOPE_SYSTEM)
 
 #define unsafeAtomicAdd atomicAdd
 #define safeAtomicAdd atomicAdd
+#define unsafeAtomicMin atomicMin
+#define unsafeAtomicMax atomicMax
+#define safeAtomicMin atomicMin
+#define safeAtomicMax atomicMax
 #define atomicAddNoRet atomicAdd
 
 __ROCKE_DEVICE unsigned atomicInc(unsigned* address, unsigned last) {

@@ -1,4 +1,4 @@
-// Integer intrinsics, and the casts that keep a number's bits or name a rounding.
+// Integer intrinsics, and the casts that keep a number's bits.
 #pragma once
 
 #include <hip/detail/keywords.h>
@@ -7,20 +7,57 @@ __ROCKE_DEVICE unsigned __popc(unsigned x) { return __builtin_popcount(x); }
 __ROCKE_DEVICE unsigned __popcll(uint64_t x) { return __builtin_popcountll(x); }
 __ROCKE_DEVICE int __clz(unsigned x) { return __builtin_clzg(x, 32); }
 __ROCKE_DEVICE int __clzll(uint64_t x) { return __builtin_clzg(x, 64); }
-__ROCKE_DEVICE unsigned __ffs(unsigned x) { return __builtin_ffs(x); }
-__ROCKE_DEVICE unsigned __ffsll(uint64_t x) { return __builtin_ffsll(x); }
+__ROCKE_DEVICE int __ffs(unsigned x) { return __builtin_ffs(x); }
+__ROCKE_DEVICE int __ffsll(uint64_t x) { return __builtin_ffsll(x); }
 __ROCKE_DEVICE unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
 __ROCKE_DEVICE unsigned long long __brevll(uint64_t x) { return __builtin_bitreverse64(x); }
 
 __ROCKE_DEVICE int __mulhi(int x, int y) { return int64_t(x) * y >> 32; }
 __ROCKE_DEVICE unsigned __umulhi(unsigned x, unsigned y) { return uint64_t(x) * y >> 32; }
-__ROCKE_DEVICE unsigned __umul24(unsigned x, unsigned y) { return (x & 0xFFFFFF) * (y & 0xFFFFFF); }
+__ROCKE_DEVICE int __umul24(unsigned x, unsigned y) { return (x & 0xFFFFFF) * (y & 0xFFFFFF); }
 __ROCKE_DEVICE int __mul24(unsigned x, unsigned y) { return unsigned(int(x << 8) >> 8) * (int(y << 8) >> 8); }
+
+__ROCKE_DEVICE int __hadd(int x, int y) { return (int64_t(x) + y) >> 1; }
+__ROCKE_DEVICE int __rhadd(int x, int y) { return (int64_t(x) + y + 1) >> 1; }
+__ROCKE_DEVICE unsigned __uhadd(unsigned x, unsigned y) { return (uint64_t(x) + y) >> 1; }
+__ROCKE_DEVICE unsigned __urhadd(unsigned x, unsigned y) { return (uint64_t(x) + y + 1) >> 1; }
+__ROCKE_DEVICE unsigned __sad(int x, int y, unsigned sum) { return (x > y ? unsigned(x) - y : unsigned(y) - x) + sum; }
+__ROCKE_DEVICE unsigned __usad(unsigned x, unsigned y, unsigned sum) { return (x > y ? x - y : y - x) + sum; }
+
+__ROCKE_DEVICE unsigned __bitextract_u32(unsigned x, unsigned first, unsigned count) {
+  return x >> (first & 31) & ((1u << (count & 31)) - 1);
+}
+
+__ROCKE_DEVICE uint64_t __bitextract_u64(uint64_t x, unsigned first, unsigned count) {
+  return x >> (first & 63) & ((1ull << (count & 63)) - 1);
+}
+
+__ROCKE_DEVICE unsigned __bitinsert_u32(unsigned x, unsigned field, unsigned first, unsigned count) {
+  const unsigned mask = ((1u << (count & 31)) - 1) << (first & 31);
+  return (x & ~mask) | (field << (first & 31) & mask);
+}
+
+__ROCKE_DEVICE uint64_t __bitinsert_u64(uint64_t x, uint64_t field, unsigned first, unsigned count) {
+  const uint64_t mask = ((1ull << (count & 63)) - 1) << (first & 63);
+  return (x & ~mask) | (field << (first & 63) & mask);
+}
 
 __ROCKE_DEVICE unsigned long long __umul64hi(uint64_t x, uint64_t y) {
   const uint64_t x0 = uint32_t(x), x1 = x >> 32, y0 = uint32_t(y), y1 = y >> 32;
   const uint64_t middle = x1 * y0 + (x0 * y0 >> 32);
   return x1 * y1 + (middle >> 32) + ((x0 * y1 + uint32_t(middle)) >> 32);
+}
+
+__ROCKE_DEVICE long long __mul64hi(long long x, long long y) {
+  return __umul64hi(x, y) - (x < 0 ? y : 0) - (y < 0 ? x : 0);
+}
+
+__ROCKE_DEVICE unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
+  return (uint64_t(high) << 32 | low) << (shift < 32 ? shift : 32) >> 32;
+}
+
+__ROCKE_DEVICE unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned shift) {
+  return (uint64_t(high) << 32 | low) >> (shift < 32 ? shift : 32);
 }
 
 __ROCKE_DEVICE unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
@@ -48,20 +85,3 @@ __ROCKE_DEVICE int __double2loint(double x) { return __double_as_longlong(x); }
 __ROCKE_DEVICE double __hiloint2double(int high, unsigned low) {
   return __longlong_as_double(uint64_t(high) << 32 | low);
 }
-
-#define __ROCKE_TO_INTEGER(name, From, Wide, To)                                           \
-  __ROCKE_DEVICE To name##_rn(From x) { return __builtin_elementwise_roundeven(Wide(x)); } \
-  __ROCKE_DEVICE To name##_rd(From x) { return __builtin_elementwise_floor(Wide(x)); }     \
-  __ROCKE_DEVICE To name##_ru(From x) { return __builtin_elementwise_ceil(Wide(x)); }      \
-  __ROCKE_DEVICE To name##_rz(From x) { return Wide(x); }
-
-__ROCKE_TO_INTEGER(__float2int, float, float, int)
-__ROCKE_TO_INTEGER(__float2uint, float, float, unsigned)
-__ROCKE_TO_INTEGER(__float2ll, float, float, long long)
-__ROCKE_TO_INTEGER(__double2int, double, double, int)
-__ROCKE_TO_INTEGER(__double2ll, double, double, long long)
-__ROCKE_DEVICE float __int2float_rn(int x) { return x; }
-__ROCKE_DEVICE float __uint2float_rn(unsigned x) { return x; }
-__ROCKE_DEVICE float __ll2float_rn(long long x) { return x; }
-__ROCKE_DEVICE float __double2float_rn(double x) { return x; }
-__ROCKE_DEVICE double __int2double_rn(int x) { return x; }

@@ -159,4 +159,37 @@ __ROCKE_GENERIC pow(T x, T y) {
   return is_whole && __builtin_trunc(y / 2) != y / 2 ? signed_like(size, x) : size;
 }
 
+// Of a positive x: Stirling's series, once x has been raised to 10.
+__ROCKE_DEVICE double positive_lgamma(double x) {
+  double product = 1;
+  for (; x < 10; ++x) product *= x;
+  const double s = 1 / (x * x);
+  const double tail = 1 / 12. - s * (1 / 360. - s * (1 / 1260. - s * (1 / 1680. - s * (1 / 1188. - s * 691 / 360360))));
+  return x == kInfinity ? x : (x - 0.5) * log(x) - x + 0.9189385332046728 + tail / x - log(product);
+}
+
+// sin(pi x) / pi, which relates the gamma of x to that of 1 - x.
+__ROCKE_DEVICE double reflection(double x) {
+  const double whole = __builtin_rint(x);
+  return sin(kPi * (x - whole)) / (__builtin_trunc(whole / 2) == whole / 2 ? kPi : -kPi);
+}
+
+__ROCKE_GENERIC lgamma(T x) {
+  if (x == 1 || x == 2 || x == -kInfinity) return x < 0 ? kInfinity : 0;
+  return x > 0 ? positive_lgamma(x) : -log(magnitude(reflection(x))) - positive_lgamma(1.0 - x);
+}
+
+__ROCKE_GENERIC tgamma(T x) {
+  if (x <= 0 && __builtin_trunc(x) == x) return x == 0 ? 1 / x : T(kNan);
+  const double gamma = x > 0 ? exp(positive_lgamma(x)) : exp(-positive_lgamma(1.0 - x)) / reflection(x);
+  return __builtin_trunc(x) == x ? __builtin_rint(gamma) : gamma;
+}
+
+// Exact, as long as x / y is below 2**53.
+__ROCKE_GENERIC remainder(T x, T y) {
+  if (magnitude(y) == kInfinity && __builtin_isfinite(x)) return x;
+  const double rest = __builtin_fma(-__builtin_rint(double(x) / y), y, x);
+  return rest == 0 ? signed_like(T(0), x) : T(rest);
+}
+
 }  // namespace __rocke_library

@@ -4,10 +4,14 @@
 
 #include <hip/detail/keywords.h>
 
+#ifndef __ROCKE_LIBRARY_LINKAGE
+#define __ROCKE_LIBRARY_LINKAGE __ROCKE_DEVICE
+#endif
+
 #ifdef __OPTIMIZE__
 #include <hip/detail/device_library.h>
 #define __ROCKE_IN_LIBRARY(name, T, suffix, parameters, ...) \
-  extern "C" __ROCKE_DEVICE T __ocml_##name##suffix parameters { return __rocke_library::name(__VA_ARGS__); }
+  extern "C" __ROCKE_LIBRARY_LINKAGE T __ocml_##name##suffix parameters { return __rocke_library::name(__VA_ARGS__); }
 #else
 #define __ROCKE_IN_LIBRARY(name, T, suffix, parameters, ...) extern "C" __device__ T __ocml_##name##suffix parameters;
 #endif
@@ -36,11 +40,8 @@
   __ROCKE_FUNCTION(float, name, (float x, float y), single(x, y))                           \
   __ROCKE_FUNCTION(double, name, (double x, double y), wide(x, y))                          \
   template <class X, class Y, class = __rocke_if<__is_arithmetic(X) && __is_arithmetic(Y)>> \
-  __ROCKE_DEVICE auto name(X x, Y y) {                                                      \
-    if constexpr (__is_same(decltype(x + y), float))                                        \
-      return single(x, y);                                                                  \
-    else                                                                                    \
-      return wide(x, y);                                                                    \
+  __ROCKE_DEVICE double name(X x, Y y) {                                                    \
+    return wide(x, y);                                                                      \
   }                                                                                         \
   namespace std {                                                                           \
   using ::name;                                                                             \
@@ -79,44 +80,50 @@ __ROCKE_LIBRARY(asin) __ROCKE_LIBRARY(acos) __ROCKE_LIBRARY(atan)
 __ROCKE_LIBRARY(sinh) __ROCKE_LIBRARY(cosh) __ROCKE_LIBRARY(tanh)
 __ROCKE_LIBRARY(asinh) __ROCKE_LIBRARY(acosh) __ROCKE_LIBRARY(atanh)
 __ROCKE_LIBRARY(erf) __ROCKE_LIBRARY(erfc) __ROCKE_LIBRARY(rsqrt) __ROCKE_LIBRARY(cbrt)
+__ROCKE_LIBRARY(lgamma) __ROCKE_LIBRARY(tgamma) __ROCKE_LIBRARY_OF_TWO(remainder)
 __ROCKE_LIBRARY_OF_TWO(pow) __ROCKE_LIBRARY_OF_TWO(atan2) __ROCKE_LIBRARY_OF_TWO(hypot)
-__ROCKE_TEST(isnan) __ROCKE_TEST(isinf) __ROCKE_TEST(isfinite) __ROCKE_TEST(signbit)
+__ROCKE_TEST(isnan) __ROCKE_TEST(isinf) __ROCKE_TEST(isfinite) __ROCKE_TEST(signbit) __ROCKE_TEST(isnormal)
 
 __ROCKE_FUNCTION(float, fmaf, (float x, float y, float z), __builtin_fmaf(x, y, z))
 __ROCKE_FUNCTION(float, fma, (float x, float y, float z), __builtin_fmaf(x, y, z))
 __ROCKE_FUNCTION(double, fma, (double x, double y, double z), __builtin_fma(x, y, z))
 __ROCKE_FUNCTION(float, ldexpf, (float x, int exponent), __builtin_ldexpf(x, exponent))
+__ROCKE_FUNCTION(float, ldexp, (float x, int exponent), __builtin_ldexpf(x, exponent))
 __ROCKE_FUNCTION(double, ldexp, (double x, int exponent), __builtin_ldexp(x, exponent))
 __ROCKE_FUNCTION(float, frexpf, (float x, int* exponent), __builtin_frexpf(x, exponent))
 __ROCKE_FUNCTION(double, frexp, (double x, int* exponent), __builtin_frexp(x, exponent))
-__ROCKE_FUNCTION(long, lrintf, (float x), __builtin_rintf(x))
-__ROCKE_FUNCTION(long, lroundf, (float x), __builtin_roundf(x))
+__ROCKE_FUNCTION(float, frexp, (float x, int* exponent), __builtin_frexpf(x, exponent))
+__ROCKE_FUNCTION(long, labs, (long x), __builtin_labs(x))
 __ROCKE_FUNCTION(int, abs, (int x), __builtin_abs(x))
 __ROCKE_FUNCTION(long, abs, (long x), __builtin_labs(x))
 __ROCKE_FUNCTION(long long, abs, (long long x), __builtin_llabs(x))
 __ROCKE_FUNCTION(long long, llabs, (long long x), __builtin_llabs(x))
 __ROCKE_FUNCTION(float, abs, (float x), __builtin_fabsf(x))
 __ROCKE_FUNCTION(double, abs, (double x), __builtin_fabs(x))
+__ROCKE_DEVICE float pow(float x, int exponent) { return powf(x, exponent); }
+template <class X, class Y, class Z, class = __rocke_if<__is_arithmetic(X) && __is_arithmetic(Y) && __is_arithmetic(Z)>>
+__ROCKE_DEVICE double fma(X x, Y y, Z z) { return __builtin_fma(x, y, z); }
 namespace std { using ::abs, ::fma, ::fmaf, ::ldexp, ::frexp; }
 // clang-format on
 
-#define __ROCKE_EXTREME(name)                                                                                \
-  template <class X, class Y, class Both = decltype(+X() + +Y()), class = __rocke_if<__is_arithmetic(Both)>> \
-  __ROCKE_BOTH Both name(X x, Y y) {                                                                         \
-    return __builtin_elementwise_##name(Both(x), Both(y));                                                   \
+// On the device, arguments of one type keep it, and those of two become doubles, as they do in clang's own header.
+#define __ROCKE_EXTREME(name, sign)                                                                                \
+  template <class X, class Y, class = __rocke_if<__is_same(X, Y) || (__is_arithmetic(X) && __is_arithmetic(Y))>>   \
+  __ROCKE_DEVICE auto name(X x, Y y) {                                                                             \
+    if constexpr (!__is_same(X, Y))                                                                                \
+      return __builtin_f##name(x, y);                                                                              \
+    else if constexpr (__is_same(X, float) || __is_same(X, double) || __is_same(X, int) || __is_same(X, unsigned)) \
+      return __builtin_elementwise_##name(x, y);                                                                   \
+    else                                                                                                           \
+      return x sign y ? x : y;                                                                                     \
+  }                                                                                                                \
+  template <class X, class Y, class Both = decltype(+X() + +Y()), class = __rocke_if<__is_arithmetic(Both)>>       \
+  Both name(X x, Y y) {                                                                                            \
+    return __builtin_elementwise_##name(Both(x), Both(y));                                                         \
   }
-__ROCKE_EXTREME(min)
-__ROCKE_EXTREME(max)
+__ROCKE_EXTREME(min, <)
+__ROCKE_EXTREME(max, >)
 
-__ROCKE_DEVICE void sincosf(float x, float* sine, float* cosine) { *sine = sinf(x), *cosine = cosf(x); }
-__ROCKE_DEVICE void sincos(double x, double* sine, double* cosine) { *sine = sin(x), *cosine = cos(x); }
-__ROCKE_DEVICE float normcdff(float x) { return 0.5f * erfcf(-0.70710678f * x); }
-__ROCKE_DEVICE double normcdf(double x) { return 0.5 * erfc(-0.7071067811865476 * x); }
-__ROCKE_DEVICE float sinpif(float x) { return sin(3.141592653589793 * x); }
-__ROCKE_DEVICE float cospif(float x) { return cos(3.141592653589793 * x); }
-__ROCKE_DEVICE float scalbnf(float x, int exponent) { return ldexpf(x, exponent); }
-__ROCKE_DEVICE float modff(float x, float* whole) { return copysignf(isinf(*whole = truncf(x)) ? 0 : x - *whole, x); }
-__ROCKE_DEVICE float fdimf(float x, float y) { return fmaxf(x - y, 0); }
 __ROCKE_DEVICE float fdividef(float x, float y) { return x / y; }
 
 // The fast forms, and those that name their rounding.
@@ -131,7 +138,7 @@ __ROCKE_DEVICE float __tanf(float x) { return __sinf(x) / __cosf(x); }
 __ROCKE_DEVICE void __sincosf(float x, float* sine, float* cosine) { *sine = __sinf(x), *cosine = __cosf(x); }
 __ROCKE_DEVICE float __powf(float x, float y) { return powf(x, y); }
 __ROCKE_DEVICE float __fdividef(float x, float y) { return x / y; }
-__ROCKE_DEVICE float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
+__ROCKE_DEVICE float __saturatef(float x) { return x < 0 ? 0 : x > 1 ? 1 : x; }
 __ROCKE_DEVICE float __fadd_rn(float x, float y) { return x + y; }
 __ROCKE_DEVICE float __fsub_rn(float x, float y) { return x - y; }
 __ROCKE_DEVICE float __fmul_rn(float x, float y) { return x * y; }
@@ -139,6 +146,11 @@ __ROCKE_DEVICE float __fdiv_rn(float x, float y) { return x / y; }
 __ROCKE_DEVICE float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
 __ROCKE_DEVICE double __dadd_rn(double x, double y) { return x + y; }
 __ROCKE_DEVICE double __dmul_rn(double x, double y) { return x * y; }
+__ROCKE_DEVICE double __dsub_rn(double x, double y) { return x - y; }
+__ROCKE_DEVICE double __ddiv_rn(double x, double y) { return x / y; }
+__ROCKE_DEVICE double __drcp_rn(double x) { return 1 / x; }
+__ROCKE_DEVICE double __dsqrt_rn(double x) { return sqrt(x); }
+__ROCKE_DEVICE double __fma_rn(double x, double y, double z) { return fma(x, y, z); }
 __ROCKE_DEVICE float __frcp_rn(float x) { return 1 / x; }
 __ROCKE_DEVICE float __fsqrt_rn(float x) { return sqrtf(x); }
 __ROCKE_DEVICE float __frsqrt_rn(float x) { return rsqrtf(x); }

@@ -20,6 +20,16 @@ struct __rocke_small {
   __ROCKE_BOTH constexpr operator __rocke_raw<T>() const { return __builtin_bit_cast(__rocke_raw<T>, data); }
   __ROCKE_BOTH constexpr operator float() const { return data; }
   __ROCKE_BOTH constexpr __rocke_small operator-() const { return -data; }
+  __ROCKE_BOTH constexpr __rocke_small operator+() const { return data; }
+  __ROCKE_BOTH constexpr __rocke_small& operator++() { return *this = data + 1; }
+  __ROCKE_BOTH constexpr __rocke_small& operator--() { return *this = data - 1; }
+  __ROCKE_BOTH constexpr __rocke_small operator++(int) { return data++; }
+  __ROCKE_BOTH constexpr __rocke_small operator--(int) { return data--; }
+};
+
+template <class T>
+struct alignas(4) __rocke_raw_pair {
+  unsigned short x, y;
 };
 
 template <class T>
@@ -27,6 +37,8 @@ struct alignas(4) __rocke_pair {
   __rocke_small<T> x, y;
   __rocke_pair() = default;
   __ROCKE_BOTH constexpr __rocke_pair(__rocke_small<T> x, __rocke_small<T> y) : x(x), y(y) {}
+  __ROCKE_BOTH constexpr __rocke_pair(__rocke_raw_pair<T> raw) : x(__rocke_raw<T>{raw.x}), y(__rocke_raw<T>{raw.y}) {}
+  __ROCKE_BOTH constexpr operator __rocke_raw_pair<T>() const { return __builtin_bit_cast(__rocke_raw_pair<T>, *this); }
   __ROCKE_BOTH constexpr __rocke_pair operator-() const { return {-x, -y}; }
 };
 
@@ -57,17 +69,26 @@ struct alignas(4) __rocke_pair {
   }                                                                                                             \
   __ROCKE_SCALAR(auto&) operator sign## = (__rocke_pair<T> & x, __rocke_pair<T> y) { return x = x sign y; }
 
-#define __ROCKE_SMALL_COMPARISON(name, sign)                                                                   \
-  __ROCKE_SCALAR(bool) name(__rocke_small<T> x, __rocke_as<__rocke_small<T>> y) { return x.data sign y.data; } \
-  __ROCKE_SCALAR(__rocke_pair<T>) name##2(__rocke_pair<T> left, __rocke_pair<T> right) {                       \
-    return {name(left.x, right.x), name(left.y, right.y)};                                                     \
+// `__h`name compares scalars, `__h`name`2` gives 1 or 0 for each half, and `__hb`name`2` tells whether both hold.
+#define __ROCKE_SMALL_TEST(name, holds)                                                                \
+  __ROCKE_SCALAR(bool) __h##name(__rocke_small<T> x, __rocke_as<__rocke_small<T>> y) { return holds; } \
+  __ROCKE_SCALAR(__rocke_pair<T>) __h##name##2(__rocke_pair<T> left, __rocke_pair<T> right) {          \
+    return {__h##name(left.x, right.x), __h##name(left.y, right.y)};                                   \
+  }                                                                                                    \
+  __ROCKE_SCALAR(bool) __hb##name##2(__rocke_pair<T> left, __rocke_pair<T> right) {                    \
+    return __h##name(left.x, right.x) && __h##name(left.y, right.y);                                   \
   }
+
+// The form with a `u` also holds for a NaN.
+#define __ROCKE_SMALL_COMPARISON(name, sign)   \
+  __ROCKE_SMALL_TEST(name, x.data sign y.data) \
+  __ROCKE_SMALL_TEST(name##u, x.data sign y.data || x.data != x.data || y.data != y.data)
 
 // clang-format off
 __ROCKE_SMALL_ARITHMETIC(__hadd, +) __ROCKE_SMALL_ARITHMETIC(__hsub, -)
 __ROCKE_SMALL_ARITHMETIC(__hmul, *) __ROCKE_SMALL_ARITHMETIC(__hdiv, /)
-__ROCKE_SMALL_COMPARISON(__heq, ==) __ROCKE_SMALL_COMPARISON(__hne, !=) __ROCKE_SMALL_COMPARISON(__hlt, <)
-__ROCKE_SMALL_COMPARISON(__hle, <=) __ROCKE_SMALL_COMPARISON(__hgt, >) __ROCKE_SMALL_COMPARISON(__hge, >=)
+__ROCKE_SMALL_COMPARISON(eq, ==) __ROCKE_SMALL_COMPARISON(ne, !=) __ROCKE_SMALL_COMPARISON(lt, <)
+__ROCKE_SMALL_COMPARISON(le, <=) __ROCKE_SMALL_COMPARISON(gt, >) __ROCKE_SMALL_COMPARISON(ge, >=)
 __ROCKE_SMALL_BINARY(__hmax, __hmax2, fmaxf(x, y)) __ROCKE_SMALL_BINARY(__hmin, __hmin2, fminf(x, y))
 __ROCKE_SMALL_UNARY(__hneg, __hneg2, -) __ROCKE_SMALL_UNARY(__habs, __habs2, fabsf)
 __ROCKE_SMALL_UNARY(hrcp, h2rcp, 1 /) __ROCKE_SMALL_UNARY(hsqrt, h2sqrt, sqrtf)
@@ -81,7 +102,7 @@ __ROCKE_SMALL_UNARY(hrint, h2rint, rintf)
 
 __ROCKE_SCALAR(__rocke_pair<T>) __h2div(__rocke_pair<T> x, __rocke_pair<T> y) { return x / y; }
 __ROCKE_SCALAR(bool) __hisnan(__rocke_small<T> x) { return __builtin_isnan(float(x)); }
-__ROCKE_SCALAR(bool) __hisinf(__rocke_small<T> x) { return __builtin_isinf(float(x)); }
+__ROCKE_SCALAR(__rocke_pair<T>) __hisnan2(__rocke_pair<T> pair) { return {__hisnan(pair.x), __hisnan(pair.y)}; }
 __ROCKE_SCALAR(float) __low2float(__rocke_pair<T> pair) { return pair.x; }
 __ROCKE_SCALAR(float) __high2float(__rocke_pair<T> pair) { return pair.y; }
 __ROCKE_SCALAR(__rocke_pair<T>) __lowhigh2highlow(__rocke_pair<T> pair) { return {pair.y, pair.x}; }
@@ -112,10 +133,7 @@ __ROCKE_DEVICE __rocke_pair<T> atomicAdd(__rocke_pair<T>* address, __rocke_as<__
   __ROCKE_BOTH Scalar __float2##name(float x) { return x; }                                    \
   __ROCKE_BOTH Scalar __float2##name##_rn(float x) { return x; }                               \
   __ROCKE_BOTH Scalar __double2##name(double x) { return x; }                                  \
-  __ROCKE_BOTH Scalar __int2##name##_rn(int x) { return x; }                                   \
-  __ROCKE_BOTH Scalar __uint2##name##_rn(unsigned x) { return x; }                             \
   __ROCKE_BOTH float __##name##2float(Scalar x) { return x; }                                  \
-  __ROCKE_TO_INTEGER(__##name##2int, Scalar, float, int)                                       \
   __ROCKE_BOTH short __##name##_as_short(Scalar x) { return __builtin_bit_cast(short, x); }    \
   __ROCKE_BOTH ushort __##name##_as_ushort(Scalar x) { return __builtin_bit_cast(ushort, x); } \
   __ROCKE_BOTH Scalar __short_as_##name(short x) { return __builtin_bit_cast(Scalar, x); }     \
@@ -124,6 +142,8 @@ __ROCKE_DEVICE __rocke_pair<T> atomicAdd(__rocke_pair<T>* address, __rocke_as<__
   __ROCKE_BOTH Scalar __high2##name(Pair pair) { return pair.y; }                              \
   __ROCKE_BOTH Pair __low2##name##2(Pair pair) { return {pair.x, pair.x}; }                    \
   __ROCKE_BOTH Pair __high2##name##2(Pair pair) { return {pair.y, pair.y}; }                   \
+  __ROCKE_BOTH Pair __lows2##name##2(Pair left, Pair right) { return {left.x, right.x}; }      \
+  __ROCKE_BOTH Pair __highs2##name##2(Pair left, Pair right) { return {left.y, right.y}; }     \
   __ROCKE_BOTH Pair make_##name##2(Scalar x, Scalar y) { return {x, y}; }                      \
   __ROCKE_BOTH Pair __halves2##name##2(Scalar x, Scalar y) { return {x, y}; }                  \
   __ROCKE_BOTH Pair __##name##2##name##2(Scalar x) { return {x, x}; }                          \

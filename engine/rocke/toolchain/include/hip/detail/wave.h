@@ -4,7 +4,9 @@
 #include <hip/detail/keywords.h>
 
 #ifndef __AMDGCN_WAVEFRONT_SIZE
-#ifdef __GFX9__
+#if defined(__ROCKE_HOST_WAVE_SIZE) && !defined(__HIP_DEVICE_COMPILE__)
+#define __AMDGCN_WAVEFRONT_SIZE __ROCKE_HOST_WAVE_SIZE
+#elif defined(__GFX9__)
 #define __AMDGCN_WAVEFRONT_SIZE 64
 #else
 #define __AMDGCN_WAVEFRONT_SIZE 32
@@ -31,19 +33,36 @@ __ROCKE_DEVICE void __rocke_check_lane_mask(unsigned long long) {}
 extern "C" __device__ void __rocke_check_lane_mask(unsigned long long mask);
 #endif
 
+template <class Mask>
+__ROCKE_DEVICE void __rocke_require_mask(Mask mask) {
+  static_assert(__is_integral(Mask) && sizeof(Mask) == 8,
+                "in HIP a mask of lanes is an integer of 64 bits, such as ~0ull");
+  __rocke_check_lane_mask(mask);
+}
+
 __ROCKE_DEVICE unsigned long long __ballot64(int vote) { return __ballot(vote); }
 __ROCKE_DEVICE unsigned long long __activemask() { return __ballot(1); }
-__ROCKE_DEVICE unsigned long long __ballot_sync(unsigned long long mask, int vote) {
-  __rocke_check_lane_mask(mask);
+template <class Mask>
+__ROCKE_DEVICE unsigned long long __ballot_sync(Mask mask, int vote) {
+  __rocke_require_mask(mask);
   return __ballot(vote) & mask;
 }
 __ROCKE_DEVICE int __any(int vote) { return __ballot(vote) != 0; }
 __ROCKE_DEVICE int __all(int vote) { return __ballot(!vote) == 0; }
-__ROCKE_DEVICE int __any_sync(unsigned long long mask, int vote) { return __ballot_sync(mask, vote) != 0; }
-__ROCKE_DEVICE int __all_sync(unsigned long long mask, int vote) { return __ballot_sync(mask, !vote) == 0; }
-__ROCKE_DEVICE unsigned long long __lanemask_eq() { return 1ull << __lane_id(); }
-__ROCKE_DEVICE unsigned long long __lanemask_lt() { return __lanemask_eq() - 1; }
-__ROCKE_DEVICE unsigned long long __lanemask_gt() { return ~1ull << __lane_id() & ~0ull >> (64 - warpSize); }
+template <class Mask>
+__ROCKE_DEVICE int __any_sync(Mask mask, int vote) {
+  return __ballot_sync(mask, vote) != 0;
+}
+template <class Mask>
+__ROCKE_DEVICE int __all_sync(Mask mask, int vote) {
+  return __ballot_sync(mask, !vote) == 0;
+}
+__ROCKE_DEVICE uint64_t __lanemask_eq() { return 1ull << __lane_id(); }
+__ROCKE_DEVICE uint64_t __lanemask_lt() { return (__lanemask_eq() - 1) & __activemask(); }
+__ROCKE_DEVICE uint64_t __lanemask_gt() {
+  if (__lane_id() == 63) return 0;  // as in ROCm, where this lane leaves before the vote
+  return ~1ull << __lane_id() & __activemask();
+}
 
 __ROCKE_DEVICE void __syncwarp() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
@@ -51,8 +70,9 @@ __ROCKE_DEVICE void __syncwarp() {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
-__ROCKE_DEVICE void __syncwarp(unsigned long long mask) {
-  __rocke_check_lane_mask(mask);
+template <class Mask>
+__ROCKE_DEVICE void __syncwarp(Mask mask) {
+  __rocke_require_mask(mask);
   __syncwarp();
 }
 
@@ -77,29 +97,28 @@ __ROCKE_DEVICE T __rocke_from_lane(T value, unsigned lane) {
 #endif
 
 // `width` lanes form a group. A lane whose source lies beyond its group keeps its own value.
-#define __ROCKE_SHUFFLE(name, source)                                                                \
-  template <class T>                                                                                 \
-  __ROCKE_DEVICE T name(__ROCKE_MAYBE_UNSET T value, unsigned given, unsigned width = warpSize) {    \
-    const unsigned lane = __lane_id(), place = lane & (width - 1);                                   \
-    return __rocke_from_lane(value, source);                                                         \
-  }                                                                                                  \
-  template <class T>                                                                                 \
-  __ROCKE_DEVICE T name##_sync(unsigned long long mask, __ROCKE_MAYBE_UNSET T value, unsigned given, \
-                               unsigned width = warpSize) {                                          \
-    __rocke_check_lane_mask(mask);                                                                   \
-    return name(value, given, width);                                                                \
+#define __ROCKE_SHUFFLE(name, source)                                                                               \
+  template <class T>                                                                                                \
+  __ROCKE_DEVICE T name(__ROCKE_MAYBE_UNSET T value, unsigned given, unsigned width = warpSize) {                   \
+    const unsigned lane = __lane_id(), place = lane & (width - 1);                                                  \
+    return __rocke_from_lane(value, source);                                                                        \
+  }                                                                                                                 \
+  template <class Mask, class T>                                                                                    \
+  __ROCKE_DEVICE T name##_sync(Mask mask, __ROCKE_MAYBE_UNSET T value, unsigned given, unsigned width = warpSize) { \
+    __rocke_require_mask(mask);                                                                                     \
+    return name(value, given, width);                                                                               \
   }
 
 __ROCKE_SHUFFLE(__shfl, lane - place + (given & (width - 1)))
-__ROCKE_SHUFFLE(__shfl_up, lane - given * (given <= place))
-__ROCKE_SHUFFLE(__shfl_down, lane + given * (given < width - place))
-__ROCKE_SHUFFLE(__shfl_xor, lane ^ given * ((lane ^ given) < lane - place + width))
+__ROCKE_SHUFFLE(__shfl_up, lane - given * (int(given) <= int(place)))
+__ROCKE_SHUFFLE(__shfl_down, lane + given * (int(place + given) < int(width)))
+__ROCKE_SHUFFLE(__shfl_xor, lane ^ given * (int(lane ^ given) < int(lane - place + width)))
 
 // Folds the values of the active lanes in `mask` into `result`; `step` sees each as `other`, from the lane `lane`.
 #define __ROCKE_OVER_LANES(name, Result, first, step)              \
-  template <class T>                                               \
-  __ROCKE_DEVICE Result name(unsigned long long mask, T value) {   \
-    __rocke_check_lane_mask(mask);                                 \
+  template <class Mask, class T>                                   \
+  __ROCKE_DEVICE Result name(Mask mask, T value) {                 \
+    __rocke_require_mask(mask);                                    \
     Result result = first;                                         \
     for (auto lanes = __activemask(); lanes; lanes &= lanes - 1) { \
       const unsigned lane = __builtin_ctzll(lanes);                \
@@ -112,4 +131,23 @@ __ROCKE_SHUFFLE(__shfl_xor, lane ^ given * ((lane ^ given) < lane - place + widt
 __ROCKE_OVER_LANES(__reduce_add_sync, T, 0, result + other)
 __ROCKE_OVER_LANES(__reduce_min_sync, T, value, other < result ? other : result)
 __ROCKE_OVER_LANES(__reduce_max_sync, T, value, other > result ? other : result)
+__ROCKE_OVER_LANES(__reduce_and_sync, T, value, result& other)
+__ROCKE_OVER_LANES(__reduce_or_sync, T, 0, result | other)
+__ROCKE_OVER_LANES(__reduce_xor_sync, T, 0, result ^ other)
 __ROCKE_OVER_LANES(__match_any_sync, unsigned long long, 0, result | uint64_t(other == value) << lane)
+
+template <class T>
+__ROCKE_DEVICE unsigned long long __match_any(T value) {
+  return __match_any_sync(__activemask(), value);
+}
+
+template <class Mask, class T>
+__ROCKE_DEVICE unsigned long long __match_all_sync(Mask mask, T value, int* matches) {
+  *matches = __match_any_sync(mask, value) == (mask & __activemask());
+  return *matches ? mask & __activemask() : 0;
+}
+
+template <class T>
+__ROCKE_DEVICE unsigned long long __match_all(T value, int* matches) {
+  return __match_all_sync(__activemask(), value, matches);
+}

@@ -1,0 +1,222 @@
+#include "hip_host/connection.hpp"
+
+#include <execinfo.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <iterator>
+
+namespace rocke::hip_host {
+namespace {
+
+enum class Ask : Word { kReturn, kRead, kWrite, kReadText, kGather, kPrint, kCallBack, kShare, kProtect, kExit };
+
+struct Request {
+  Ask ask;
+  Word operands[4];
+};
+
+// A host function runs inside the call that reaches it, and may itself call the API.
+pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+int emulator = -1;
+const char* current_function = "";
+
+// All that was told is kept, for the emulator that a forked child starts.
+Call* told = nullptr;
+std::size_t told_count = 0, told_capacity = 0, told_sent = 0;
+
+struct Locked {
+  Locked() { pthread_mutex_lock(&lock); }
+  ~Locked() { pthread_mutex_unlock(&lock); }
+};
+
+[[noreturn]] void leave(int status) {
+  std::fflush(nullptr);
+  _exit(status);
+}
+
+[[noreturn]] void fail(const char* problem) {
+  std::fprintf(stderr, "rocke: %s: %s\n", current_function, problem);
+  leave(1);
+}
+
+template <class Byte, class Transfer>
+void transfer_all(Byte* bytes, std::size_t size, Transfer transfer) {
+  while (size) {
+    const ssize_t done = transfer(bytes, size);
+    if (done < 0 && errno == EINTR) continue;
+    if (done < 0 && errno == EFAULT) fail("it was given host memory that is not mapped, or is too short");
+    if (done <= 0) fail("the emulator's process has ended");
+    bytes += done;
+    size -= static_cast<std::size_t>(done);
+  }
+}
+
+void put(const void* data, std::size_t size) {
+  transfer_all(static_cast<const char*>(data), size,
+               [](const char* bytes, std::size_t left) { return send(emulator, bytes, left, MSG_NOSIGNAL); });
+}
+
+void get(void* data, std::size_t size) {
+  transfer_all(static_cast<char*>(data), size,
+               [](char* bytes, std::size_t left) { return recv(emulator, bytes, left, 0); });
+}
+
+void put_word(Word word) { put(&word, sizeof word); }
+
+void* reallocate(void* memory, std::size_t size) {
+  void* moved = std::realloc(memory, std::max<std::size_t>(size, 1));
+  if (!moved) fail("the host is out of memory");
+  return moved;
+}
+
+void forget_in_child() {
+  lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+  if (emulator >= 0) close(emulator);
+  emulator = -1;
+  told_sent = 0;
+}
+
+void connect_to_emulator() {
+  const char* name = std::getenv("ROCKE_RUN_SOCKET");
+  if (!name) fail("this program runs on the emulator; start it with `rocke run -- PROGRAM`");
+  sockaddr_un address = {AF_UNIX, {}};
+  std::strncpy(address.sun_path + 1, name, sizeof address.sun_path - 2);  // an abstract name starts with a zero
+  const auto length = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + std::strlen(address.sun_path + 1));
+  emulator = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  while (connect(emulator, reinterpret_cast<sockaddr*>(&address), length) != 0) {
+    if (errno != EINTR) fail("the `rocke run` that started this process has ended");
+  }
+  pthread_atfork(nullptr, nullptr, forget_in_child);
+}
+
+// A kernel's arguments, in one message.
+void gather(void* const* addresses, std::size_t count) {
+  auto* sizes = static_cast<Word*>(reallocate(nullptr, count * sizeof(Word)));
+  get(sizes, count * sizeof(Word));
+  std::size_t total = 0;
+  for (std::size_t index = 0; index < count; ++index) total += sizes[index];
+  auto* bytes = static_cast<char*>(reallocate(nullptr, total));
+  char* next = bytes;
+  for (std::size_t index = 0; index < count; ++index) {
+    std::memcpy(next, addresses[index], sizes[index]);
+    next += sizes[index];
+  }
+  put(bytes, total);
+  std::free(bytes);
+  std::free(sizes);
+}
+
+void print(std::FILE* stream, std::size_t size) {
+  void* text = reallocate(nullptr, size);
+  get(text, size);
+  std::fwrite(text, 1, size, stream);
+  std::free(text);
+}
+
+// Maps the file that comes with the next byte, and answers with its address, or with zero.
+void share(std::size_t size) {
+  char byte;
+  iovec data = {&byte, 1};
+  alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
+  msghdr message = {};
+  message.msg_iov = &data;
+  message.msg_iovlen = 1;
+  message.msg_control = control;
+  message.msg_controllen = sizeof control;
+  transfer_all(&byte, 1, [&](char*, std::size_t) { return recvmsg(emulator, &message, MSG_CMSG_CLOEXEC); });
+  if (!CMSG_FIRSTHDR(&message)) return put_word(0);
+  int file;
+  std::memcpy(&file, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof file);
+  void* mapped = mmap(nullptr, size, PROT_NONE, MAP_SHARED | MAP_NORESERVE, file, 0);
+  close(file);
+  put_word(mapped == MAP_FAILED ? 0 : reinterpret_cast<std::uintptr_t>(mapped));
+}
+
+void call_back(const Word (&operands)[4]) {
+  // A function of one parameter ignores the registers of the others.
+  reinterpret_cast<void (*)(Word, Word, Word)>(operands[0])(operands[1], operands[2], operands[3]);
+  const Call returned("");
+  put(&returned, sizeof returned);
+}
+
+Word serve() {
+  while (true) {
+    Request request;
+    get(&request, sizeof request);
+    const Word first = request.operands[0], size = request.operands[1];
+    char* const address = reinterpret_cast<char*>(first);
+    switch (request.ask) {
+      case Ask::kReturn:
+        return first;
+      case Ask::kRead:
+        put(address, size);
+        break;
+      case Ask::kWrite:
+        get(address, size);
+        break;
+      case Ask::kReadText:
+        put_word(std::strlen(address));
+        put(address, std::strlen(address));
+        break;
+      case Ask::kGather:
+        gather(reinterpret_cast<void* const*>(address), size);
+        break;
+      case Ask::kPrint:
+        print(first == STDOUT_FILENO ? stdout : stderr, size);
+        break;
+      case Ask::kCallBack:
+        call_back(request.operands);
+        break;
+      case Ask::kShare:
+        share(size);
+        break;
+      case Ask::kProtect:
+        if (mprotect(address, size, static_cast<int>(request.operands[2])) != 0) fail("the host is out of mappings");
+        break;
+      case Ask::kExit:
+        leave(static_cast<int>(first));
+    }
+  }
+}
+
+}  // namespace
+
+Word ask(Call call) {
+  const int saved_errno = errno;
+  call.thread = static_cast<Word>(gettid());
+  void* frames[std::extent_v<decltype(call.callers)> + 1] = {};
+  backtrace(frames, static_cast<int>(std::size(frames)));
+  std::copy(frames + 1, std::end(frames), call.callers);
+
+  const Locked locked;
+  const char* const outer_function = current_function;
+  current_function = call.name;
+  if (emulator < 0) connect_to_emulator();
+  put(told + told_sent, (told_count - told_sent) * sizeof(Call));
+  told_sent = told_count;
+  put(&call, sizeof call);
+  const Word result = serve();
+  current_function = outer_function;
+  errno = saved_errno;
+  return result;
+}
+
+void tell(const Call& call) {
+  const Locked locked;
+  if (told_count == told_capacity) {
+    told_capacity = 2 * told_capacity + 64;
+    told = static_cast<Call*>(reallocate(told, told_capacity * sizeof(Call)));
+  }
+  told[told_count++] = call;
+}
+
+}  // namespace rocke::hip_host

@@ -1,0 +1,145 @@
+"""The emulator's end of its connection to one process of the program. cpp/hip_host/connection.cpp is the other.
+
+The program sends a call, and then serves requests, most of them for its memory, until one brings the result.
+"""
+
+import enum
+import socket
+import struct
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .declarations import LAYOUTS, require
+
+VARIABLE = "ROCKE_RUN_SOCKET"
+
+_CALL = struct.Struct("<96sQQ16Q6Q")
+_REQUEST = struct.Struct("<5Q")
+_Ask = enum.IntEnum("_Ask", "RETURN READ WRITE READ_TEXT GATHER PRINT CALL_BACK SHARE PROTECT EXIT", start=0)
+
+
+class Call(NamedTuple):
+    name: str  # empty when a host function has returned
+    thread: int
+    words: tuple[int, ...]  # one for each argument, or for each member of a struct
+    callers: tuple[int, ...]  # return addresses, the innermost first
+
+
+class ProgramEnded(Exception):
+    pass
+
+
+class Credentials(NamedTuple):
+    process: int
+    user: int
+    group: int
+
+
+def credentials_of(connection: socket.socket) -> Credentials:
+    return Credentials(*struct.unpack("iII", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)))
+
+
+class Program:
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+        self._incoming = connection.makefile("rb")
+        self.process = credentials_of(connection).process
+
+    def next_call(self) -> Call:
+        fields = _CALL.unpack(self._receive(_CALL.size))
+        name, thread, count = fields[:3]
+        return Call(name.rstrip(b"\0").decode(), thread, fields[3 : 3 + count], fields[19:])
+
+    def answer(self, result: int) -> None:
+        self._ask(_Ask.RETURN, result)
+
+    def read(self, address: int, size: int) -> bytes:
+        require(address or not size)
+        self._ask(_Ask.READ, address, size)
+        return self._receive(size)
+
+    def read_into(self, address: int, buffer: memoryview) -> None:
+        self._ask(_Ask.READ, address, len(buffer))
+        if self._incoming.readinto(buffer) < len(buffer):
+            raise ProgramEnded
+
+    def read_words(self, address: int, count: int) -> tuple[int, ...]:
+        return struct.unpack(f"<{count}Q", self.read(address, 8 * count))
+
+    def read_record(self, address: int, type: str) -> Any:
+        return np.frombuffer(self.read(address, LAYOUTS[type].itemsize), LAYOUTS[type])[0]
+
+    def read_text(self, address: int) -> str:
+        require(address)
+        self._ask(_Ask.READ_TEXT, address)
+        return self._receive(self._receive_word()).decode(errors="surrogateescape")
+
+    def gather(self, addresses: int, sizes: Sequence[int]) -> bytes:
+        """What each pointer of an array points to."""
+        if not sizes:
+            return b""
+        require(addresses)
+        self._ask(_Ask.GATHER, addresses, len(sizes), data=struct.pack(f"<{len(sizes)}Q", *sizes))
+        return self._receive(sum(sizes))
+
+    def write(self, address: int, data: bytes | memoryview) -> None:
+        require(address)
+        self._ask(_Ask.WRITE, address, len(data))
+        self._connection.sendall(data)
+
+    def write_int(self, address: int, value: int) -> None:
+        self.write(address, (value % (1 << 32)).to_bytes(4, "little"))
+
+    def write_word(self, address: int, value: int) -> None:
+        self.write(address, value.to_bytes(8, "little"))
+
+    def print(self, descriptor: int, text: str) -> None:
+        """Through the program's own stream, so that it keeps its place among the program's output."""
+        data = text.encode()
+        self._ask(_Ask.PRINT, descriptor, len(data), data=data)
+
+    def call_back(self, function: int, *arguments: int) -> None:
+        """Calls follow, up to one with no name."""
+        first, second, third = (*arguments, 0, 0)[:3]
+        self._ask(_Ask.CALL_BACK, function, first, second, third)
+
+    def share(self, descriptor: int, size: int) -> int:
+        """Has it map a file, with no access yet. Returns the address, or 0."""
+        self._ask(_Ask.SHARE, 0, size)
+        socket.send_fds(self._connection, [b"\0"], [descriptor])
+        return self._receive_word()
+
+    def protect(self, address: int, size: int, protection: int) -> None:
+        self._ask(_Ask.PROTECT, address, size, protection)
+
+    def stop(self) -> None:
+        self._ask(_Ask.EXIT, 1)
+
+    def _ask(self, ask: int, first: int, second: int = 0, third: int = 0, fourth: int = 0, data: bytes = b"") -> None:
+        self._connection.sendall(_REQUEST.pack(ask, first, second, third, fourth) + data)
+
+    def _receive(self, size: int) -> bytes:
+        data = self._incoming.read(size)
+        if len(data) < size:
+            raise ProgramEnded
+        return data
+
+    def _receive_word(self) -> int:
+        return int.from_bytes(self._receive(8), "little")
+
+
+class Output:
+    """Stands for `sys.stdout` or `sys.stderr`, to which the emulator writes what kernels print."""
+
+    def __init__(self, program: Program, descriptor: int) -> None:
+        self._program = program
+        self._descriptor = descriptor
+
+    def write(self, text: str) -> int:
+        self._program.print(self._descriptor, text)
+        return len(text)
+
+    def flush(self) -> None:
+        pass

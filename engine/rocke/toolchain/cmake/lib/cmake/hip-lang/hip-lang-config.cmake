@@ -1,0 +1,1 @@
+# CMake reads this for the HIP language, and links what it names. Our compiler links the runtime by itself.

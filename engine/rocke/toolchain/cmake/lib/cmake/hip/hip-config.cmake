@@ -1,0 +1,32 @@
+# The targets of ROCm's package.
+foreach(_rocke_path include-folder runtime)
+  execute_process(COMMAND "${ROCKE_COMMAND}" hipcc --print-${_rocke_path} OUTPUT_VARIABLE _rocke_${_rocke_path}
+                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+endforeach()
+set(hip_INCLUDE_DIRS "${_rocke_include-folder}")
+set(HIP_INCLUDE_DIRS "${_rocke_include-folder}")
+set(HIP_PLATFORM amd)
+set(HIP_COMPILER clang)
+set(HIP_RUNTIME rocclr)
+set(hip_LIBRARIES hip::host hip::device)
+set(HIP_LIBRARIES ${hip_LIBRARIES})
+set(hip_HIPCC_EXECUTABLE "${CMAKE_HIP_COMPILER}")
+set(HIP_HIPCC_EXECUTABLE "${CMAKE_HIP_COMPILER}")
+if(TARGET hip::host)
+  return()
+endif()
+
+add_library(hip::amdhip64 SHARED IMPORTED)
+set_target_properties(hip::amdhip64 PROPERTIES IMPORTED_LOCATION "${_rocke_runtime}")
+target_include_directories(hip::amdhip64 INTERFACE "${hip_INCLUDE_DIRS}")
+
+add_library(hip::host INTERFACE IMPORTED)
+target_link_libraries(hip::host INTERFACE hip::amdhip64)
+target_compile_definitions(hip::host INTERFACE __HIP_PLATFORM_AMD__=1)
+
+add_library(hip::device INTERFACE IMPORTED)
+target_link_libraries(hip::device INTERFACE hip::host)
+target_compile_options(hip::device INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-x hip>")
+foreach(_rocke_target IN LISTS GPU_TARGETS AMDGPU_TARGETS)
+  target_compile_options(hip::device INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:--offload-arch=${_rocke_target}>")
+endforeach()

@@ -1,0 +1,1 @@
+"""`rocke hipcc`: compile and link HIP programs with clang alone."""

@@ -1,0 +1,33 @@
+// hipCUB, rocPRIM and rocThrust, through ROCm's own headers.
+#include <thrust/device_vector.h>
+#include <thrust/reduce.h>
+#include <thrust/sequence.h>
+
+#include <hipcub/block/block_scan.hpp>
+#include <rocprim/device/device_scan.hpp>
+
+#include "check.h"
+
+__global__ void scan_block(long* x) {
+  using Scan = hipcub::BlockScan<long, 128>;
+  __shared__ Scan::TempStorage storage;
+  Scan(storage).InclusiveSum(x[threadIdx.x], x[threadIdx.x]);
+}
+
+int main() {
+  constexpr long kCount = 10000;
+  thrust::device_vector<long> x(kCount), sums(kCount);
+  thrust::sequence(x.begin(), x.end(), 1);
+  EXPECT(thrust::reduce(x.begin(), x.end()) == kCount * (kCount + 1) / 2);
+
+  // Its workgroups pass their sums on through atomics of 128 bits, in inline assembly.
+  size_t size;
+  OK(rocprim::inclusive_scan(nullptr, size, x.data().get(), sums.data().get(), kCount));
+  char* storage = on_device<char>(size);
+  OK(rocprim::inclusive_scan(storage, size, x.data().get(), sums.data().get(), kCount));
+  EXPECT(sums.back() == kCount * (kCount + 1) / 2);
+  OK(hipFree(storage));
+
+  scan_block<<<1, 128>>>(x.data().get());
+  EXPECT(x[127] == 128 * 129 / 2);
+}
