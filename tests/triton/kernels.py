@@ -138,6 +138,11 @@ def activations(x, y, n, BLOCK: tl.constexpr):
 
 
 @triton.jit
+def sine(x, y, N: tl.constexpr):
+    tl.store(y + tl.arange(0, N), tl.sin(tl.load(x + tl.arange(0, N))))
+
+
+@triton.jit
 def dropout(x, y, n, seed, share, BLOCK: tl.constexpr):
     at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     kept = tl.rand(seed, at) > share

@@ -16,3 +16,13 @@ def test_a_softmax_and_its_overrun(device, kernels):
     assert_close(y, np.exp(x) / np.exp(x).sum(axis=1, keepdims=True))
     with pytest.raises(KernelFault, match=r"(?s)out_of_bounds.*tl.store.*at 0x\w+: (global|buffer)_store"):
         launch(x, y[1:], 100, 100, 7, 100, BLOCK=128)
+
+
+@pytest.mark.rocke(archs=["gfx942"])
+def test_tritons_fusion_spoils_the_sine_of_a_large_double(device, kernels):
+    """A bug of Triton 3.9: it also fuses the exact sums with which AMD's library reduces an angle."""
+    launch, x, errors = device.load_triton(kernels.sine, level="machine")[(1,)], np.logspace(10, 20, 64), []
+    for fuses in (False, True):
+        launch(x, y := junk(64, dtype=np.float64), 64, num_warps=1, enable_fp_fusion=fuses)
+        errors.append(abs(y - np.sin(x)).max())
+    assert errors[0] < 1e-15 and errors[1] > 0.1

@@ -97,14 +97,20 @@ void for_each_span(Wave& wave, const Instruction& instruction, Mask lanes, u32 s
       return !instruction.is_uniform(input) &&
              any_bits(wave.size, [&](std::size_t lane) { return row[lane] ^ row[leader]; });
     };
-    const bool is_mixed = !extent[leader] || differs(MemoryInput::kHigh) || differs(MemoryInput::kExtent);
+    const bool is_mixed = differs(MemoryInput::kHigh) || differs(MemoryInput::kExtent);
     const Allocation& allocation = allocation_of(wave, instruction, leader);
     Span span;
     span.allocation = &allocation;
     span.lanes = is_mixed ? companions(wave, instruction, lanes) : lanes;
     span.size = size;
     span.origin = (u64{high[leader]} << 32) - allocation.address + skip;
-    const u32 bits = measure(wave, wave.input(instruction, MemoryInput::kLow), patched, span);
+    u32 bits = measure(wave, wave.input(instruction, MemoryInput::kLow), patched, span);
+    // Pointers that go by their addresses mostly lie in one territory, which the two outermost show.
+    const u64 base = u64{high[leader]} << 32;
+    if (!extent[leader] && !(allocation.claims(base + span.least) && allocation.claims(base + span.greatest))) {
+      span.lanes = companions(wave, instruction, lanes);
+      bits = measure(wave, wave.input(instruction, MemoryInput::kLow), patched, span);
+    }
 
     const bool is_plain = span.origin + span.least <= allocation.size &&
                           span.origin + span.greatest + size <= allocation.size && !(bits & (align - 1)) &&
