@@ -1,6 +1,6 @@
 """Remove each wait and each s_nop from compiled kernels, one at a time, and count how many of those are reported.
 
-    python benchmarks/emulator/removed_waits.py [--kernels N] [--seed N] [--verbose]
+    python benchmarks/emulator/removed_waits.py [--kernels N] [--seed N] [--only waits|s_nop] [--verbose]
 
 The kernels are a random sample of the bundled cases, each with a random compiler. What is left runs the family's check.
 """
@@ -25,7 +25,7 @@ ORDERING = re.compile(r"barrier|atomic|_inv|_wb|invl2|\b(glc|sc0|sc1|scope:)")
 MEMORY = re.compile(r"(s_load|global_|buffer_|flat_|scratch_)")
 
 
-def sample(count, choose):
+def sample(count, choose, only):
     cases = [case for family in in_module(rocke.instances) for case in family.cases if family.check]
     choose.shuffle(cases)
     seen = set()
@@ -35,13 +35,17 @@ def sample(count, choose):
             continue
         text = get_engine("python").lower_llvm(case.kernel, arch=case.arch, flavor=flavor)
         lines = find_compiler(flavor).verdict(text, case.arch).code.assembly.split("\n")
-        if sum(map(is_instruction, lines)) <= LONGEST:
+        if sum(map(is_instruction, lines)) <= LONGEST and (not only or only in map(kind_of, lines)):
             seen.add(case.family)
             yield case, flavor, lines
 
 
 def is_instruction(line):
     return bool(re.match(r"(s|v|ds|global|buffer|flat|scratch)_\w+( |$)", line.strip()))
+
+
+def kind_of(line):
+    return "waits" if WAIT.match(line.strip()) else "s_nop" if line.strip().startswith("s_nop") else None
 
 
 def outcome(case, flavor, lines):
@@ -70,34 +74,43 @@ def why_no_fault(line, around, statements):
     return "other waits cover every use"
 
 
-def why_no_hazard(before, after):
+def why_no_hazard(before, after, strictly):
+    if strictly == "hazard":
+        return "it is needed across a join of paths, which is checked only in hand-written code"
     if after[0].startswith("s_sendmsg"):
         return "an erratum of the message that frees registers"
     if MEMORY.match(before[-1]) and MEMORY.match(after[0]):
         return "it ends a run of loads, so that they can be replayed after a page fault"
-    return "padding beyond the rules, or after a join of paths"
+    if any(each.startswith("v_pk_") for each in before[-2:]):
+        return "LLVM pads after a packed operation, as if it placed half a result"
+    return "padding beyond the rules"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--kernels", type=int, default=24)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--only", choices=["waits", "s_nop"])
     parser.add_argument("--verbose", action="store_true", help="show each removal that is not reported")
     options = parser.parse_args()
     counts = {"waits": Counter(), "s_nop": Counter()}
-    for case, flavor, lines in sample(options.kernels, random.Random(options.seed)):
+    for case, flavor, lines in sample(options.kernels, random.Random(options.seed), options.only):
         assert not isinstance(outcome(case, flavor, lines), str), f"{case.id} is flagged as it stands"
         places = [at for at, line in enumerate(lines) if is_instruction(line)]
         code = [lines[at].strip() for at in places]
         for position, (at, line) in enumerate(zip(places, code, strict=True)):
-            if not (kind := "waits" if WAIT.match(line) else "s_nop" if line.startswith("s_nop") else ""):
+            if not (kind := kind_of(line)) or options.only not in (None, kind):
                 continue
-            found = outcome(case, flavor, lines[:at] + lines[at + 1 :])
+            found = outcome(case, flavor, rest := lines[:at] + lines[at + 1 :])
             before, after = code[max(position - 3, 0) : position], code[position + 1 : position + 5]
             if isinstance(found, str):
                 counts[kind][f"reported as {found}"] += 1
                 continue
-            reason = why_no_fault(line, before + after, found) if kind == "waits" else why_no_hazard(before, after)
+            if kind == "waits":
+                reason = why_no_fault(line, before + after, found)
+            else:
+                strictly = outcome(case, flavor, [each for each in rest if ".vgpr_spill_count" not in each])
+                reason = why_no_hazard(before, after, strictly)
             counts[kind][reason] += 1
             if options.verbose:
                 print(case.id, flavor, reason, *before, f"> {line}", *after, sep="\n    ", flush=True)

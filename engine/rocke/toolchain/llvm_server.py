@@ -13,6 +13,7 @@ import json
 import os
 import resource
 import sys
+from collections.abc import Iterator
 from ctypes import byref, c_char_p, c_size_t, c_uint, c_void_p
 from typing import Any
 
@@ -100,19 +101,18 @@ class Llvm:
         finally:
             self.call("ContextDispose", context)
 
-    def disassemble(self, code: bytes, arch: str, features: bytes) -> list[tuple[int, str]]:
-        """The size and the text of each instruction. A word that does not decode has no text."""
+    def disassemble(self, code: bytes, arch: str, features: bytes) -> Iterator[bytes]:
+        """A line for each instruction, with its size and its text. A word that does not decode has no text."""
         self.machine(arch)
         context = self.new("CreateDisasmCPUFeatures", TRIPLE, arch.encode(), features, None, 0, None, None)
         held, text = ctypes.create_string_buffer(code), ctypes.create_string_buffer(1024)
-        found, at = [], 0
+        at = 0
         while at < len(code):
             rest = byref(held, at), ctypes.c_uint64(len(code) - at), ctypes.c_uint64(at)
             size = self.call("DisasmInstruction", context, *rest, text, c_size_t(len(text)), returns=c_size_t)
-            found.append((size, text.value.decode(errors="replace").strip()) if size else (4, ""))
+            yield b"%d %s\n" % ((size, b" ".join(text.value.split())) if size else (4, b""))
             at += size or 4
         self.call("DisasmDispose", context)
-        return found
 
     def _parse(self, context: c_void_p, text: bytes, arch: str) -> c_void_p:
         buffer = self.new("CreateMemoryBufferWithMemoryRangeCopy", text, c_size_t(len(text)), b"kernel.ll")
@@ -168,8 +168,9 @@ def work(llvm: Llvm, job: str, folder: str, arch: str) -> int:
             os.write(2, llvm.datalayout(arch))
             return 0
         if job.startswith("disassemble "):  # and then the features
-            with open(f"{folder}/code", "rb") as code, open(f"{folder}/code.json", "w", encoding="ascii") as listing:
-                json.dump(llvm.disassemble(code.read(), arch, job.partition(" ")[2].encode()), listing)
+            # Unbuffered, so that the listing shows how far the decoder got if it crashes.
+            with open(f"{folder}/code", "rb") as code, open(f"{folder}/listing", "wb", buffering=0) as listing:
+                listing.writelines(llvm.disassemble(code.read(), arch, job.partition(" ")[2].encode()))
             return 0
         with open(f"{folder}/kernel.ll", "rb") as source:
             products = llvm.build(source.read(), arch)

@@ -282,7 +282,9 @@ class _Statements(Modelled):
             _, first, second = np.array(row.lane_map("d")).T
             return np.ravel((a @ b + c)[:, first[slot], second[slot]])
 
-        return [self.stateful(self.vec_extract(result, slot), multiply)]
+        element = self.stateful(self.vec_extract(result, slot), multiply)
+        self.observe(element)  # or clang 20 and 22 sink a WMMA into the branch that uses it
+        return [element]
 
     def fragment(self, row: MatrixRow, operand: Operand) -> list[Value]:
         bits = self.value(I32)

@@ -53,6 +53,23 @@ def test_clang_22_folds_the_wave_sum_of_a_constant_to_that_constant(flavor, tota
     assert [each[0] for each in at_both_levels(text, "gfx942", flavor, zeros, zeros)] == [192, total]
 
 
+@pytest.mark.parametrize(("flavor", "is_sunk"), [("llvm20", True), ("llvm22", True), ("llvm23", False)])
+def test_a_wmma_is_sunk_into_a_branch_that_only_some_lanes_take(flavor, is_sunk):
+    text = """define amdgpu_kernel void @k(ptr addrspace(1) %x, <16 x half> %a) {
+      %id = call i32 @llvm.amdgcn.workitem.id.x()
+      %sums = call <8 x float> @llvm.amdgcn.wmma.f32.16x16x16.f16(<16 x half> %a, <16 x half> %a, <8 x float> ZERO)
+      %is_first = icmp eq i32 %id, 0
+      br i1 %is_first, label %keep, label %end
+    keep:
+      store <8 x float> %sums, ptr addrspace(1) %x
+      br label %end
+    end:
+      ret void
+    }""".replace("ZERO", "zeroinitializer")
+    assembly = find_compiler(flavor).verdict(text, "gfx1100").code.assembly
+    assert (assembly.index("s_cbranch_execz") < assembly.index("v_wmma")) == is_sunk
+
+
 def test_permlane64_is_no_move_in_a_wave_of_32():
     """The instruction does nothing there, but LLVM lets its result have another register than its source."""
     text = KERNEL.format(

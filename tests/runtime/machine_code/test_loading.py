@@ -80,6 +80,13 @@ def test_a_bad_file_is_named(damage, words):
         device().load_code_object(damage(image()))
 
 
+def test_a_word_that_crashes_the_decoder_is_one_that_does_not_decode():
+    body = f"s_cmp_eq_u32 0, {{}} | s_cbranch_scc1 end | .long 0xea062404, 0xffa8049d | s_nop 0 | end: {COPY}"
+    assert copies(device("gfx90a").load_assembly(assembly(body.format(0), "gfx90a")))
+    with pytest.raises(Unsupported, match="a word that does not decode"):
+        copies(device("gfx90a").load_assembly(assembly(body.format(1), "gfx90a")))
+
+
 def test_an_object_that_is_not_linked():
     command = [find_compiler("llvm22").clang, "--no-default-config", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942"]
     unlinked = subprocess.check_output([*command, "-c", "-xassembler", "-", "-o-"], input=assembly(COPY).encode())

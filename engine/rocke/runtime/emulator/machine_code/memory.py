@@ -258,8 +258,9 @@ def _update_scalar(operation: str, size: int, code: Lifter) -> None:
     data, returns = code.operands[0], bool(code.modifier("glc"))
     address = _at(code, _scalar_address(code, "b32"), size).having(acquire=True, release=True, returns=returns)
     _note_store(code, "global", code.operands[1:])
+    values = code.read(data, f"b{8 * size * (1 + (operation == 'cmpxchg'))}")
     code.activate(1)
-    old = code.compute(f"atomic.{operation}", address.rows + code.read_all(data), size // 4, *address.fields)
+    old = code.compute(f"atomic.{operation}", address.rows + values, size // 4, *address.fields)
     if returns:
         code.write(data, _for_all_lanes(code, old))
     code.activate()
