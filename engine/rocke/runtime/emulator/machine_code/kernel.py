@@ -72,7 +72,8 @@ class MachineCode:
         return [each.offset for each in start.explicit(self.image.kernels[symbol].arguments)]
 
     def kernel(self, name: str | None) -> Kernel:
-        symbol = pick(self.image.kernels, name if name in self.image.kernels else symbol_of(self.text, name))
+        is_symbol = name is not None and name.startswith("_Z")
+        symbol = pick(self.image.kernels, name if is_symbol else symbol_of(self.text, name))
         if symbol not in self._kernels:
             with _without_collections():
                 self._kernels[symbol] = _Builder(self, symbol).kernel()
