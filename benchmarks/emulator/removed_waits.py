@@ -81,8 +81,8 @@ def why_no_hazard(before, after, strictly):
         return "an erratum of the message that frees registers"
     if MEMORY.match(before[-1]) and MEMORY.match(after[0]):
         return "it ends a run of loads, so that they can be replayed after a page fault"
-    if any(each.startswith("v_pk_") for each in before[-2:]):
-        return "LLVM pads after a packed operation, as if it placed half a result"
+    if any(each.startswith(("v_pk_", "v_fma_mix")) for each in before[-2:]):
+        return "LLVM pads after a packed or mixed operation, as if it placed half a result"
     return "padding beyond the rules"
 
 

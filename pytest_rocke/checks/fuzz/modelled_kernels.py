@@ -130,7 +130,10 @@ class _Statements(Modelled):
         old, new = self.choices.pick(_INTEGERS), self.choices.pick(_INTEGERS)
         if old is new:
             name, t = self.choices.pick(list(_CASTS))
-            return [self.call(name, np.asarray, self.value(t))]
+            value = self.value(t)
+            if _CASTS[name, t] is F16:  # LLVM fuses a product into this cast, and so loses the sign of a zero
+                value = self.call("fadd", np.add, value, self.constant(F32, 0))
+            return [self.call(name, np.asarray, value)]
         name = "trunc" if type_bits(new) < type_bits(old) else self.choices.pick(["sext", "zext"])
         value = self.value(old)
         return [self.meaning(getattr(self, name)(value, new), _unsigned if name == "zext" else np.asarray, value)]

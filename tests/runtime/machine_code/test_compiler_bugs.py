@@ -44,6 +44,14 @@ def test_a_bf16_product_loses_the_sign_of_zero_on_gfx1250(flavor):
     assert np.signbit(ir[0]) and not np.signbit(machine[0])
 
 
+@pytest.mark.parametrize("flavor", ["llvm20", "llvm22", "llvm23"])
+def test_so_does_a_product_that_is_narrowed_to_f16(flavor):
+    steps = "fmul float %a, %b\n %narrow = fptrunc float %r to half\n %wide = fpext half %narrow to float"
+    text = KERNEL.format("float", steps).replace("store float %r", "store float %wide")
+    ir, machine = at_both_levels(text, "gfx90a", flavor, *np.float32([[-1], [0]]))
+    assert np.signbit(ir[0]) and not np.signbit(machine[0])
+
+
 @pytest.mark.parametrize(("flavor", "total"), [("llvm22", 3), ("llvm23", 192)])
 def test_clang_22_folds_the_wave_sum_of_a_constant_to_that_constant(flavor, total):
     text, zeros = (
