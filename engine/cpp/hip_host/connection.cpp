@@ -13,19 +13,35 @@
 #include <cstdlib>
 #include <cstring>
 #include <iterator>
+#include <optional>
+#include <utility>
 
 namespace rocke::hip_host {
 namespace {
 
-enum class Ask : Word { kReturn, kRead, kWrite, kReadText, kGather, kPrint, kCallBack, kShare, kProtect, kExit };
+enum class Ask : Word {
+  kReturn,
+  kRetry,
+  kRead,
+  kWrite,
+  kReadText,
+  kGather,
+  kPrint,
+  kCallBack,
+  kStart,
+  kShare,
+  kProtect,
+  kExit
+};
 
 struct Request {
   Ask ask;
   Word operands[4];
 };
 
-// A host function runs inside the call that reaches it, and may itself call the API.
+// A graph's host function runs inside the call that reaches it, and may itself call the API.
 pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+pthread_cond_t call_ended = PTHREAD_COND_INITIALIZER;
 int emulator = -1;
 const char* current_function = "";
 
@@ -80,12 +96,14 @@ void* reallocate(void* memory, std::size_t size) {
 
 void forget_in_child() {
   lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+  call_ended = PTHREAD_COND_INITIALIZER;
   if (emulator >= 0) close(emulator);
   emulator = -1;
   told_sent = 0;
 }
 
-void connect_to_emulator() {
+void connect_to_emulator(const char* function) {
+  current_function = function;
   const char* name = std::getenv("ROCKE_RUN_SOCKET");
   if (!name) fail("this program runs on the emulator; start it with `rocke run -- PROGRAM`");
   sockaddr_un address = {AF_UNIX, {}};
@@ -141,14 +159,38 @@ void share(std::size_t size) {
   put_word(mapped == MAP_FAILED ? 0 : reinterpret_cast<std::uintptr_t>(mapped));
 }
 
-void call_back(const Word (&operands)[4]) {
-  // A function of one parameter ignores the registers of the others.
+// A function of one parameter ignores the registers of the others.
+void invoke(const Word* operands) {
   reinterpret_cast<void (*)(Word, Word, Word)>(operands[0])(operands[1], operands[2], operands[3]);
+}
+
+void call_back(const Word* operands) {
+  invoke(operands);
   const Call returned("");
   put(&returned, sizeof returned);
 }
 
-Word serve() {
+void* run_host_function(void* request) {
+  const Word* operands = static_cast<Request*>(request)->operands;
+  invoke(operands);
+  std::free(request);
+  ask(Call("__hipHostFunctionReturned"));
+  return nullptr;
+}
+
+// The thread that queued the function may hold a lock that it needs.
+void start(const Request& request) {
+  static bool waits_at_exit = false;
+  if (!std::exchange(waits_at_exit, true)) std::atexit([] { ask(Call("hipDeviceSynchronize")); });
+  auto* kept = static_cast<Request*>(reallocate(nullptr, sizeof request));
+  *kept = request;
+  pthread_t thread;
+  if (pthread_create(&thread, nullptr, run_host_function, kept) != 0) fail("the host cannot start a thread");
+  pthread_detach(thread);
+}
+
+// Has no result if the call must wait for a host function, and then be made again.
+std::optional<Word> serve() {
   while (true) {
     Request request;
     get(&request, sizeof request);
@@ -157,6 +199,8 @@ Word serve() {
     switch (request.ask) {
       case Ask::kReturn:
         return first;
+      case Ask::kRetry:
+        return std::nullopt;
       case Ask::kRead:
         put(address, size);
         break;
@@ -175,6 +219,9 @@ Word serve() {
         break;
       case Ask::kCallBack:
         call_back(request.operands);
+        break;
+      case Ask::kStart:
+        start(request);
         break;
       case Ask::kShare:
         share(size);
@@ -199,15 +246,20 @@ Word ask(Call call) {
 
   const Locked locked;
   const char* const outer_function = current_function;
-  current_function = call.name;
-  if (emulator < 0) connect_to_emulator();
-  put(told + told_sent, (told_count - told_sent) * sizeof(Call));
-  told_sent = told_count;
-  put(&call, sizeof call);
-  const Word result = serve();
+  if (emulator < 0) connect_to_emulator(call.name);
+  std::optional<Word> result;
+  while (true) {
+    current_function = call.name;
+    put(told + told_sent, (told_count - told_sent) * sizeof(Call));
+    told_sent = told_count;
+    put(&call, sizeof call);
+    if ((result = serve())) break;
+    pthread_cond_wait(&call_ended, &lock);
+  }
+  pthread_cond_broadcast(&call_ended);
   current_function = outer_function;
   errno = saved_errno;
-  return result;
+  return *result;
 }
 
 void tell(const Call& call) {

@@ -1,9 +1,8 @@
 // A correct program, which checks each part of the runtime API that it calls.
 #include <hip/hip_cooperative_groups.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <cstring>
+#include <mutex>
 #include <numeric>
 #include <thread>
 #include <vector>
@@ -167,6 +166,22 @@ void streams() {
   OK(hipStreamDestroy(one));
 }
 
+// The function waits for a lock that is held until more work has been queued behind it.
+void host_function() {
+  static std::mutex lock;
+  int *pinned, *x = on_device(1);
+  OK(hipHostMalloc(&pinned, 4));
+  lock.lock();
+  OK(hipLaunchHostFunc(nullptr, [](void* pinned) { std::lock_guard held(lock); *(int*)pinned = 40; }, pinned));
+  OK(hipMemcpyAsync(x, pinned, 4, hipMemcpyHostToDevice));
+  count<<<1, 2>>>(x);
+  EXPECT(hipStreamQuery(nullptr) == hipErrorNotReady);
+  lock.unlock();
+  EXPECT(fetch(x) == 42);
+  OK(hipFree(x));
+  OK(hipHostFree(pinned));
+}
+
 void graphs() {
   hipStream_t origin, side;
   hipEvent_t fork, join;
@@ -251,5 +266,6 @@ void large_allocation() {
 
 int main() {
   for (auto part : {devices, errors, copies, host_memory, symbols, streams, graphs, cooperation, threads}) part();
+  host_function();
   large_allocation();
 }

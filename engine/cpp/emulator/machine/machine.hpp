@@ -52,6 +52,7 @@ struct Origin {
   State state = State::kFault;
   bool is_shared = false;  // it stands for other lanes and addresses too
   u32 next = 0;            // a further origin of the same bits
+  bool is_copied = false;  // unwritten bytes of a local, which may be a struct's padding
 };
 
 // What stays the same through a launch, even when it runs a second time.

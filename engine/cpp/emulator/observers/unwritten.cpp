@@ -84,6 +84,13 @@ void settle_seeds(Wave& wave, const Instruction& instruction, const Span& span) 
   }
 }
 
+// Whether a read of a local looks like part of a copy, as when a struct is packed into an integer: it is one, or it
+// takes a byte as ROCm's memcpy does, or a copy has filled only some of what it reads.
+bool is_copy(const Instruction& instruction, const Span& span, const u8* undefined) {
+  if (span.space() != Space::kPrivate) return false;
+  return instruction.fields_as<Access>().padded || span.size == 1 || std::memchr(undefined, 0, span.size);
+}
+
 class UnwrittenMemory final : public Observer {
  public:
   explicit UnwrittenMemory(Launch& launch) : launch_(launch) {}
@@ -164,7 +171,7 @@ class UnwrittenMemory final : public Observer {
     const std::span<const u32> rows = stored_rows(instruction, span);
     const Access& fields = instruction.fields_as<Access>();
     Mask partly_written = 0;
-    for (u32 word = 0; word < rows.size() && fields.padded; ++word) {
+    for (u32 word = 0; word < rows.size(); ++word) {
       const auto has_clean_bits = [&](u32 lane) {
         return (~wave.taint.at(rows[word], lane).bits & bits_in(span, word)) != 0;
       };
@@ -174,8 +181,9 @@ class UnwrittenMemory final : public Observer {
       Mask excused = 0;
       for_each(wave.taint.lanes(rows[word]), [&](u32 lane) {
         const Origin& origin = wave.group.origins[wave.taint.at(rows[word], lane).origin];
+        const bool may_be_padding = fields.padded || (origin.is_copied && span.size > 1);
         const bool is_padding =
-            has_lane(partly_written, lane) && std::holds_alternative<Unwritten>(origin.finding.cause);
+            may_be_padding && has_lane(partly_written, lane) && std::holds_alternative<Unwritten>(origin.finding.cause);
         const bool is_retried = fields.seeds && origin.state == Origin::State::kSeed;
         excused |= Mask{is_padding || is_retried} << lane;
       });
@@ -194,8 +202,11 @@ class UnwrittenMemory final : public Observer {
         if (!bits) continue;
         const u32 byte = first_lane(bits) / 8;
         const u32 stored = scratch.origins.empty() ? 0 : scratch.origins[position + byte];
-        if (!stored && !unwritten)
+        if (!stored && !unwritten) {
           unwritten = add_origin(wave, unwritten_at(wave, instruction, span, lane, 4 * word + byte));
+          wave.group.origins[unwritten].is_copied |=
+              is_copy(instruction, span, &scratch.undefined[position - 4 * word]);
+        }
         add_taint(wave, span.words[word], lane, {bits, stored ? stored : unwritten});
       }
     });

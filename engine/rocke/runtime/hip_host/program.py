@@ -17,7 +17,9 @@ VARIABLE = "ROCKE_RUN_SOCKET"
 
 _CALL = struct.Struct("<96sQQ16Q6Q")
 _REQUEST = struct.Struct("<5Q")
-_Ask = enum.IntEnum("_Ask", "RETURN READ WRITE READ_TEXT GATHER PRINT CALL_BACK SHARE PROTECT EXIT", start=0)
+_Ask = enum.IntEnum(
+    "_Ask", "RETURN RETRY READ WRITE READ_TEXT GATHER PRINT CALL_BACK START SHARE PROTECT EXIT", start=0
+)
 
 
 class Call(NamedTuple):
@@ -54,6 +56,10 @@ class Program:
 
     def answer(self, result: int) -> None:
         self._ask(_Ask.RETURN, result)
+
+    def retry(self) -> None:
+        """It sends the call again once another thread's call has ended."""
+        self._ask(_Ask.RETRY, 0)
 
     def read(self, address: int, size: int) -> bytes:
         require(address or not size)
@@ -100,10 +106,10 @@ class Program:
         data = text.encode()
         self._ask(_Ask.PRINT, descriptor, len(data), data=data)
 
-    def call_back(self, function: int, *arguments: int) -> None:
-        """Calls follow, up to one with no name."""
+    def call_back(self, function: int, arguments: Sequence[int], in_new_thread: bool) -> None:
+        """A new thread ends by calling __hipHostFunctionReturned. Otherwise calls follow, up to a nameless one."""
         first, second, third = (*arguments, 0, 0)[:3]
-        self._ask(_Ask.CALL_BACK, function, first, second, third)
+        self._ask(_Ask.START if in_new_thread else _Ask.CALL_BACK, function, first, second, third)
 
     def share(self, descriptor: int, size: int) -> int:
         """Has it map a file, with no access yet. Returns the address, or 0."""

@@ -5,7 +5,7 @@ import itertools
 import socket
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from rocke.requirements import MissingRequirement
@@ -16,9 +16,10 @@ from ..emulator.device import Emulator
 from ..errors import KernelFault, Unsupported
 from ..journal import Entry
 from . import api
+from .backlog import NotYet
 from .binaries import Binaries, Function
 from .call_sites import CallSites
-from .declarations import HipError, require
+from .declarations import HipError
 from .findings import Findings
 from .graphs import Work
 from .memory import Block, Heap
@@ -86,19 +87,24 @@ class Runtime:
         """For a call that returns only when its work is done."""
         stream = self.stream(handle)
         self.streams.refuse_during([stream], "StreamCaptureUnsupported")
+        self.streams.backlog.require_empty()
         self.streams.submit(stream, work)
         self.streams.wait_for(stream)
 
     def synchronize(self) -> None:
         self.streams.refuse_if_unsafe(self.call.thread)
+        self.streams.backlog.require_empty()
         self.order.wait_for_all()
 
-    def call_back(self, function: int, *arguments: int) -> None:
-        require(function)
-        outer = self.call
-        self.program.call_back(function, *arguments)
-        self.serve()
-        self.call = outer
+    def call_back(self, function: int, arguments: Sequence[int], is_in_graph: bool) -> None:
+        """A graph runs all at once, so it waits for its host functions."""
+        self.program.call_back(function, arguments, in_new_thread=not is_in_graph)
+        if is_in_graph:
+            outer = self.call
+            self.serve()
+            self.call = outer
+        else:
+            self.streams.backlog.is_held = True
 
     def report(self, kind: str, call: Call, problem: str, block: Block | None) -> None:
         if self.findings.is_new(kind, call.callers):
@@ -120,6 +126,9 @@ class Runtime:
                 result = function(self, *call.words)
             except HipError as error:
                 result = error.code
+            except NotYet:
+                self.program.retry()
+                continue
             self.program.answer(result or 0)
 
     def _report_race(self, race: Race) -> None:

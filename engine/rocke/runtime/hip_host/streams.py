@@ -4,6 +4,7 @@ import itertools
 import time
 from dataclasses import dataclass, field
 
+from .backlog import Backlog
 from .declarations import NUMBERS, HipError, require
 from .graphs import Graph, Node, Work
 from .ordering import Clock, Order, Timeline
@@ -44,6 +45,7 @@ class Event:
 class Streams:
     def __init__(self, order: Order) -> None:
         self.order = order
+        self.backlog = Backlog()
         self.null = Stream(Timeline("the null stream"))
         self.blocking: dict[Stream, None] = {}  # the null stream waits for these, and they for it
         self.capturing: dict[Stream, None] = {}
@@ -59,6 +61,7 @@ class Streams:
         return stream
 
     def destroy(self, stream: Stream) -> None:
+        self.backlog.require_empty()
         if stream.capture:
             stream.capture.is_valid = False
         self.order.wait_for(stream.timeline.now())
@@ -75,17 +78,21 @@ class Streams:
             require(stream.capture.is_valid, "StreamCaptureInvalidated")
             stream.frontier = [stream.capture.graph.add(work, stream.frontier)]
         else:
-            work(self._timeline_of(stream))
+            self._queue(stream, work)
 
     def wait_for(self, stream: Stream) -> None:
         """The host does."""
         self.refuse_during([stream], "StreamCaptureUnsupported")
-        self.order.wait_for(self._timeline_of(stream).now())
+        self.backlog.require_empty()
+        self._queue(stream, lambda timeline: self.order.wait_for(timeline.now()))
 
     def record(self, event: Event, stream: Stream) -> None:
+        def stamp(timeline: Timeline) -> None:
+            event.clock, event.time = timeline.now(), time.perf_counter()
+
         event.capture, event.frontier = stream.capture, stream.frontier
         if not stream.capture:
-            event.clock, event.time = self._timeline_of(stream).now(), time.perf_counter()
+            self._queue(stream, stamp)
 
     def wait_for_event(self, stream: Stream, event: Event) -> None:
         capture = event.capture
@@ -94,7 +101,7 @@ class Streams:
             require(stream.capture in (None, capture), "StreamCaptureMerge")
             self._enlist(stream, capture, list(dict.fromkeys(stream.frontier + event.frontier)))
         elif not stream.capture:
-            self._timeline_of(stream).follow(event.clock)
+            self._queue(stream, lambda timeline: timeline.follow(event.clock))
 
     def begin_capture(self, stream: Stream, mode: int, thread: int) -> None:
         require(stream is not self.null, "StreamCaptureUnsupported")
@@ -139,11 +146,14 @@ class Streams:
         stream.capture, stream.frontier = capture, frontier
         self.capturing[stream] = None
 
+    def _queue(self, stream: Stream, work: Work) -> None:
+        if stream is self.null and self.capturing:
+            self.refuse_during(list(self.blocking), "StreamCaptureImplicit")
+        self.backlog.do(lambda: work(self._timeline_of(stream)))
+
     def _timeline_of(self, stream: Stream) -> Timeline:
         """For the next work, which may have to follow that of other streams."""
         if stream is self.null:
-            if self.capturing:
-                self.refuse_during(list(self.blocking), "StreamCaptureImplicit")
             for other in self.blocking:
                 stream.timeline.follow(other.timeline.now())
         elif stream in self.blocking:

@@ -84,11 +84,11 @@ def copy(code: Code, target: Value, source: Value, length: Value, aligns: tuple[
         for to, start in _each_byte(code, length, target, source):
             store_words(code, to, load_words(code, start))
         return
-    words = load_words(code, address(code, source, size, aligns[1]))
     copied = code.object_of(source.rows)
     # The text does not say what is copied. HIP's vector types, and few structs, are as aligned as they are long.
     is_vector = size in (8, 16) and min(aligns) == size
     padded = copied.padded if copied and copied.kind == "private" else not is_vector
+    words = load_words(code, address(code, source, size, aligns[1]).having(padded=padded))
     store_words(code, address(code, target, size, aligns[0]).having(padded=padded), words)
 
 

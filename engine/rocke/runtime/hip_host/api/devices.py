@@ -146,7 +146,7 @@ def hipDeviceSynchronize(hip: Runtime) -> None:
 
 
 def hipDeviceReset(hip: Runtime) -> None:
-    hip.order.wait_for_all()
+    hip.synchronize()
     for block in [block for block in hip.heap.living.values() if block.made]:
         hip.heap.release(block, hip.call)
 

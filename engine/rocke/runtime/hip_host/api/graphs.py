@@ -100,7 +100,7 @@ def hipGraphAddKernelNode(hip: Runtime, *words: int) -> None:
 
 def hipGraphAddHostNode(hip: Runtime, *words: int) -> None:
     *place, parameters = words
-    _add(hip, calling(hip, *hip.program.read_words(parameters, 2)), *place)
+    _add(hip, calling(hip, *hip.program.read_words(parameters, 2), is_in_graph=True), *place)
 
 
 def hipGraphAddMemsetNode(hip: Runtime, *words: int) -> None:

@@ -1,4 +1,4 @@
-"""Streams, events and host functions. Work is done when it is queued, so a query always finds it finished."""
+"""Streams, events and host functions."""
 
 from __future__ import annotations
 
@@ -18,11 +18,11 @@ _DISABLE_TIMING, _INTERPROCESS = 2, 4
 _EVENT_FLAGS = 0xE000_0007
 
 
-def calling(hip: Runtime, function: int, *arguments: int) -> Work:
+def calling(hip: Runtime, function: int, *arguments: int, is_in_graph: bool) -> Work:
     def call(timeline: Timeline) -> None:
         # The function may wake a thread of the host, which then knows that the earlier work is done.
         hip.order.wait_for(timeline.now())
-        hip.call_back(function, *arguments)
+        hip.call_back(function, arguments, is_in_graph)
 
     require(function)
     return call
@@ -55,7 +55,9 @@ def hipStreamSynchronize(hip: Runtime, stream: int) -> None:
     hip.streams.wait_for(hip.stream(stream))
 
 
-hipStreamQuery = hipStreamSynchronize
+def hipStreamQuery(hip: Runtime, stream: int) -> None:
+    require(not hip.streams.backlog.is_held or hip.stream(stream).capture, "NotReady")
+    hipStreamSynchronize(hip, stream)
 
 
 def hipStreamGetFlags(hip: Runtime, stream: int, flags: int) -> None:
@@ -83,11 +85,15 @@ def hipStreamWaitEvent(hip: Runtime, stream: int, event: int, flags: int) -> Non
 def hipStreamAddCallback(hip: Runtime, stream: int, function: int, data: int, flags: int) -> None:
     require(flags == 0)
     hip.streams.refuse_during([hip.stream(stream)], "StreamCaptureUnsupported")
-    hip.submit(stream, calling(hip, function, stream, 0, data))
+    hip.submit(stream, calling(hip, function, stream, 0, data, is_in_graph=False))
 
 
 def hipLaunchHostFunc(hip: Runtime, stream: int, function: int, data: int) -> None:
-    hip.submit(stream, calling(hip, function, data))
+    hip.submit(stream, calling(hip, function, data, is_in_graph=hip.stream(stream).capture is not None))
+
+
+def __hipHostFunctionReturned(hip: Runtime) -> None:
+    hip.streams.backlog.release()
 
 
 def hipEventCreate(hip: Runtime, event: int, flags: int = 0) -> None:
@@ -109,15 +115,19 @@ def hipEventRecord(hip: Runtime, event: int, stream: int) -> None:
 def hipEventSynchronize(hip: Runtime, handle: int) -> None:
     event = hip.object(handle, Event)
     require(not event.capture or event.capture.has_ended, "CapturedEvent")
+    hip.streams.backlog.require_empty()
     hip.order.wait_for(event.clock)
 
 
-hipEventQuery = hipEventSynchronize
+def hipEventQuery(hip: Runtime, event: int) -> None:
+    require(not hip.streams.backlog.is_held, "NotReady")
+    hipEventSynchronize(hip, event)
 
 
 def hipEventElapsedTime(hip: Runtime, milliseconds: int, *handles: int) -> None:
     """That of the emulator."""
     require(milliseconds)
+    hip.streams.backlog.require_empty()
     events = [hip.object(handle, Event) for handle in handles]
     times = [event.time for event in events if event.time is not None and not event.flags & _DISABLE_TIMING]
     require(len(times) == 2, "InvalidHandle")
