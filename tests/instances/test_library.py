@@ -46,6 +46,7 @@ def test_every_family_has_a_check_and_a_budget_with_no_spills(family):
     assert family.check
     assert family.budget["spills"] == family.budget["scratch_bytes"] == 0
     assert family.budget["vgprs"] <= 256
+    assert {"bank_conflicts", "min_coalescing", "min_occupancy"} <= family.budget.keys()
 
 
 @pytest.mark.parametrize(("family", "keyword"), [(instances.POOLING, "mode"), (instances.ROTARY, "pairs")])

@@ -200,9 +200,9 @@ class TestOptimizer:
 class TestBankConflicts:
     COLUMN = t.make_tile_desc(shape=(64, 8), thread_tile=(1, 8), thread_dist=(64, 1), wave_size=64)
 
-    @pytest.mark.parametrize(("stride", "cycles"), [(64, 64), (32, 32), (16, 16), (8, 16), (72, 16)])
+    @pytest.mark.parametrize(("stride", "cycles"), [(64, 64), (32, 32), (16, 16), (8, 8), (72, 8)])
     def test_the_rule_worked_out_for_a_column(self, stride, cycles):
-        """A half has 32 lanes in b banks, 32 / b deep: 1, 2, 4, 8 and 8 banks at these strides of f16."""
+        """Eight phases of 8 lanes, which are 8, 4, 2, 1 and 1 deep at these strides of f16."""
         accesses, width = lds.addr_map(
             self.COLUMN, (stride, 1), origin=(0, 0), n_lanes=64, dtype_name="f16", lds_swizzle=False
         )
@@ -232,14 +232,14 @@ class TestBankConflicts:
 
     def test_padding(self):
         sweep = [lds.predict_pad_sweep(stride, "b64", "gfx90a", pad0_depth=16) for stride in (32, 34, 36, 40, 44)]
-        assert sweep == [3, 1, 0, 1, 0]
+        assert sweep == [7, 1, 0, 1, 0]
         pads = [
             lds.recommend_pad(64, "b64", "gfx90a", dtype_bytes=2, pad0_depth=16, max_extra_pad=most)
             for most in (None, 4)
         ]
         assert pads == [8, None]
-        with pytest.raises(ValueError, match="the known ones are gfx90a"):
-            lds.arch_lds("gfx942")
+        with pytest.raises(ValueError, match="the known ones are gfx908, gfx90a"):
+            lds.arch_lds("gfx906")
 
 
 class TestCoalescing:

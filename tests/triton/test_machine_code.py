@@ -26,3 +26,13 @@ def test_tritons_fusion_spoils_the_sine_of_a_large_double(device, kernels):
         launch(x, y := junk(64, dtype=np.float64), 64, num_warps=1, enable_fp_fusion=fuses)
         errors.append(abs(y - np.sin(x)).max())
     assert errors[0] < 1e-15 and errors[1] > 0.1
+
+
+def test_a_profile_names_triton_s_lines(device, kernels):
+    x, y = normal(8, 128), junk(8, 128)
+    profile = device.load_triton(kernels.softmax).profile(x, y, 128, 128, 8, 128, BLOCK=128, grid=(2,))
+    assert_close(y, np.exp(x) / np.exp(x).sum(axis=1, keepdims=True))
+    moving = [line for line in profile.lines if line.cache_lines]
+    assert [("tl.load" in line.text, "tl.store" in line.text) for line in moving] == [(True, False), (False, True)]
+    assert moving[1].distinct_bytes == y.nbytes
+    assert profile.coalescing == 1

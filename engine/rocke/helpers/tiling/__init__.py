@@ -1,6 +1,7 @@
 """Tiles of tensors as fragments in registers, and matrix multiplies on them. docs/tiling.md is the guide."""
 
 from rocke.helpers.tiling.addresses import emit_positions
+from rocke.helpers.tiling.banking import LdsUse, by_lanes, conflict_free_swizzle, reading, writing
 from rocke.helpers.tiling.edges import (
     ReorderPlan,
     TransformPlan,
@@ -20,6 +21,7 @@ from rocke.helpers.tiling.fragments import Fragment, fill_fragment, make_fragmen
 from rocke.helpers.tiling.mma import TileMma, TileMmaDriver
 from rocke.helpers.tiling.plan import TileMmaPlan, Tiling
 from rocke.helpers.tiling.reflection import describe, render_forward_map, render_inverse_map
+from rocke.helpers.tiling.row_swizzle import RowSwizzle
 from rocke.helpers.tiling.scheduling import InstrClass, derive_sched_group_counts
 from rocke.helpers.tiling.soundness import (
     Diagnostic,
@@ -49,9 +51,11 @@ __all__ = [
     "InstrClass",
     "InterleavedStyle",
     "LayoutStyle",
+    "LdsUse",
     "MmaTraits",
     "MmaTraitsCatalog",
     "ReorderPlan",
+    "RowSwizzle",
     "TensorDesc",
     "TensorWindow",
     "TileDesc",
@@ -61,8 +65,10 @@ __all__ = [
     "Tiling",
     "TransformPlan",
     "WarpDistributionEncoding",
+    "by_lanes",
     "check_gemm_shapes",
     "classify_transform",
+    "conflict_free_swizzle",
     "cooperative_load_desc",
     "cooperative_load_width",
     "derive_c_distribution",
@@ -88,9 +94,11 @@ __all__ = [
     "mma_operand_layout_sound",
     "mma_pair_compatible",
     "mma_pair_k_aligned",
+    "reading",
     "render_forward_map",
     "render_inverse_map",
     "reorder_between",
     "store_fragment",
     "transform_fragment",
+    "writing",
 ]

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from rocke.core.ir import I32, IRBuilder, Value
 from rocke.core.storage import storage_group
@@ -10,6 +10,7 @@ from rocke.helpers.elements import as_value, scaled, summed
 from rocke.helpers.tiling.access import Access
 from rocke.helpers.tiling.arguments import integer, refuse
 from rocke.helpers.tiling.encoding import WarpDistributionEncoding, fragment_length, offsets
+from rocke.helpers.tiling.row_swizzle import RowSwizzle
 from rocke.helpers.tiling.swizzle import xor_swizzle
 from rocke.helpers.tiling.tensors import Position
 
@@ -72,18 +73,26 @@ def addresses(b: IRBuilder, access: Access, thread: Value) -> Iterator[Address]:
     def is_before_limit(axis: int, step: int) -> Value:
         return b.cmp_lt(position(axis, step), as_value(b, window.limit(axis)))
 
-    def index(positions: Iterable[Position]) -> Position:
+    def in_elements(positions: Iterable[Position]) -> Position:
         pairs = zip(positions, tensor.strides, strict=True)
-        flat = summed(b, (scaled(b, at, stride) for at, stride in pairs if at != 0))
+        return summed(b, (scaled(b, at, stride) for at, stride in pairs if at != 0))
+
+    def index(positions: Iterable[Position]) -> Position:
+        return in_storage(in_elements(positions))
+
+    def in_storage(flat: Position) -> Position:
         if elements == 1:
             return flat
         return scaled(b, b.div(flat, b.const_i32(elements)) if isinstance(flat, Value) else flat // elements, words)
 
     swizzle = xor_swizzle if access.swizzle is True else access.swizzle
     base = 0 if swizzle else index(starts)
+    by_rows = swizzle and isinstance(swizzle, RowSwizzle) and swizzle.indexer(b, starts[-2], in_elements(starts))
     for register in range(0, access.tile.register_count, access.width):
         steps = (0,) * leading + offsets(layout.register_digits, register, len(layout.shape))
-        if swizzle:
+        if by_rows:
+            at = in_storage(by_rows(steps[-2], cast(int, in_elements(steps))))
+        elif callable(swizzle):
             moved = list(swizzle(b, [position(axis, step) for axis, step in enumerate(steps)]))
             if len(moved) != tensor.rank:
                 raise refuse(f"lds_swizzle gave {len(moved)} positions, but the tensor has {tensor.rank} axes")

@@ -1,7 +1,6 @@
-"""rocKE's model of the bank conflicts of LDS stores on gfx90a, and the padding that it recommends.
+"""Predict the bank conflicts of a tile's accesses to LDS, and recommend a padding.
 
-Each half of a wave is served apart, in a phase for each dword of a lane's access, and costs as much as its dearest
-phase. rocKE's authors fitted the rule to hardware counters. We have not: see docs/tiling-analysis.md.
+The names are rocKE's. The rules are those of `rocke.data.banks`, by which the emulator counts too.
 """
 
 import collections
@@ -12,7 +11,8 @@ from typing import Any
 from rocke.core.ir import IRBuilder, dtype_to_ir_type
 from rocke.core.refusal import choose
 from rocke.core.storage import element_bytes as dtype_bytes_of
-from rocke.helpers.spec import ceil_div
+from rocke.data import banks
+from rocke.data.targets import TARGETS
 from rocke.helpers.tiling.access import Access, plan_access
 from rocke.helpers.tiling.addresses import addresses
 from rocke.helpers.tiling.analysis.geometry import Evaluator
@@ -29,14 +29,19 @@ _DWORDS = {"b32": 1, "b64": 2, "b128": 4}
 class ArchLDS:
     name: str
     NB: int  # banks, of a dword each
-    HALF: int  # lanes that are served together
-    PORT_BANKS: int
+    HALF: int  # the most lanes that are served together
+    PORT_BANKS: int  # this and the next belong to rocKE's own rule, and are not read
     COMBINE: int
     WAVE: int
 
 
-GFX90A = ArchLDS("gfx90a", NB=32, HALF=32, PORT_BANKS=8, COMBINE=4, WAVE=64)
-ARCHS = {GFX90A.name: GFX90A}
+def _for_writes(arch: str) -> ArchLDS:
+    rule = banks.rule_for(arch, "write", banks.WORD_BYTES)
+    return ArchLDS(arch, rule.banks, len(rule.groups[0]), PORT_BANKS=8, COMBINE=4, WAVE=TARGETS[arch].wave_size)
+
+
+ARCHS = {arch: _for_writes(arch) for arch in TARGETS}
+GFX90A = ARCHS["gfx90a"]
 
 
 class ConflictModelError(AssertionError):
@@ -51,37 +56,48 @@ def dwords_per_lane(wtag: str) -> int:
     return _DWORDS[choose("access width", wtag, _DWORDS)]
 
 
+def _rule(arch: str | ArchLDS, direction: banks.Direction, size: int) -> banks.Rule:
+    if size not in banks.SIZES:
+        raise refuse(f"no instruction moves {size} bytes in a lane; the sizes are {banks.SIZES}")
+    choose("direction", direction, ("read", "write"))
+    return banks.rule_for(choose("target", arch_lds(arch).name, TARGETS), direction, size)
+
+
 def served_phase(banks_used: int, max_depth: int, arch: str | ArchLDS) -> float:
-    """The cycles of one phase."""
-    model = arch_lds(arch)
-    return min(banks_used, model.PORT_BANKS) * max_depth / min(banks_used, model.COMBINE) if banks_used else 0.0
+    """The cycles of one phase: one for each dword of its deepest bank, on every target."""
+    arch_lds(arch)
+    return float(max_depth) if banks_used else 0.0
 
 
 def simulate_hist(hists: Histograms, footprint_dwords: int, arch: str | ArchLDS) -> dict[str, Any]:
-    """Of one instruction: its cycles `IDX`, the fewest that its dwords could take, and those above that, `BC`."""
-    dearest: dict[int, float] = collections.defaultdict(float)
-    for (half, _), depths in hists.items():
-        dearest[half] = max(dearest[half], served_phase(len(depths), max(depths.values(), default=0), arch))
-    cycles, floor = round(sum(dearest.values())), ceil_div(footprint_dwords, arch_lds(arch).NB)
-    return {"IDX": cycles, "productive": floor, "BC": max(cycles - floor, 0)}
+    """Of one instruction: its cycles `IDX`, the fewest that its phases could take, and those above that, `BC`.
+
+    A phase takes a cycle however few its dwords, so `footprint_dwords` is not needed.
+    """
+    costs = [served_phase(len(depths), max(depths.values()), arch) for depths in hists.values() if depths]
+    cycles = round(sum(costs))
+    return {"IDX": cycles, "productive": len(costs), "BC": cycles - len(costs)}
 
 
-def simulate(accesses: Iterable[Mapping[str, int]], arch: str | ArchLDS, dtype_bytes: int) -> dict[str, Any]:
+def simulate(
+    accesses: Iterable[Mapping[str, int]], arch: str | ArchLDS, dtype_bytes: int, direction: banks.Direction = "write"
+) -> dict[str, Any]:
     """The same for the accesses of `addr_map`, summed over their instructions. `detail` is of the dearest of those."""
     model = arch_lds(arch)
-    instructions: dict[tuple[int, int], dict[tuple[int, int], set[int]]] = collections.defaultdict(dict)
+    instructions: dict[tuple[int, int, int], dict[int, int]] = collections.defaultdict(dict)
     for access in accesses:
-        (wave, lane), first = divmod(access["lane"], model.WAVE), access["base"] * dtype_bytes
-        for phase, dword in enumerate(range(first // 4, ceil_div(first + access["vw"] * dtype_bytes, 4))):
-            instructions[wave, access["reg0"]].setdefault((lane // model.HALF, phase), set()).add(dword)
+        wave, lane = divmod(access["lane"], model.WAVE)
+        instructions[wave, access["reg0"], access["vw"] * dtype_bytes][lane] = access["base"] * dtype_bytes
     if not instructions:
         raise refuse("there is no access to simulate")
     results: list[dict[str, Any]] = []
-    for phases in instructions.values():
+    for (_, _, size), starts in instructions.items():
+        phases = enumerate(banks.phases(_rule(model, direction, size), size, starts))
         detail = {
-            key: dict(collections.Counter(dword % model.NB for dword in dwords)) for key, dwords in phases.items()
+            (phase.lanes[0] // model.HALF, number): {bank: len(lanes) for bank, lanes in phase.banks.items()}
+            for number, phase in phases
         }
-        results.append(simulate_hist(detail, len(set().union(*phases.values())), model) | {"detail": detail})
+        results.append(simulate_hist(detail, 0, model) | {"detail": detail})
     totals = {key: sum(result[key] for result in results) for key in ("IDX", "productive", "BC")}
     worst = max(results, key=lambda result: result["BC"])
     return totals | {"conflicts_per_access": totals["BC"] / totals["productive"], "detail": worst["detail"]}
@@ -140,12 +156,13 @@ def addr_map(
 
 
 def predict_pad_sweep(stride_dwords: int, wtag: str, arch: str | ArchLDS, *, pad0_depth: int) -> float:
-    """The conflicts for each access at a row stride, given the depth of the deepest bank with no padding."""
-    banks, width = arch_lds(arch).NB, dwords_per_lane(wtag)
-    step, stride = max(banks * width // integer("pad0_depth", pad0_depth), 1), stride_dwords % banks
-    if stride % (2 * step) == step:
-        return 0.0
-    return 3.0 if (wtag, stride) == ("b64", 0) else 1.0
+    """The cycles that a store loses for each that it needs, if half a wave writes `pad0_depth` rows at this stride."""
+    model, size = arch_lds(arch), banks.WORD_BYTES * dwords_per_lane(wtag)
+    across = max(model.HALF // integer("pad0_depth", pad0_depth), 1)
+    places = (divmod(lane, across) for lane in range(model.HALF))
+    starts = dict(enumerate(row * stride_dwords * banks.WORD_BYTES + column * size for row, column in places))
+    cycles = [phase.cycles for phase in banks.phases(_rule(model, "write", size), size, starts)]
+    return sum(cycles) / len(cycles) - 1
 
 
 def is_conflict_free(stride_dwords: int, wtag: str, arch: str | ArchLDS, *, pad0_depth: int) -> bool:

@@ -4,13 +4,14 @@ import dataclasses
 from collections.abc import Callable
 
 from rocke.core.ir import IRBuilder, Type, Value, type_bits
-from rocke.core.storage import elements_to_storage, is_register_packed
+from rocke.core.storage import elements_to_storage, is_register_packed, storage_group
 from rocke.helpers.tiling.arguments import integer, refuse
 from rocke.helpers.tiling.fragments import storage_element
+from rocke.helpers.tiling.row_swizzle import RowSwizzle
 from rocke.helpers.tiling.tensors import TensorDesc
 
 SwizzleFunction = Callable[[IRBuilder, list[Value]], list[Value]]
-Swizzle = bool | SwizzleFunction
+Swizzle = bool | RowSwizzle | SwizzleFunction
 
 BLOCK = 8  # elements that the swizzle keeps together
 BLOCKS = 8  # blocks that it permutes among themselves, and rows after which it repeats
@@ -30,6 +31,11 @@ def kept_together(swizzle: Swizzle, dtype: Type) -> int:
 
 def lds_element_span(tensor: TensorDesc, lds_swizzle: Swizzle = False) -> int:
     """The elements that accesses can reach. The XOR swizzle reaches to the next multiple of 64 in each row."""
+    if isinstance(lds_swizzle, RowSwizzle):
+        lds_swizzle.check(tensor)
+        if lds_swizzle.vw_elems % storage_group(tensor.dtype.name)[0]:
+            raise refuse(f"the masks {lds_swizzle.masks} would split the words of {tensor.dtype}")
+        return tensor.element_span
     if not isinstance(lds_swizzle, bool) and not callable(lds_swizzle):
         raise refuse(f"lds_swizzle is {lds_swizzle!r}, but must be a bool or a function of (b, positions)", TypeError)
     if lds_swizzle and is_register_packed(tensor.dtype.name):

@@ -54,13 +54,15 @@ def build(arch: str, dtype: str, head_dim: int, causal: bool) -> KernelDef:
         last_seen, end = b.add(query, past), b.smin(keys, b.add(b.add(corner, b.const_i32(WAVES * QUERIES)), past))
 
     copy, minus_infinity = copy_tile(KEYS, head_dim, element, wave_size), b.const_f32(-math.inf)
-    staged_k, staged_v = Staged(b, "k", element, KEYS, head_dim), Staged(b, "v", element, head_dim, KEYS)
+    turned, v_layout = copy.swap_dims(0, 1), layout_of_values(first, second)
+    staged_k = Staged.swizzled(b, "k", arch, element, (KEYS, head_dim), (t.reading(first.a_desc), t.writing(copy)))
+    staged_v = Staged.swizzled(b, "v", arch, element, (head_dim, KEYS), (t.reading(v_layout), t.writing(turned)))
     held, kept = first.c_desc.register_count, second.c_desc.register_count
     state = [("largest", minus_infinity), ("total", b.const_f32(0)), ("sums", b.zero_vec(F32, kept))]
     loop = b.scf_for_iter(b.const_i32(0), end, b.const_i32(KEYS), state)
     with loop as (k0, [largest, total, sums]):
         staged_k.store(b, k.loader(b, copy, (k0, 0)))
-        staged_v.store(b, t.make_fragment(copy.swap_dims(0, 1), element, v.loader(b, copy, (k0, 0)).value))
+        staged_v.store(b, t.make_fragment(turned, element, v.loader(b, copy, (k0, 0)).value))
         b.sync_lds_only()
 
         zeros = t.make_fragment(first.c_desc, F32, b.zero_vec(F32, held))
@@ -73,7 +75,7 @@ def build(arch: str, dtype: str, head_dim: int, causal: bool) -> KernelDef:
         raised = b.fmax(largest, over_a_query(b, b.vector_reduce_max(scores), b.fmax, wave_size))
         fade, below = b.exp2_fast(b.fsub(largest, raised)), b.vector_sub(scores, b.vector_splat(raised, held))
         weights = join(b, [b.exp2_fast(b.vec_extract(below, register)) for register in range(held)])
-        v_layout, p_part = as_operand(b, b.vec_cast_f32_to(weights, element), first, second)
+        _, p_part = as_operand(b, b.vec_cast_f32_to(weights, element), first, second)
         faded = t.make_fragment(second.c_desc, F32, b.vector_mul(sums, b.vector_splat(fade, kept)))
         updated = second(b, staged_v.load(b, v_layout), p_part, faded)
         b.sync_lds_only()
@@ -95,18 +97,25 @@ def over_a_query(b: IRBuilder, value: Value, combine: Callable[[Value, Value], V
     return functools.reduce(lambda so_far, apart: combine(so_far, b.warp_shuffle_xor(so_far, apart)), distances, value)
 
 
+def layout_of_values(first: t.TileMma, second: t.TileMma) -> t.TileDesc:
+    """V as the second product's A, with its keys in the order of `as_operand`."""
+    if second.traits.dims.R != 1:
+        return second.a_desc
+    weights = first.c_desc.swap_dims(0, 1).layout
+    further_rows = Digit(0, second.subtiles[0], second.traits.m)
+    digits = weights.thread_digits, [further_rows, *weights.register_digits]
+    return t.TileDesc(second.a_desc.shape, t.WarpDistributionEncoding.from_digits(2, *digits))
+
+
 def as_operand(b: IRBuilder, weights: Value, first: t.TileMma, second: t.TileMma) -> tuple[t.TileDesc, t.Fragment]:
     """A layout for V, and the first product's result as the second's B.
 
     The keys may come in any order that V shares, so as a rule no weight moves. But RDNA3 wants all keys in every lane,
     and its result has the even ones in the lower half of the wave and the odd ones in the upper.
     """
+    v_layout = layout_of_values(first, second)
     if second.traits.dims.R == 1:
-        p_layout = first.c_desc.swap_dims(0, 1)
-        further_rows = Digit(0, second.subtiles[0], second.traits.m)
-        digits = p_layout.layout.thread_digits, [further_rows, *p_layout.layout.register_digits]
-        v_layout = t.TileDesc(second.a_desc.shape, t.WarpDistributionEncoding.from_digits(2, *digits))
-        return v_layout, t.make_fragment(p_layout, second.b_dtype, weights)
+        return v_layout, t.make_fragment(first.c_desc.swap_dims(0, 1), second.b_dtype, weights)
     count = first.c_desc.register_count
     words = b.vec_bitcast(weights, VectorType(I32, count // 2))
     exchanged = [b.permlanex16(lane_of(b, words, word)) for word in range(count // 2)]
@@ -114,7 +123,7 @@ def as_operand(b: IRBuilder, weights: Value, first: t.TileMma, second: t.TileMma
     lower = b.cmp_lt(b.lane_id(), b.const_i32(16))
     even, odd = b.select(lower, weights, others), b.select(lower, others, weights)
     in_turn = join(b, [lane_of(b, keys, register) for register in range(count) for keys in (even, odd)])
-    return second.a_desc, t.make_fragment(second.b_desc, second.b_dtype, in_turn)
+    return v_layout, t.make_fragment(second.b_desc, second.b_dtype, in_turn)
 
 
 # Batch, queries, keys, heads of K, query heads for each, and the scale. The last overflows a naive softmax.

@@ -24,7 +24,7 @@ from rocke.instances.attention import tiled
 from rocke.instances.attention.reference import TOLERANCE, Pages, softmax
 from rocke.instances.attention.tiled import RESIDENT, RUN, STREAMED, Products
 from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, linear, one_text, random, specs
-from rocke.instances.matmul.loaders import Staged, gathering
+from rocke.instances.matmul.loaders import gathering
 from rocke.instances.matmul.tiles import WAVES, deepest
 from rocke.instances.parts import ragged
 from rocke.instances.parts.data import exact, integers, table
@@ -114,10 +114,14 @@ def build_mla_prefill_fwd(spec: MlaPrefillSpec, arch: str = specs.DEFAULT_ARCH) 
             b.scf_yield(*updated)
         return loop.results
 
-    def stage(first: Value, keys: Staged, values: Staged) -> None:
+    turned = products[1].c_desc.swap_dims(0, 1)
+    keys = tiles.rows_in_lds("keys", t.writing(products[0].c_desc), tiled.runs_along(spec.d_rope))
+    values = tiles.columns_in_lds("values", t.writing(turned))
+
+    def stage(first: Value) -> None:
         k, v = expand(b, first)
         keys.store(b, t.make_fragment(products[0].c_desc, F32, k), (0, key_column))
-        values.store(b, t.make_fragment(products[1].c_desc.swap_dims(0, 1), F32, v), (value_column, 0))
+        values.store(b, t.make_fragment(turned, F32, v), (value_column, 0))
         with tiles.each_run(spec.d_rope) as (key, column):
             keys.put(b, key, add(b, column, spec.d_nope), read("R", spec.d_rope, b.add(first, key), column))
 
@@ -125,7 +129,7 @@ def build_mla_prefill_fwd(spec: MlaPrefillSpec, arch: str = specs.DEFAULT_ARCH) 
         return b.fmul(dot, p["scale"]), h.causal_mask(b, key, context, query)
 
     resident = tiles.resident(p["Q"], b.mul(row, b.const_i32(depth)), has_row)
-    result = tiled.attend(tiles, resident, b.const_i32(0), end, stage, score)
+    result = tiled.attend(tiles, resident, keys, values, b.const_i32(0), end, stage, score)
     with b.scf_if(has_row):
         tiles.store(p["O"], b.mul(row, b.const_i32(spec.d_v)), result.output(b))
     return b.kernel

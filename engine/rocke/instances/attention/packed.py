@@ -141,12 +141,15 @@ class _Pass:
 def build_packed_attention(spec: PackedAttentionSpec, arch: str = specs.DEFAULT_ARCH) -> KernelDef:
     own = _Pass(spec, arch, "forward")
     b, p, kv_head = own.b, own.p, own.b.div(own.head, own.b.const_i32(spec.group))
+    keys, values = own.tiles.rows_in_lds("keys"), own.tiles.columns_in_lds("values")
     softmax = tiled.attend(
         own.tiles,
         own.resident("Q"),
+        keys,
+        values,
         b.const_i32(0),
         own.end_of_keys(),
-        lambda first, keys, values: own.stage(first, kv_head, K=(keys, None), V=(None, values)),
+        lambda first: own.stage(first, kv_head, K=(keys, None), V=(None, values)),
         lambda key, dot: (b.fmul(dot, p["scale"]), own.sees_key(key)),
     )
     with b.scf_if(own.has_row):

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 
 from rocke import F32, I32, Family, IRBuilder, KernelDef, Value, assert_close, dtype_to_ir_type
 from rocke.data.targets import DEFAULT_TARGETS
+from rocke.helpers.elements import add
+from rocke.helpers.tiling.registers import lanes_of
 from rocke.instances.attention.paged_cache import RUN, PagedCache
 from rocke.instances.attention.reference import TOLERANCE, attend
 from rocke.instances.common import NO_SPILLS, blocks, destination, linear, random, size, source, split, unwritten
@@ -21,6 +23,7 @@ from rocke.instances.parts.teams import kernel
 from rocke.runtime import Run
 
 BLOCK = 128
+HALF = RUN // 2  # the f32 in one access to LDS
 
 
 def kernel_name(cache: PagedCache, group: int) -> str:
@@ -62,20 +65,25 @@ def build_decode(cache: PagedCache, group: int) -> KernelDef:
             updated += merged(b, Softmax(*carried[3 * head : 3 * head + 3]), score, None, value)
         b.scf_yield(*updated)
 
-    # A row holds a team's sums for one head, and then its maximum and its total.
-    shared, end = b.smem_alloc(F32, [teams, group, cache.head_dim + 4], "teams"), b.const_i32(cache.head_dim)
+    # Neighbouring lanes put the halves of their runs side by side. Padding gives each head other banks than the last.
+    shared = b.smem_alloc(F32, [group, 2 * BLOCK + team_size, HALF], "sums")
+    pairs = b.smem_alloc(F32, [group, teams + 1, 2], "pairs")  # each team's maximum and total
+    zero = b.const_i32(0)
     for head in heads:
         largest, total, sums = loop.results[3 * head : 3 * head + 3]
-        b.smem_store_vN(shared, [team, b.const_i32(head), dimension], sums, RUN)
-        with b.scf_if(b.cmp_eq(lane, b.const_i32(0))):
-            b.smem_store_vN(shared, [team, b.const_i32(head), end], b.vec_pack([largest, total], F32), 2)
+        for half in range(2):
+            where = [b.const_i32(head), add(b, b.thread_id_x(), half * BLOCK), zero]
+            b.smem_store_vN(shared, where, lanes_of(b, sums, half * HALF, HALF), HALF)
+        with b.scf_if(b.cmp_eq(lane, zero)):
+            b.smem_store_vN(pairs, [b.const_i32(head), team, zero], b.vec_pack([largest, total], F32), 2)
     b.sync_lds_only()
 
     with b.scf_if(b.cmp_lt(team, b.const_i32(group))):  # now a team takes a head
-        merge = b.scf_for_iter(b.const_i32(0), b.const_i32(teams), b.const_i32(1), list(empty.items()), "other")
+        merge = b.scf_for_iter(zero, b.const_i32(teams), b.const_i32(1), list(empty.items()), "other")
         with merge as (other, so_far):
-            pair = b.smem_load_vN(shared, other, team, end, dtype=F32, n=2)
-            sums = b.smem_load_vN(shared, other, team, dimension, dtype=F32, n=RUN)
+            pair, thread = b.smem_load_vN(pairs, team, other, zero, dtype=F32, n=2), linear(b, other, team_size, lane)
+            halves = (b.smem_load_vN(shared, team, add(b, thread, at), zero, dtype=F32, n=HALF) for at in (0, BLOCK))
+            sums = b.vec_concat(*halves)
             b.scf_yield(*merged(b, Softmax(*so_far), b.vec_extract(pair, 0), b.vec_extract(pair, 1), sums))
         _, total, sums = merge.results
         place = linear(b, b.thread_id_x(), RUN, first)

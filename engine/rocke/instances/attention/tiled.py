@@ -16,7 +16,7 @@ from rocke.helpers.activations import LN2, LOG2E
 from rocke.helpers.attention import softmax_share, softmax_shift
 from rocke.helpers.elements import add, guarded, load_run, pointee, store_run, unpack
 from rocke.helpers.tiling.registers import join, lanes_of
-from rocke.instances.attention.flash import KEYS, QUERIES, as_operand, over_a_query
+from rocke.instances.attention.flash import KEYS, QUERIES, as_operand, layout_of_values, over_a_query
 from rocke.instances.common import linear, specs, split
 from rocke.instances.matmul.loaders import Staged, gathering, run_length
 from rocke.instances.matmul.tiles import deepest, instructions
@@ -49,6 +49,11 @@ def read_or_zero(b: IRBuilder, pointer: Value, index: Value, inside: Value, coun
     )[0]
 
 
+def runs_along(columns: int) -> t.LdsUse:
+    """The writes of threads that take the runs of `each_run` in turn."""
+    return t.by_lanes("write", lambda lane: divmod(lane * RUN, columns), RUN)
+
+
 class Products:
     """`first` sums over `depth`, for each pair of rows. `second` sums over the streamed rows, for `width` columns."""
 
@@ -72,11 +77,16 @@ class Products:
         [value] = guarded(self.b, inside, load, [self.b.zero_vec(self.dtype, self.first.b_desc.register_count)])
         return t.make_fragment(self.first.b_desc, self.dtype, value)
 
-    def rows_in_lds(self, name: str) -> Staged:
-        return Staged(self.b, name, self.dtype, STREAMED, self.depth)
+    def rows_in_lds(self, name: str, *writes: t.LdsUse) -> Staged:
+        """It is filled by `writes`, or else by `put` for `each_run`."""
+        uses = t.reading(self.first.a_desc), *(writes or [runs_along(self.depth)])
+        return Staged.swizzled(self.b, name, self.first.target, self.dtype, (STREAMED, self.depth), uses)
 
-    def columns_in_lds(self, name: str) -> Staged:
-        return Staged(self.b, name, self.dtype, self.width, STREAMED)
+    def columns_in_lds(self, name: str, *writes: t.LdsUse) -> Staged:
+        """It is filled by `writes`, or else by `put_down` for `each_run`."""
+        down = t.LdsUse("write", 1, tuple(place[::-1] for place in runs_along(self.width).places))
+        uses = t.reading(layout_of_values(self.first, self.second)), *(writes or [down])
+        return Staged.swizzled(self.b, name, self.first.target, self.dtype, (self.width, STREAMED), uses)
 
     @contextlib.contextmanager
     def each_run(self, columns: int) -> Iterator[tuple[Value, Value]]:
@@ -148,18 +158,27 @@ class Softmax(NamedTuple):
         return b.fmul(b.fadd(self.largest, b.log2(self.total)), b.const_f32(LN2))
 
 
-Stage = Callable[[Value, Staged, Staged], None]  # fills K and the transpose of V, from the first key of the tile on
+Stage = Callable[[Value], None]  # fills K and the transpose of V, from the first key of the tile on
 Score = Callable[[Value, Value], tuple[Value, Value]]  # from a key and its dot product: the logit, and if it is seen
 
 
-def attend(tiles: Products, query: t.Fragment, begin: Value, end: Value, stage: Stage, score: Score) -> Softmax:
+def attend(
+    tiles: Products,
+    query: t.Fragment,
+    keys: Staged,
+    values: Staged,
+    begin: Value,
+    end: Value,
+    stage: Stage,
+    score: Score,
+) -> Softmax:
     """The softmax over the keys from `begin` to `end`. Past `end`, `stage` must give zeros and `score` see nothing."""
-    b, keys, values = tiles.b, tiles.rows_in_lds("keys"), tiles.columns_in_lds("values")
+    b = tiles.b
     unseen, to_base_2 = b.const_f32(-math.inf), b.const_f32(LOG2E)
     state = [("largest", unseen), ("total", b.const_f32(0)), ("sums", tiles.no_sums())]
     loop = b.scf_for_iter(begin, end, b.const_i32(STREAMED), state, "key0")
     with loop as (first, [largest, total, sums]):
-        stage(first, keys, values)
+        stage(first)
         b.sync_lds_only()
         logits = map(score, tiles.streamed_rows(first), tiles.dots(keys, query))
         scores = [b.select(seen, b.fmul(logit, to_base_2), unseen) for logit, seen in logits]

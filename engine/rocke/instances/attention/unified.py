@@ -22,7 +22,6 @@ from rocke.helpers.spec import Signature, Verdict
 from rocke.instances.attention import tiled
 from rocke.instances.attention.tiled import RESIDENT, RUN, STREAMED, Products, Softmax
 from rocke.instances.common import linear, specs, split
-from rocke.instances.matmul.loaders import Staged
 from rocke.instances.parts import ragged
 
 Parameters = dict[str, Value]
@@ -162,8 +161,9 @@ class _Workgroup:
         first_entry = b.mul(self.block.item, p["block_table_stride"])
         scale = b.fmul(p["scale"], p["k_scale"]) if spec.use_fp8 else p["scale"]
         slope = load(b, p["alibi_slopes_ptr"], self.head) if spec.use_alibi else None
+        keys, values = self.tiles.rows_in_lds("keys"), self.tiles.columns_in_lds("values")
 
-        def stage(first: Value, keys: Staged, values: Staged) -> None:
+        def stage(first: Value) -> None:
             with self.tiles.each_run(spec.head_size) as (row, column):
                 key, zeros = b.add(first, row), b.zero_vec(self.tiles.dtype, RUN)
                 k, v = guarded(b, b.cmp_lt(key, end), lambda: self._read(first_entry, key, column), [zeros, zeros])
@@ -184,7 +184,7 @@ class _Workgroup:
             return b.fadd(logit, self._bias(key)) if spec.use_qq_bias else logit, seen
 
         query = self.tiles.resident(p["query_ptr"], b.mul(self.row, b.const_i32(spec.head_size)), self.has_row)
-        return tiled.attend(self.tiles, query, begin, end, stage, score)
+        return tiled.attend(self.tiles, query, keys, values, begin, end, stage, score)
 
     def _read(self, first_entry: Value, key: Value, column: Value) -> list[Value]:
         """A run of a key, and of its value. Every fp8 is exact as a 16-bit float, so the scales can wait."""

@@ -1,6 +1,7 @@
 """Y (W, H) is the transpose of X (H, W), by tiles that pass through LDS, so that both sides move as vectors.
 
-rocKE's kernel takes only whole tiles. This one takes any H and W that are multiples of `vec`.
+rocKE's kernel takes only whole tiles. This one takes any H and W that are multiples of `vec`. Its lanes read rows that
+lie `vec` apart, which no padding by whole vectors spreads over the banks, so the tile is swizzled as well.
 """
 
 from dataclasses import dataclass
@@ -9,8 +10,10 @@ from typing import Any
 from rocke import Family, KernelDef
 from rocke import helpers as h
 from rocke.data.targets import DEFAULT_TARGETS, MAX_THREADS_PER_BLOCK
+from rocke.helpers import tiling as t
 from rocke.helpers.spec import Signature, Verdict
 from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, random, specs, split
+from rocke.instances.matmul.loaders import Staged
 from rocke.instances.parts.data import assert_equal, table
 from rocke.runtime import Run
 
@@ -68,20 +71,21 @@ def build_transpose2d(spec: Transpose2DSpec, arch: str = specs.DEFAULT_ARCH) -> 
     corner = list(map(b.mul, blocks, map(b.const_i32, shape)))
     x = h.make_global_view(p["X"], shape, dtype, strides=(p["W"], 1)).tile(shape, corner)
     y = h.make_global_view(p["Y"], shape[::-1], dtype, strides=(p["H"], 1)).tile(shape[::-1], corner[::-1])
-    staged = h.make_lds_view(b, dtype=dtype, shape=(spec.tile_m, spec.tile_n + spec.lds_pad)).tile(shape, (0, 0))
+    along = t.by_lanes("write", lambda lane: divmod(lane * spec.vec, spec.tile_n), spec.vec)
+    down = t.by_lanes("read", lambda lane: divmod(lane * spec.vec, spec.tile_m)[::-1])
+    staged = Staged.swizzled(b, "tile", arch, dtype, (spec.tile_m, spec.tile_n + spec.lds_pad), (along, down))
     height, width, vec = b.sub(p["H"], corner[0]), b.sub(p["W"], corner[1]), b.const_i32(spec.vec)
 
     row, run = split(b, tid, spec.tile_n // spec.vec)
     column = b.mul(run, vec)
     with b.scf_if(b.land(b.cmp_lt(row, height), b.cmp_lt(column, width))):
-        staged.store_vec(b, row, column, value=x.load_vec(b, row, column, n=spec.vec), n=spec.vec)
+        staged.put(b, row, column, x.load_vec(b, row, column, n=spec.vec))
     b.sync_lds_only()
 
     column, run = split(b, tid, spec.tile_m // spec.vec)
     row = b.mul(run, vec)
     with b.scf_if(b.land(b.cmp_lt(row, height), b.cmp_lt(column, width))):
-        below = staged.move_to(row, column)
-        values = [below.load_scalar(b, step, 0) for step in range(spec.vec)]
+        values = staged.elements_down(b, row, column, spec.vec)
         y.store_vec(b, column, row, value=b.vec_pack(values, dtype), n=spec.vec)
     return b.kernel
 
@@ -107,7 +111,7 @@ TRANSPOSE2D = Family(
         (32, 64, 4, "f16", 2, "row"),
         (64, 64, 8, "f16", 8, "row"),
         (64, 32, 8, "bf16", 0, "col"),
-        (16, 24, 2, "bf16", 1, "col"),
+        (16, 24, 2, "bf16", 0, "col"),
         (128, 64, 8, "f16", 4, "row"),
     ),
     check=check,

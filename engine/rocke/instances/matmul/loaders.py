@@ -1,19 +1,19 @@
 """Fetch tiles from global memory, where sizes and strides are known only at run time, and stage them in LDS."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from rocke import F32, IRBuilder, Type, Value, lane_count, type_bytes
 from rocke.core.storage import elements_to_storage, storage_group
 from rocke.helpers import tiling as t
-from rocke.helpers.elements import add, unpack, weighted_sum
+from rocke.helpers.elements import unpack, weighted_sum
 from rocke.helpers.tiling.emit import load_or_zero
 from rocke.helpers.tiling.fragments import storage_element
-from rocke.helpers.tiling.registers import join
+from rocke.helpers.tiling.registers import join, lanes_of
 from rocke.helpers.tiling.tensors import Position
 from rocke.instances.common import linear
-from rocke.instances.matmul.tiles import longest_run
+from rocke.instances.matmul.tiles import Tile, longest_run
 from rocke.instances.parts.access import VECTOR_BYTES, pointee, read_tile
 
 Origin = tuple[Position, Position]
@@ -83,29 +83,59 @@ class Matrix:
 
 
 class Staged:
-    """A tile in LDS, in one or more buffers. Each row is padded, which spreads a column over the banks."""
+    """A tile in LDS, in one or more buffers. With no swizzle, each row is padded by one access."""
 
-    def __init__(self, b: IRBuilder, name: str, dtype: Type, rows: int, columns: int, buffers: int = 1) -> None:
-        stride = columns + longest_run(dtype)
-        self.tensor = t.make_tensor_desc((buffers, rows, columns), (rows * stride, stride, 1), dtype)
-        element, count = t.lds_allocation(self.tensor)
+    def __init__(
+        self,
+        b: IRBuilder,
+        name: str,
+        dtype: Type,
+        rows: int,
+        columns: int,
+        buffers: int = 1,
+        swizzle: t.RowSwizzle | None = None,
+    ) -> None:
+        self.pitch = columns + longest_run(dtype) if swizzle is None else columns
+        self.swizzle = swizzle or t.RowSwizzle(())
+        self.tensor = t.make_tensor_desc((buffers, rows, columns), (rows * self.pitch, self.pitch, 1), dtype)
+        element, count = t.lds_allocation(self.tensor, self.swizzle)
         self.memory = b.smem_alloc(element, [count], name)
 
+    @classmethod
+    def swizzled(
+        cls, b: IRBuilder, name: str, arch: str, dtype: Type, shape: Tile, uses: Sequence[t.LdsUse], buffers: int = 1
+    ) -> "Staged":
+        """One whose `uses` have no bank conflict on the target. No padding cures both the writes and the reads."""
+        return cls(b, name, dtype, *shape, buffers, t.conflict_free_swizzle(arch, dtype, shape, uses))
+
     def store(self, b: IRBuilder, fragment: t.Fragment, origin: Origin = (0, 0), buffer: Position = 0) -> None:
-        t.store_fragment(b, self.memory, t.make_window(self.tensor, (buffer, *origin)), fragment, b.thread_id_x())
+        window = t.make_window(self.tensor, (buffer, *origin))
+        t.store_fragment(b, self.memory, window, fragment, b.thread_id_x(), lds_swizzle=self.swizzle)
 
     def load(self, b: IRBuilder, tile: t.TileDesc, origin: Origin = (0, 0), buffer: Position = 0) -> t.Fragment:
-        return t.load_fragment(b, self.memory, t.make_window(self.tensor, (buffer, *origin)), tile, b.thread_id_x())
+        window = t.make_window(self.tensor, (buffer, *origin))
+        return t.load_fragment(b, self.memory, window, tile, b.thread_id_x(), lds_swizzle=self.swizzle)
 
     def put(self, b: IRBuilder, row: Position, column: Position, value: Value) -> None:
-        """Write one element, or a vector of them along a row."""
-        index = weighted_sum(b, [row], [self.tensor.strides[1]], column)
-        b.smem_store_vN(self.memory, [index], value, lane_count(value.type))
+        """Write one element, or a vector of them along a row from a multiple of its length."""
+        index, count = self._indexer(b, row, column), lane_count(value.type)
+        run = math.gcd(count, self.pitch, self.swizzle.vw_elems)
+        for first in range(0, count, run):
+            piece = value if run == count else lanes_of(b, value, first, run)
+            b.smem_store_vN(self.memory, [index(0, first)], piece, run, align=run * type_bytes(self.tensor.dtype))
 
     def put_down(self, b: IRBuilder, row: Value, column: Value, vector: Value) -> None:
         """Write a vector down a column."""
+        index = self._indexer(b, row, column)
         for step, value in enumerate(unpack(b, vector)):
-            self.put(b, add(b, row, step), column, value)
+            b.smem_store_vN(self.memory, [index(step, step * self.pitch)], value, 1)
 
     def element(self, b: IRBuilder, row: Value, column: Value) -> Value:
-        return read_tile(b, self.memory, linear(b, row, self.tensor.strides[1], column))
+        return read_tile(b, self.memory, self._indexer(b, row, column)(0, 0))
+
+    def elements_down(self, b: IRBuilder, row: Value, column: Value, count: int) -> list[Value]:
+        index = self._indexer(b, row, column)
+        return [read_tile(b, self.memory, index(step, step * self.pitch)) for step in range(count)]
+
+    def _indexer(self, b: IRBuilder, row: Position, column: Position) -> Callable[[int, int], Value]:
+        return self.swizzle.indexer(b, row, weighted_sum(b, [row], [self.pitch], column))

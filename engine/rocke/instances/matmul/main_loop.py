@@ -39,7 +39,11 @@ class Workgroup:
         b, mma, sides = self.b, self.mma, range(2)
         dtypes, loaders, layouts = (mma.a_dtype, mma.b_dtype), (load_a, load_b), (mma.a_desc, mma.b_desc)
         copies = [copy_tile(self.tile[side], self.depth, dtypes[side], mma.wave_size) for side in sides]
-        staged = [Staged(b, "ab"[side], dtypes[side], self.tile[side], self.depth, buffers) for side in sides]
+        uses = [(t.reading(layouts[side]), t.writing(copies[side])) for side in sides]
+        staged = [
+            Staged.swizzled(b, "ab"[side], mma.target, dtypes[side], (self.tile[side], self.depth), uses[side], buffers)
+            for side in sides
+        ]
 
         def fetch(k: Value) -> list[t.Fragment]:
             return [loaders[side](b, copies[side], (self.corner[side], k)) for side in sides]
@@ -81,7 +85,8 @@ class Workgroup:
         The sums pass through LDS, so that neighbouring lanes get neighbouring columns whatever the instruction.
         """
         b, (height, width) = self.b, self.tile
-        shuffled = Staged(b, "c", sums.dtype, height, width)
+        uses = t.writing(sums.tile_desc), t.by_lanes("read", lambda lane: divmod(lane, width))
+        shuffled = Staged.swizzled(b, "c", self.mma.target, sums.dtype, (height, width), uses)
         shuffled.store(b, sums, (self.quarter[0], self.quarter[1]))
         b.sync_lds_only()
         first, across = split(b, b.thread_id_x(), width)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from rocke import Family, KernelDef, Value, dtype_to_ir_type, type_bytes
+from rocke.data import banks
 from rocke.data.targets import DEFAULT_TARGETS
 from rocke.instances.common import NO_SPILLS, Run, blocks, destination, linear, random, size, source, split, unwritten
 from rocke.instances.parts.access import load, read_tile
@@ -16,8 +17,9 @@ def build(arch: str, dtype: str, side: int) -> KernelDef:
     b = kernel("transpose", BLOCK)
     t = dtype_to_ir_type(dtype)
     x, out, rows, columns = source(b, "x", t), destination(b, "out", t), size(b, "rows"), size(b, "columns")
-    # One word of padding puts the elements of a column into different banks.
-    tile = b.smem_alloc(t, [side, side + 4 // type_bytes(t)], "tile")
+    # Padding puts the elements of a column into different banks. It takes a word, or the columns that are read at once.
+    together = len(banks.rule_for(arch, "read", type_bytes(t)).groups[0])
+    tile = b.smem_alloc(t, [side, side + max(4 // type_bytes(t), together // side)], "tile")
     first_line, across = split(b, b.thread_id_x(), side)
 
     def sweep(block_row: Value, block_column: Value, height: Value, width: Value) -> Iterator[tuple[Value, Value]]:

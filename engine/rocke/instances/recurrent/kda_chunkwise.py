@@ -23,7 +23,7 @@ from rocke.core.builder.control import Loop
 from rocke.data.targets import DEFAULT_TARGETS, TARGETS
 from rocke.helpers import tiling as t
 from rocke.helpers.activations import exp
-from rocke.helpers.elements import VECTOR_BYTES, add, as_value, guarded, load, read_tile, unpack
+from rocke.helpers.elements import add, as_value, guarded, load, read_tile, unpack
 from rocke.helpers.spec import Signature, Verdict
 from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, linear, one_text, random, specs
 from rocke.instances.matmul.loaders import Staged
@@ -62,7 +62,7 @@ class KdaChunkwiseSpec:
 
 
 def is_valid_spec(spec: KdaChunkwiseSpec, arch: str = specs.DEFAULT_ARCH) -> Verdict:
-    lds_bytes = sum(rows * (columns * type_bytes(dtype) + VECTOR_BYTES) for dtype, rows, columns in spec.tiles.values())
+    lds_bytes = sum(rows * columns * type_bytes(dtype) for dtype, rows, columns in spec.tiles.values())
     problem = specs.one_of("head_k_dim", spec.head_k_dim, (32, 64, 128)) or specs.one_of("chunk", spec.chunk, (16, 32))
     if problem := problem or specs.target_problem(arch, lds_bytes=lds_bytes):
         return False, problem
@@ -89,7 +89,6 @@ class _Chunks:
 
     def __init__(self, b: IRBuilder, p: dict[str, Value], spec: KdaChunkwiseSpec, arch: str) -> None:
         self.b, self.p, self.spec, self.thread = b, p, spec, b.thread_id_x()
-        self.lds = {name: Staged(b, name, *shape) for name, shape in spec.tiles.items()}
         self.wave = b.div(self.thread, b.const_i32(TARGETS[arch].wave_size))
         self.columns = b.mul(self.wave, b.const_i32(WAVE_COLUMNS))  # this wave's, among the workgroup's
         self.first_column = b.mul(b.block_id_y(), b.const_i32(COLUMNS))
@@ -102,6 +101,26 @@ class _Chunks:
         chunk, depth = spec.chunk, spec.head_k_dim
         self.square, self.recall = product(chunk, chunk, depth), product(chunk, WAVE_COLUMNS, depth)
         self.mix, self.update = product(chunk, WAVE_COLUMNS, chunk), product(depth, WAVE_COLUMNS, chunk)
+        uses = self._uses()
+        self.lds = {
+            name: Staged.swizzled(b, name, arch, dtype, (rows, columns), uses.get(name, ()))
+            for name, (dtype, rows, columns) in spec.tiles.items()
+        }
+
+    def _uses(self) -> dict[str, tuple[t.LdsUse, ...]]:
+        """Of each tile, those that go across its rows."""
+        down = t.by_lanes("write", lambda lane: (lane, 0))
+        return {
+            **dict.fromkeys(("kg", "qg"), (t.reading(self.recall.a_desc),)),
+            **dict.fromkeys(("k_near", "q_near"), (t.reading(self.square.a_desc),)),
+            "k_inverse": (t.reading(self.square.b_desc),),
+            "k_last": (t.reading(self.update.a_desc), down),
+            "state": (t.reading(self.recall.b_desc), t.writing(self.update.c_desc.swap_dims(0, 1))),
+            "lower": (t.writing(self.square.c_desc),),
+            "scores": (t.reading(self.mix.a_desc), t.writing(self.square.c_desc)),
+            "solved": (t.writing(self.recall.c_desc),),
+            "u": (t.reading(self.mix.b_desc), down),
+        }
 
     def _read(self, name: str, token: Value, width: int, column: Value | int) -> Value:
         """Zero past the last token, which makes such a row change nothing."""

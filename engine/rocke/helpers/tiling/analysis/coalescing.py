@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from rocke.core.refusal import choose
+from rocke.data.banks import cache_line
+from rocke.data.targets import TARGETS
 from rocke.helpers.spec import ceil_div
 from rocke.helpers.tiling.arguments import integer, integers, refuse
 from rocke.helpers.tiling.encoding import Layout, WarpDistributionEncoding, forward_map
@@ -104,9 +106,16 @@ def analyze_coalescing(
     dtype_bits: int,
     *,
     direction: str = "store",
-    line_bytes: int,
+    line_bytes: int | None = None,
+    arch: str | None = None,
 ) -> CoalescingReport:
-    """`dims` names the tile's axes. It assumes the widest accesses that the layout allows, up to 16 bytes a lane."""
+    """`dims` names the tile's axes. It assumes the widest accesses that the layout allows, up to 16 bytes a lane.
+
+    Give `line_bytes`, or the `arch` whose cache line it is.
+    """
+    if (line_bytes is None) == (arch is None):
+        raise refuse("give either line_bytes or arch", TypeError)
+    line_bytes = cache_line(choose("target", arch, TARGETS)).size if line_bytes is None else line_bytes
     layout = distribution.layout if isinstance(distribution, TileDesc) else distribution
     held, steps = forward_map(layout), [strides[name] for name in dims] if isinstance(strides, Mapping) else strides
     if not len(dims) == len(steps) == len(next(iter(held.values()))):
