@@ -28,7 +28,7 @@ def result(number):
 
 
 def measures():
-    """For each family a kernel of 200 lines, covered, and profiled on every target with a conflict on its first line."""
+    """For each family a kernel of 200 lines, covered, and profiled on every target with one conflict."""
     total, lines = Measures(), range(1, 201)
     for name in (f"family{number}" for number in range(40)):
         kernel = KernelMeasures(name, {name: list(lines)})

@@ -40,7 +40,8 @@ def assert_computes(case: Case, device: Device, text: str, flavor: str) -> None:
         raise
     if covers and flavor != HIP:
         device.covers = True
-        _check(case, device.load(case.kernel, flavor=flavor))
+        load = functools.partial(device.load, case.kernel, flavor=flavor)
+        _check_in_two_orders(case, load(), load)
 
 
 def assert_source_computes(case: Case, device: Device, source: Source) -> None:
@@ -49,7 +50,7 @@ def assert_source_computes(case: Case, device: Device, source: Source) -> None:
     _assert_holds(case, lambda: device.load_source(source))
     if covers:
         device.covers = True
-        _check(case, device.load_source(source))
+        _check_in_two_orders(case, device.load_source(source), lambda: device.load_source(source))
 
 
 def _stop_measuring(device: Device) -> bool:

@@ -1,7 +1,14 @@
 """Tiles of tensors as fragments in registers, and matrix multiplies on them. docs/tiling.md is the guide."""
 
 from rocke.helpers.tiling.addresses import emit_positions
-from rocke.helpers.tiling.banking import LdsUse, by_lanes, conflict_free_swizzle, reading, writing
+from rocke.helpers.tiling.banking import (
+    LdsUse,
+    by_lanes,
+    conflict_free_padding,
+    conflict_free_swizzle,
+    reading,
+    writing,
+)
 from rocke.helpers.tiling.edges import (
     ReorderPlan,
     TransformPlan,
@@ -68,6 +75,7 @@ __all__ = [
     "by_lanes",
     "check_gemm_shapes",
     "classify_transform",
+    "conflict_free_padding",
     "conflict_free_swizzle",
     "cooperative_load_desc",
     "cooperative_load_width",

@@ -1,4 +1,4 @@
-"""Find the swizzle with which a tile's accesses have no bank conflict on a target, by the rules of `data.banks`."""
+"""Find the swizzle or the padding with which a tile has no bank conflict, by the rules of `data.banks`."""
 
 import functools
 import itertools
@@ -18,6 +18,7 @@ from rocke.helpers.tiling.tiles import TileDesc
 
 _LANES = 64
 _WIDEST_BANKS = 256  # bytes; to flip a higher bit changes no bank
+_MOST_PADDING = 32  # bytes
 _MOST_TRIES = 1000  # masks, before a search gives up
 
 
@@ -75,7 +76,7 @@ class _Search:
         indexed = [(row, row * self.pitch + column) for row, column in places]
         return _Phase(indexed, 8 * slot, rule.banks * banks.WORD_BYTES // slot)
 
-    def _is_free(self, flips: list[int]) -> bool:
+    def is_free(self, flips: list[int]) -> bool:
         """Among the rows whose flips are settled."""
         for places, slot_bits, slots in self.phases:
             used = {(index ^ flips[row]) * self.bits // slot_bits for row, index in places if row < len(flips)}
@@ -101,8 +102,24 @@ class _Search:
             if self.tries > _MOST_TRIES:
                 return
             further = [*flips, *(each ^ mask for each in flips)]
-            if self._is_free(further):
+            if self.is_free(further):
                 yield from self.solutions((*masks, mask), further)
+
+
+def _longest_run(dtype: Type) -> int:
+    return 1 << (8 * VECTOR_BYTES // type_bits(dtype)).bit_length() - 1
+
+
+def conflict_free_padding(
+    arch: str, dtype: Type, shape: tuple[int, int], uses: Sequence[LdsUse], run: int
+) -> int | None:
+    """The fewest elements to add to each row, such that runs of `run` stay aligned. None if 32 bytes are not enough."""
+    (rows, columns), step = shape, min(run, _longest_run(dtype))
+    for padding in range(0, 8 * _MOST_PADDING // type_bits(dtype) + 1, step):
+        search = _Search(choose("target", arch, TARGETS), dtype, (rows, columns + padding), uses, _longest_run(dtype))
+        if search.is_free([0] * (1 << search.row_bits)):
+            return padding
+    return None
 
 
 def conflict_free_swizzle(arch: str, dtype: Type, shape: tuple[int, int], uses: Sequence[LdsUse]) -> RowSwizzle:
@@ -112,8 +129,7 @@ def conflict_free_swizzle(arch: str, dtype: Type, shape: tuple[int, int], uses: 
 
 @functools.lru_cache(1024)
 def _swizzle(arch: str, dtype: Type, shape: tuple[int, int], uses: tuple[LdsUse, ...]) -> RowSwizzle:
-    bits = type_bits(dtype)
-    widest = 1 << (8 * VECTOR_BYTES // bits).bit_length() - 1
+    bits, widest = type_bits(dtype), _longest_run(dtype)
     narrowest = max(8 * banks.WORD_BYTES // bits, storage_group(dtype.name)[0], 1)
     granules = [granule for granule in (widest, widest // 2, widest // 4) if granule >= narrowest]
     for count, granule in itertools.product(range(len(uses), 0, -1), granules):

@@ -55,8 +55,8 @@ def build(arch: str, dtype: str, head_dim: int, causal: bool) -> KernelDef:
 
     copy, minus_infinity = copy_tile(KEYS, head_dim, element, wave_size), b.const_f32(-math.inf)
     turned, v_layout = copy.swap_dims(0, 1), layout_of_values(first, second)
-    staged_k = Staged.swizzled(b, "k", arch, element, (KEYS, head_dim), (t.reading(first.a_desc), t.writing(copy)))
-    staged_v = Staged.swizzled(b, "v", arch, element, (head_dim, KEYS), (t.reading(v_layout), t.writing(turned)))
+    staged_k = Staged.for_uses(b, "k", arch, element, (KEYS, head_dim), (t.reading(first.a_desc), t.writing(copy)))
+    staged_v = Staged.for_uses(b, "v", arch, element, (head_dim, KEYS), (t.reading(v_layout), t.writing(turned)))
     held, kept = first.c_desc.register_count, second.c_desc.register_count
     state = [("largest", minus_infinity), ("total", b.const_f32(0)), ("sums", b.zero_vec(F32, kept))]
     loop = b.scf_for_iter(b.const_i32(0), end, b.const_i32(KEYS), state)

@@ -80,13 +80,13 @@ class Products:
     def rows_in_lds(self, name: str, *writes: t.LdsUse) -> Staged:
         """It is filled by `writes`, or else by `put` for `each_run`."""
         uses = t.reading(self.first.a_desc), *(writes or [runs_along(self.depth)])
-        return Staged.swizzled(self.b, name, self.first.target, self.dtype, (STREAMED, self.depth), uses)
+        return Staged.for_uses(self.b, name, self.first.target, self.dtype, (STREAMED, self.depth), uses)
 
     def columns_in_lds(self, name: str, *writes: t.LdsUse) -> Staged:
         """It is filled by `writes`, or else by `put_down` for `each_run`."""
         down = t.LdsUse("write", 1, tuple(place[::-1] for place in runs_along(self.width).places))
         uses = t.reading(layout_of_values(self.first, self.second)), *(writes or [down])
-        return Staged.swizzled(self.b, name, self.first.target, self.dtype, (self.width, STREAMED), uses)
+        return Staged.for_uses(self.b, name, self.first.target, self.dtype, (self.width, STREAMED), uses)
 
     @contextlib.contextmanager
     def each_run(self, columns: int) -> Iterator[tuple[Value, Value]]:

@@ -73,7 +73,9 @@ def build_transpose2d(spec: Transpose2DSpec, arch: str = specs.DEFAULT_ARCH) -> 
     y = h.make_global_view(p["Y"], shape[::-1], dtype, strides=(p["H"], 1)).tile(shape[::-1], corner[::-1])
     along = t.by_lanes("write", lambda lane: divmod(lane * spec.vec, spec.tile_n), spec.vec)
     down = t.by_lanes("read", lambda lane: divmod(lane * spec.vec, spec.tile_m)[::-1])
-    staged = Staged.swizzled(b, "tile", arch, dtype, (spec.tile_m, spec.tile_n + spec.lds_pad), (along, down))
+    padded = spec.tile_m, spec.tile_n + spec.lds_pad
+    swizzle = t.conflict_free_swizzle(arch, dtype, padded, (along, down))
+    staged = Staged(b, "tile", dtype, *padded, padding=0, swizzle=swizzle)
     height, width, vec = b.sub(p["H"], corner[0]), b.sub(p["W"], corner[1]), b.const_i32(spec.vec)
 
     row, run = split(b, tid, spec.tile_n // spec.vec)

@@ -83,7 +83,7 @@ class Matrix:
 
 
 class Staged:
-    """A tile in LDS, in one or more buffers. With no swizzle, each row is padded by one access."""
+    """A tile in LDS, in one or more buffers. Unless told otherwise, it pads each row by one access."""
 
     def __init__(
         self,
@@ -93,20 +93,27 @@ class Staged:
         rows: int,
         columns: int,
         buffers: int = 1,
+        padding: int | None = None,
         swizzle: t.RowSwizzle | None = None,
     ) -> None:
-        self.pitch = columns + longest_run(dtype) if swizzle is None else columns
+        self.pitch = columns + (longest_run(dtype) if padding is None else padding)
         self.swizzle = swizzle or t.RowSwizzle(())
         self.tensor = t.make_tensor_desc((buffers, rows, columns), (rows * self.pitch, self.pitch, 1), dtype)
         element, count = t.lds_allocation(self.tensor, self.swizzle)
         self.memory = b.smem_alloc(element, [count], name)
 
     @classmethod
-    def swizzled(
+    def for_uses(
         cls, b: IRBuilder, name: str, arch: str, dtype: Type, shape: Tile, uses: Sequence[t.LdsUse], buffers: int = 1
     ) -> "Staged":
-        """One whose `uses` have no bank conflict on the target. No padding cures both the writes and the reads."""
-        return cls(b, name, dtype, *shape, buffers, t.conflict_free_swizzle(arch, dtype, shape, uses))
+        """One whose `uses` have no bank conflict on the target.
+
+        It is padded where that is enough, because a swizzle takes a register for each column that a lane starts at.
+        """
+        swizzle = t.conflict_free_swizzle(arch, dtype, shape, uses)
+        if swizzle and (padding := t.conflict_free_padding(arch, dtype, shape, uses, swizzle.vw_elems)):
+            return cls(b, name, dtype, *shape, buffers, padding)
+        return cls(b, name, dtype, *shape, buffers, 0, swizzle)
 
     def store(self, b: IRBuilder, fragment: t.Fragment, origin: Origin = (0, 0), buffer: Position = 0) -> None:
         window = t.make_window(self.tensor, (buffer, *origin))

@@ -41,7 +41,7 @@ class Workgroup:
         copies = [copy_tile(self.tile[side], self.depth, dtypes[side], mma.wave_size) for side in sides]
         uses = [(t.reading(layouts[side]), t.writing(copies[side])) for side in sides]
         staged = [
-            Staged.swizzled(b, "ab"[side], mma.target, dtypes[side], (self.tile[side], self.depth), uses[side], buffers)
+            Staged.for_uses(b, "ab"[side], mma.target, dtypes[side], (self.tile[side], self.depth), uses[side], buffers)
             for side in sides
         ]
 
@@ -86,7 +86,7 @@ class Workgroup:
         """
         b, (height, width) = self.b, self.tile
         uses = t.writing(sums.tile_desc), t.by_lanes("read", lambda lane: divmod(lane, width))
-        shuffled = Staged.swizzled(b, "c", self.mma.target, sums.dtype, (height, width), uses)
+        shuffled = Staged.for_uses(b, "c", self.mma.target, sums.dtype, (height, width), uses)
         shuffled.store(b, sums, (self.quarter[0], self.quarter[1]))
         b.sync_lds_only()
         first, across = split(b, b.thread_id_x(), width)

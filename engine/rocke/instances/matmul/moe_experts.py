@@ -73,7 +73,7 @@ def build(arch: str, dtype: str, rows: int, buffers: int) -> KernelDef:
         for each in (gate, up)
     )
     activated = b.vec_pack([b.fmul(silu(b, one), other) for one, other in zip(gates, ups, strict=True)], F32)
-    staged = Staged.swizzled(
+    staged = Staged.for_uses(
         b, "activations", arch, element, (rows, SLICE), (t.reading(mma.a_desc), t.writing(mma.c_desc))
     )
     staged.store(b, t.make_fragment(mma.c_desc, F32, activated), (group.quarter[0], group.quarter[1]))

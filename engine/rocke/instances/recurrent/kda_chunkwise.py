@@ -23,7 +23,7 @@ from rocke.core.builder.control import Loop
 from rocke.data.targets import DEFAULT_TARGETS, TARGETS
 from rocke.helpers import tiling as t
 from rocke.helpers.activations import exp
-from rocke.helpers.elements import add, as_value, guarded, load, read_tile, unpack
+from rocke.helpers.elements import VECTOR_BYTES, add, as_value, guarded, load, read_tile, unpack
 from rocke.helpers.spec import Signature, Verdict
 from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, linear, one_text, random, specs
 from rocke.instances.matmul.loaders import Staged
@@ -33,6 +33,7 @@ from rocke.runtime import Run
 
 WAVE_COLUMNS = 16
 COLUMNS = WAVES * WAVE_COLUMNS
+RUN = 8  # bf16 in one access to LDS
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class KdaChunkwiseSpec:
 
 
 def is_valid_spec(spec: KdaChunkwiseSpec, arch: str = specs.DEFAULT_ARCH) -> Verdict:
-    lds_bytes = sum(rows * columns * type_bytes(dtype) for dtype, rows, columns in spec.tiles.values())
+    lds_bytes = sum(rows * (columns * type_bytes(dtype) + VECTOR_BYTES) for dtype, rows, columns in spec.tiles.values())
     problem = specs.one_of("head_k_dim", spec.head_k_dim, (32, 64, 128)) or specs.one_of("chunk", spec.chunk, (16, 32))
     if problem := problem or specs.target_problem(arch, lds_bytes=lds_bytes):
         return False, problem
@@ -103,13 +104,13 @@ class _Chunks:
         self.mix, self.update = product(chunk, WAVE_COLUMNS, chunk), product(depth, WAVE_COLUMNS, chunk)
         uses = self._uses()
         self.lds = {
-            name: Staged.swizzled(b, name, arch, dtype, (rows, columns), uses.get(name, ()))
+            name: Staged.for_uses(b, name, arch, dtype, (rows, columns), uses.get(name, ()))
             for name, (dtype, rows, columns) in spec.tiles.items()
         }
 
     def _uses(self) -> dict[str, tuple[t.LdsUse, ...]]:
         """Of each tile, those that go across its rows."""
-        down = t.by_lanes("write", lambda lane: (lane, 0))
+        down = t.by_lanes("write", lambda lane: (lane, 0), RUN)
         return {
             **dict.fromkeys(("kg", "qg"), (t.reading(self.recall.a_desc),)),
             **dict.fromkeys(("k_near", "q_near"), (t.reading(self.square.a_desc),)),
@@ -132,6 +133,20 @@ class _Chunks:
     def _rows(self, begin: int, end: int | Value, name: str, start: Value) -> Loop[Any]:
         b = self.b
         return b.scf_for_iter(b.const_i32(begin), as_value(b, end), b.const_i32(1), [(name, start)], f"{name}_row")
+
+    def _put_transposed(self, name: str, row: Value, recent: Value, value: Value) -> Value:
+        """A thread gathers a run of its column before it writes. One by one, the lanes would meet in a few banks."""
+        b = self.b
+        recent = b.vec_pack([*unpack(b, recent)[1:], b.trunc_f32_to_bf16(value)], BF16)
+        with b.scf_if(b.cmp_eq(b.mod(row, b.const_i32(RUN)), b.const_i32(RUN - 1))):
+            self.lds[name].put(b, self.thread, add(b, row, 1 - RUN), recent)
+        return recent
+
+    def _each_row(self, *state: tuple[str, Value]) -> Loop[Any]:
+        """It carries a run for `_put_transposed`, and then `state`."""
+        b = self.b
+        begin, end, step = map(b.const_i32, (0, self.spec.chunk, 1))
+        return b.scf_for_iter(begin, end, step, [("recent", b.zero_vec(BF16, RUN)), *state], "row")
 
     def _multiply(self, mma: t.TileMma, left: str, right: t.Fragment, sums: Value | None = None) -> Value:
         b = self.b
@@ -156,7 +171,7 @@ class _Chunks:
             middle = summed(0, self.spec.chunk // 2 + 1, b.const_f32(0))
             last = summed(self.spec.chunk // 2 + 1, self.spec.chunk, middle)
             self.lds["decay"].put(b, 0, column, exp(b, last))
-            with self._rows(0, self.spec.chunk, "running", b.const_f32(0)) as (row, [total]):
+            with self._each_row(("running", b.const_f32(0))) as (row, [recent, total]):
                 g, k, q = (self._read(name, b.add(first, row), depth, column) for name in "gkq")
                 total = b.fadd(total, g)
                 whole, near, inverse = exp(b, total), exp(b, b.fsub(total, middle)), exp(b, b.fsub(middle, total))
@@ -169,8 +184,7 @@ class _Chunks:
                 }
                 for name, pair in factors.items():
                     self.lds[name].put(b, row, column, b.trunc_f32_to_bf16(b.fmul(*pair)))
-                self.lds["k_last"].put(b, column, row, b.trunc_f32_to_bf16(b.fmul(k, exp(b, b.fsub(last, total)))))
-                b.scf_yield(total)
+                b.scf_yield(self._put_transposed("k_last", row, recent, b.fmul(k, exp(b, b.fsub(last, total)))), total)
 
     def products(self) -> Value:
         """Put L, the scores and (K G) S in LDS, and return (Q G) S. The first two waves each make one square."""
@@ -191,8 +205,7 @@ class _Chunks:
     def solve(self, first: Value) -> None:
         """Turn (K G) S into U, in place. A thread takes a column."""
         b, column, solved = self.b, self.thread, self.lds["solved"]
-        rows = b.const_i32(0), b.const_i32(self.spec.chunk), b.const_i32(1)
-        with b.scf_if(b.cmp_lt(column, b.const_i32(COLUMNS))), b.scf_for(*rows, "row") as row:
+        with b.scf_if(b.cmp_lt(column, b.const_i32(COLUMNS))), self._each_row() as (row, [recent]):
             with (loop := self._rows(0, row, "known", solved.element(b, row, column))) as (earlier, [known]):
                 b.scf_yield(
                     b.fma(self.lds["lower"].element(b, row, earlier), solved.element(b, earlier, column), known)
@@ -201,7 +214,7 @@ class _Chunks:
             value = self._read("v", token, self.spec.head_v_dim, b.add(self.first_column, column))
             u = b.fmul(self._read("beta", token, 1, 0), b.fsub(value, loop.results[0]))
             solved.put(b, row, column, u)
-            self.lds["u"].put(b, column, row, b.trunc_f32_to_bf16(u))
+            b.scf_yield(self._put_transposed("u", row, recent, u))
 
     def finish(self, first: Value, recalled: Value, state: Value) -> Value:
         """Write the output, and return the next state."""
