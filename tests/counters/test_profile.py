@@ -142,9 +142,10 @@ def test_profiling_adds_up_the_launches_of_each_kernel():
     device = open_device("gfx942", "emulator")
     run = device.load_source(Source("hip", TRANSPOSE, flags=["-DPAD=0", "-DSIDE=32", "-DELEMENT=float"]))
     with device.profiling() as profiles:
-        for _ in range(3):
-            run(np.zeros(1024, np.float32), np.zeros(1024, np.float32), grid=1, block=(32, 8))
+        for launch in (run, run, run.profile):
+            last = launch(np.zeros(1024, np.float32), np.zeros(1024, np.float32), grid=1, block=(32, 8))
     (profile,) = profiles
+    assert last.bank_conflicts == 992
     assert (profile.launches, profile.bank_conflicts) == (3, 3 * 992)
 
 

@@ -17,6 +17,11 @@ NUMPY_TYPES = {"f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32}
 NO_SPILLS = {"spills": 0, "scratch_bytes": 0}
 
 
+def counters(conflicts: int, coalescing: float, occupancy: int) -> dict[str, float]:
+    """The part of a budget that limits a check's launches. Ragged edges and odd pitches keep its coalescing below 1."""
+    return {"bank_conflicts": conflicts, "min_coalescing": coalescing, "min_occupancy": occupancy}
+
+
 def random(dtype: str, *shape: int, seed: int = 0) -> NDArray[Any]:
     """Values in -1..1, the same on every run and different for every shape and seed."""
     return np.random.default_rng([*shape, seed]).uniform(-1, 1, shape).astype(NUMPY_TYPES[dtype])

@@ -48,7 +48,7 @@ class Emulator(Device):
         self.memory = Memory()
         self.clock = 0  # the steps of all launches so far
         self.commented: set[Allowance] = set()  # each of these holds only in the source that has the comment
-        self.meters: dict[EmulatedKernel, Meter] | None = None  # within `profiling`
+        self.meters: list[dict[EmulatedKernel, Meter]] = []  # for each `profiling` that is open
         self._separate_loads = SeparateLoads()
         # These two exist to measure the checks' cost, and to test the code that hosts without AVX2 run.
         self._checks = True
@@ -65,15 +65,14 @@ class Emulator(Device):
 
     @contextlib.contextmanager
     def profiling(self) -> Iterator[list[Profile]]:
-        if self.meters is not None:
-            raise ValueError("the device is being profiled already")
         profiles: list[Profile] = []
-        meters = self.meters = {}
+        meters: dict[EmulatedKernel, Meter] = {}
+        self.meters.append(meters)
         try:
             yield profiles
             profiles += (meter.profile() for meter in meters.values() if meter.launches)
         finally:
-            self.meters = None
+            self.meters = [each for each in self.meters if each is not meters]
 
     def prepare(self, source: Source) -> "EmulatedKernel":
         has_ir = source.lang in ("llvm", "hip")
@@ -180,7 +179,7 @@ class EmulatedKernel:
 
     def launch(self, launch: Launch) -> None:
         __tracebackhide__ = True
-        if self.device.meters is None or self.front_end.level == "machine":
+        if not self.device.meters or self.front_end.level == "machine":
             Launching(self, launch).run()
             return
         twin = self._as_machine_code

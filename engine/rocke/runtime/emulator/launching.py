@@ -87,7 +87,7 @@ class Launching:
             device._checks,
             self.lists_footprint,
         )
-        if device.covers or device.profiles or device.meters is not None:
+        if device.covers or device.profiles or device.meters:
             outcome = loaded.counting.launch(request, self, launch)
         else:
             outcome = loaded.program.launch(request, self)

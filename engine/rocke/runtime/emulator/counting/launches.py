@@ -20,7 +20,7 @@ class Counting:
 
     def _meter(self) -> Meter:
         device = self.loaded.device
-        counts_accesses = self.loaded.front_end.level == "machine" and (device.profiles or device.meters is not None)
+        counts_accesses = self.loaded.front_end.level == "machine" and (device.profiles or bool(device.meters))
         if counts_accesses not in self._meters:
             self._meters[counts_accesses] = Meter(Plan(self.loaded, counts_accesses))
         return self._meters[counts_accesses]
@@ -28,10 +28,10 @@ class Counting:
     def launch(self, request: Request, host: object, launch: Launch) -> Outcome:
         device, meter = self.loaded.device, self._meter()
         outcome: Outcome = meter.plan.program.launch(request, host)
-        if device.meters is not None:
-            if self.loaded not in device.meters:
-                device.meters[self.loaded] = Meter(meter.plan)
-            device.meters[self.loaded].add(outcome, launch)
+        for meters in device.meters:
+            if self.loaded not in meters:
+                meters[self.loaded] = Meter(meter.plan)
+            meters[self.loaded].add(outcome, launch)
         if device.covers or device.profiles:
             meter.add(outcome, launch)
             self.tell_listeners()
