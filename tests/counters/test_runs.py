@@ -215,6 +215,29 @@ def test_rocke_run_adds_up_its_processes_and_keeps_the_coverage_of_one_that_cras
     assert [each.bank_conflicts for each in read_receipt(folder / "run.json").tests[0].counters] == [2976]
 
 
+MAIN = """
+int main() {
+  float *in, *out;
+  (void)hipMalloc(&in, 4096), (void)hipMalloc(&out, 4096), (void)hipMemset(in, 0, 4096);
+  for (int launch = 0; launch < 3; ++launch) transpose<<<1, dim3(32, 8)>>>(in, out);
+  return hipDeviceSynchronize();
+}
+__global__ void never(float* out) { *out = 1; }
+"""
+
+
+@pytest.mark.rocke(needs=["llvm23", "cc"])
+def test_rocke_run_counts_every_launch_of_a_hip_program(tmp_path):
+    (tmp_path / "main.hip").write_text(TRANSPOSE + MAIN)
+    build = ["hipcc", "--offload-arch=gfx942", "-DSIDE=32", "-DELEMENT=float", "-DPAD=0", "main.hip", "-o", "main"]
+    for words in (build, ["run", "--profile", "--cov=out.info", "--", "./main"]):
+        command = [sys.executable, "-m", "pytest_rocke.cli", *words]
+        ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert ran.returncode == 0, ran.stderr
+    assert "  main.hip:9: 2,976 of 3,072 LDS cycles" in ran.stderr
+    assert missed(tmp_path / "out.info") == [18]
+
+
 FAMILY = """
 from pathlib import Path
 from rocke.runtime import Source

@@ -16,7 +16,18 @@ from rocke.helpers import tiling as t
 from rocke.helpers.tiling.encoding import Digit
 from rocke.helpers.tiling.registers import join, lane_of, lanes_of
 from rocke.instances.attention.reference import TOLERANCE, attend
-from rocke.instances.common import NO_SPILLS, Run, blocks, destination, linear, random, size, source, unwritten
+from rocke.instances.common import (
+    NO_SPILLS,
+    Run,
+    blocks,
+    counters,
+    destination,
+    linear,
+    random,
+    size,
+    source,
+    unwritten,
+)
 from rocke.instances.matmul.loaders import Matrix, Staged, run_length
 from rocke.instances.matmul.tiles import WAVES, copy_tile, deepest
 from rocke.instances.parts.activations import LOG2_E
@@ -146,5 +157,10 @@ CONFIGS: list[dict[str, Any]] = [
     for causal in (True, False)
 ]
 FLASH_ATTENTION = Family(
-    "flash_attention", build, archs=DEFAULT_TARGETS, configs=CONFIGS, check=check, budget={**NO_SPILLS, "vgprs": 168}
+    "flash_attention",
+    build,
+    archs=DEFAULT_TARGETS,
+    configs=CONFIGS,
+    check=check,
+    budget={**NO_SPILLS, "vgprs": 168, **counters(conflicts=0, coalescing=0.15, occupancy=3)},
 )

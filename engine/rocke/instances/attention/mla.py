@@ -23,7 +23,7 @@ from rocke.helpers.spec import Signature, Verdict
 from rocke.instances.attention import tiled
 from rocke.instances.attention.reference import TOLERANCE, Pages, softmax
 from rocke.instances.attention.tiled import RESIDENT, RUN, STREAMED, Products
-from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, linear, one_text, random, specs
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, counters, linear, one_text, random, specs
 from rocke.instances.matmul.loaders import gathering
 from rocke.instances.matmul.tiles import WAVES, deepest
 from rocke.instances.parts import ragged
@@ -184,5 +184,5 @@ MLA_PREFILL = Family(
     configs=configs,
     check=check,
     marks=one_text,
-    budget={**NO_SPILLS, "vgprs": 256},
+    budget={**NO_SPILLS, "vgprs": 256, **counters(conflicts=0, coalescing=0.2, occupancy=2)},
 )

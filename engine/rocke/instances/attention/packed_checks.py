@@ -10,7 +10,7 @@ from rocke.data.targets import DEFAULT_TARGETS
 from rocke.instances.attention import packed
 from rocke.instances.attention.packed import PackedAttentionSpec
 from rocke.instances.attention.reference import TOLERANCE, softmax
-from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, one_text, random
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, counters, one_text, random
 from rocke.instances.parts.data import Array, exact, integers, table
 from rocke.runtime import Run
 
@@ -103,7 +103,7 @@ PACKED_ATTENTION = Family(
     ),
     check=check,
     marks=one_text,
-    budget={**NO_SPILLS, "vgprs": 256},
+    budget={**NO_SPILLS, "vgprs": 256, **counters(conflicts=0, coalescing=0.1, occupancy=2)},
 )
 PACKED_ATTENTION_BACKWARD = Family(
     "packed_attention_backward",
@@ -120,5 +120,5 @@ PACKED_ATTENTION_BACKWARD = Family(
     ),
     check=check,
     marks=one_text,
-    budget={**NO_SPILLS, "vgprs": 256},
+    budget={**NO_SPILLS, "vgprs": 256, **counters(conflicts=0, coalescing=0.1, occupancy=1)},
 )

@@ -17,7 +17,18 @@ from rocke.helpers.elements import add
 from rocke.helpers.tiling.registers import lanes_of
 from rocke.instances.attention.paged_cache import RUN, PagedCache
 from rocke.instances.attention.reference import TOLERANCE, attend
-from rocke.instances.common import NO_SPILLS, blocks, destination, linear, random, size, source, split, unwritten
+from rocke.instances.common import (
+    NO_SPILLS,
+    blocks,
+    counters,
+    destination,
+    linear,
+    random,
+    size,
+    source,
+    split,
+    unwritten,
+)
 from rocke.instances.parts.activations import LOG2_E
 from rocke.instances.parts.teams import kernel
 from rocke.runtime import Run
@@ -198,5 +209,10 @@ CONFIGS: list[dict[str, Any]] = [
     {"dtype": "bf16", "head_dim": 32, "group": 4, "page": 16, "loader": "buffer", "blocks": MANY},
 ]
 PAGED_DECODE = Family(
-    "paged_decode", build, archs=DEFAULT_TARGETS, configs=CONFIGS, check=check, budget={**NO_SPILLS, "vgprs": 152}
+    "paged_decode",
+    build,
+    archs=DEFAULT_TARGETS,
+    configs=CONFIGS,
+    check=check,
+    budget={**NO_SPILLS, "vgprs": 152, **counters(conflicts=0, coalescing=0.45, occupancy=2)},
 )

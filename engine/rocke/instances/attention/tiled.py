@@ -19,7 +19,7 @@ from rocke.helpers.tiling.registers import join, lanes_of
 from rocke.instances.attention.flash import KEYS, QUERIES, as_operand, layout_of_values, over_a_query
 from rocke.instances.common import linear, specs, split
 from rocke.instances.matmul.loaders import Staged, gathering, run_length
-from rocke.instances.matmul.tiles import deepest, instructions
+from rocke.instances.matmul.tiles import RUNS_SIDE_BY_SIDE, deepest, instructions
 
 RESIDENT, STREAMED = QUERIES, KEYS  # the rows of a wave, and of a tile in LDS
 RUN = 8  # elements in one access
@@ -49,9 +49,13 @@ def read_or_zero(b: IRBuilder, pointer: Value, index: Value, inside: Value, coun
     )[0]
 
 
+def _runs_side_by_side(columns: int) -> int:
+    return math.gcd(columns // RUN, RUNS_SIDE_BY_SIDE)
+
+
 def runs_along(columns: int) -> t.LdsUse:
     """The writes of threads that take the runs of `each_run` in turn."""
-    return t.by_lanes("write", lambda lane: divmod(lane * RUN, columns), RUN)
+    return t.by_lanes("write", lambda lane: divmod(lane * RUN, _runs_side_by_side(columns) * RUN), RUN)
 
 
 class Products:
@@ -91,9 +95,12 @@ class Products:
     @contextlib.contextmanager
     def each_run(self, columns: int) -> Iterator[tuple[Value, Value]]:
         """Share a streamed tile among the threads: run a block for the row and the first column of each run."""
-        b, across = self.b, columns // RUN
-        with b.scf_for(self.thread, b.const_i32(STREAMED * across), b.const_i32(self.threads), "run") as index:
+        b, runs, across = self.b, STREAMED * columns // RUN, _runs_side_by_side(columns)
+        with b.scf_for(self.thread, b.const_i32(runs), b.const_i32(self.threads), "run") as index:
             row, run = split(b, index, across)
+            if across < columns // RUN:
+                panel, row = split(b, row, STREAMED)
+                run = linear(b, panel, across, run)
             yield row, b.mul(run, b.const_i32(RUN))
 
     def streamed_rows(self, first: Value) -> list[Value]:

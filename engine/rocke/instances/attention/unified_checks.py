@@ -18,7 +18,7 @@ from rocke.instances.attention.unified import (
     UnifiedAttentionReduceTiledSpec,
 )
 from rocke.instances.attention.unified_launch import Batch, workspace_shapes
-from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, one_text, random
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, counters, one_text, random
 from rocke.instances.parts import codes
 from rocke.instances.parts.data import Array, assert_rounded, exact, integers, table
 from rocke.runtime import Run
@@ -168,7 +168,7 @@ UNIFIED_ATTENTION_2D = Family(
     ),
     check=check_2d,
     marks=one_text,
-    budget={**NO_SPILLS, "vgprs": 256},
+    budget={**NO_SPILLS, "vgprs": 256, **counters(conflicts=0, coalescing=0.1, occupancy=2)},
 )
 UNIFIED_ATTENTION_3D = Family(
     "unified_attention_3d",
@@ -185,7 +185,7 @@ UNIFIED_ATTENTION_3D = Family(
     ),
     check=check_3d,
     marks=one_text,
-    budget={**NO_SPILLS, "vgprs": 256},
+    budget={**NO_SPILLS, "vgprs": 256, **counters(conflicts=0, coalescing=0.1, occupancy=1)},
 )
 UNIFIED_ATTENTION_MERGE = Family(
     "unified_attention_merge",
@@ -200,5 +200,5 @@ UNIFIED_ATTENTION_MERGE = Family(
         (128, "f16", 128),
     ),
     check=check_merge,
-    budget={**NO_SPILLS, "vgprs": 64, "lds_bytes": 0},
+    budget={**NO_SPILLS, "vgprs": 64, "lds_bytes": 0, **counters(conflicts=0, coalescing=0.95, occupancy=7)},
 )

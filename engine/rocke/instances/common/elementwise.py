@@ -11,7 +11,7 @@ from rocke import helpers as h
 from rocke.data.targets import DEFAULT_TARGETS
 from rocke.helpers.activations import gelu, relu, sigmoid, silu
 from rocke.helpers.spec import Signature, Verdict
-from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, linear, random, specs
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, counters, linear, random, specs
 from rocke.instances.parts.activations import ACTIVATIONS
 from rocke.instances.parts.data import Array, assert_rounded, exact, table
 from rocke.runtime import Run
@@ -129,5 +129,5 @@ COMMON_ELEMENTWISE = Family(
         ("exp2", "f16", 1024, 2),
     ),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 72, "lds_bytes": 0},
+    budget={**NO_SPILLS, "vgprs": 72, "lds_bytes": 0, **counters(conflicts=0, coalescing=0.95, occupancy=7)},
 )

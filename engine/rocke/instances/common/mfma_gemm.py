@@ -10,7 +10,7 @@ from rocke import Family, IRBuilder, KernelDef, Value
 from rocke import helpers as h
 from rocke.data.targets import DEFAULT_TARGETS, TARGETS
 from rocke.helpers.spec import Signature, Verdict
-from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, specs
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, counters, specs
 from rocke.instances.matmul.operands import operand, rounded
 from rocke.instances.parts.data import assert_equal, table
 from rocke.runtime import Run
@@ -121,5 +121,5 @@ MFMA_GEMM = Family(
     archs=[arch for arch in DEFAULT_TARGETS if TARGETS[arch].wave_size == 64],
     configs=configs,
     check=check,
-    budget={**NO_SPILLS, "vgprs": 80, "lds_bytes": 0},
+    budget={**NO_SPILLS, "vgprs": 80, "lds_bytes": 0, **counters(conflicts=0, coalescing=0.2, occupancy=6)},
 )

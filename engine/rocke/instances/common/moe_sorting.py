@@ -18,7 +18,7 @@ from rocke import helpers as h
 from rocke.data.targets import DEFAULT_TARGETS
 from rocke.helpers.elements import guarded, load, read_tile
 from rocke.helpers.spec import Signature, Verdict
-from rocke.instances.common import NO_SPILLS, linear, random, specs
+from rocke.instances.common import NO_SPILLS, counters, linear, random, specs
 from rocke.instances.parts.data import Array, assert_equal, table
 from rocke.runtime import Run
 
@@ -223,5 +223,5 @@ MOE_SORTING = Family(
         ("scatter", 70, 256),
     ),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 32, "lds_bytes": 1024},
+    budget={**NO_SPILLS, "vgprs": 32, "lds_bytes": 1024, **counters(conflicts=660, coalescing=0.1, occupancy=8)},
 )

@@ -12,7 +12,7 @@ from rocke import Family, KernelDef, Value
 from rocke import helpers as h
 from rocke.data.targets import DEFAULT_TARGETS, TARGETS
 from rocke.helpers.spec import Signature, Verdict
-from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, random, specs
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, counters, random, specs
 from rocke.instances.parts.data import assert_rounded, exact, table
 from rocke.runtime import Run
 
@@ -113,5 +113,5 @@ RMSNORM2D = Family(
         (2048, 1024, 2, "bf16", True),
     ),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 112, "lds_bytes": 128},
+    budget={**NO_SPILLS, "vgprs": 112, "lds_bytes": 128, **counters(conflicts=0, coalescing=0.95, occupancy=4)},
 )

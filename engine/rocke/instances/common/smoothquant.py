@@ -12,7 +12,7 @@ from rocke import F32, Family, KernelDef, Value
 from rocke import helpers as h
 from rocke.data.targets import DEFAULT_TARGETS, TARGETS
 from rocke.helpers.spec import Signature, Verdict
-from rocke.instances.common import NO_SPILLS, random, specs
+from rocke.instances.common import NO_SPILLS, counters, random, specs
 from rocke.instances.parts import codes
 from rocke.instances.parts.data import assert_equal, table
 from rocke.runtime import Run
@@ -126,5 +126,5 @@ SMOOTHQUANT = Family(
     archs=DEFAULT_TARGETS,
     configs=configs,
     check=check,
-    budget={**NO_SPILLS, "vgprs": 48, "lds_bytes": 128},
+    budget={**NO_SPILLS, "vgprs": 48, "lds_bytes": 128, **counters(conflicts=0, coalescing=0.55, occupancy=7)},
 )

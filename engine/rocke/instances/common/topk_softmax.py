@@ -17,7 +17,7 @@ from rocke.helpers.activations import exp
 from rocke.helpers.elements import add, guarded
 from rocke.helpers.reduction import State, larger_entry
 from rocke.helpers.spec import Signature, Verdict
-from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, linear, random, specs
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, counters, linear, random, specs
 from rocke.instances.parts.data import assert_equal, assert_rounded, exact, table
 from rocke.runtime import Run
 
@@ -134,5 +134,5 @@ MOE_TOPK_SOFTMAX = Family(
         (384, 1, "bf16", "bf16", 256),
     ),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 40, "lds_bytes": 2048},
+    budget={**NO_SPILLS, "vgprs": 40, "lds_bytes": 2048, **counters(conflicts=0, coalescing=0.6, occupancy=7)},
 )

@@ -12,7 +12,7 @@ from rocke import helpers as h
 from rocke.data.targets import DEFAULT_TARGETS, MAX_THREADS_PER_BLOCK
 from rocke.helpers import tiling as t
 from rocke.helpers.spec import Signature, Verdict
-from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, random, specs, split
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, counters, random, specs, split
 from rocke.instances.matmul.loaders import Staged
 from rocke.instances.parts.data import assert_equal, table
 from rocke.runtime import Run
@@ -117,5 +117,5 @@ TRANSPOSE2D = Family(
         (128, 64, 8, "f16", 4, "row"),
     ),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 24, "lds_bytes": 17408},
+    budget={**NO_SPILLS, "vgprs": 24, "lds_bytes": 17408, **counters(conflicts=0, coalescing=0.35, occupancy=8)},
 )

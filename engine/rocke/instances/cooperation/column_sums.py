@@ -14,7 +14,18 @@ Every wave signals both named barriers in each trip, but waits only at the one t
 import numpy as np
 
 from rocke import F32, I64, Family, IRBuilder, KernelDef, Value
-from rocke.instances.common import NO_SPILLS, Run, blocks, destination, linear, random, size, source, unwritten
+from rocke.instances.common import (
+    NO_SPILLS,
+    Run,
+    blocks,
+    counters,
+    destination,
+    linear,
+    random,
+    size,
+    source,
+    unwritten,
+)
 from rocke.instances.parts.data import assert_equal, table
 from rocke.instances.parts.teams import kernel
 
@@ -112,6 +123,6 @@ COLUMN_SUMS = Family(
     archs=["gfx1250"],
     configs=table("width height", (64, 8), (32, 4), (128, 16)),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 32, "lds_bytes": 16384},
+    budget={**NO_SPILLS, "vgprs": 32, "lds_bytes": 16384, **counters(conflicts=0, coalescing=0.95, occupancy=8)},
     refusals=refusals,
 )

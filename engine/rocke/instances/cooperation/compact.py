@@ -13,7 +13,18 @@ import numpy as np
 
 from rocke import F32, I32, Family, KernelDef, Value, dtype_to_ir_type
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, destination, linear, random, shared, size, source, unwritten
+from rocke.instances.common import (
+    NO_SPILLS,
+    Run,
+    counters,
+    destination,
+    linear,
+    random,
+    shared,
+    size,
+    source,
+    unwritten,
+)
 from rocke.instances.parts.access import Span, full_vector, guarded, load
 from rocke.instances.parts.data import assert_equal, table
 from rocke.instances.parts.teams import Team, kernel
@@ -79,5 +90,5 @@ COMPACT = Family(
         ("bf16", 256, "fence", "system"),
     ),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 40, "lds_bytes": 68},
+    budget={**NO_SPILLS, "vgprs": 40, "lds_bytes": 68, **counters(conflicts=0, coalescing=0.3, occupancy=7)},
 )

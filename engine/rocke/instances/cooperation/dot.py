@@ -8,7 +8,7 @@ import numpy as np
 
 from rocke import F32, I32, Family, IRBuilder, KernelDef, Value, dtype_to_ir_type
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, Run, destination, shared, size, source, unwritten
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, Run, counters, destination, shared, size, source, unwritten
 from rocke.instances.parts.access import Span, full_vector, load
 from rocke.instances.parts.data import assert_equal, ragged_count
 from rocke.instances.parts.teams import State, Team, grid_sweep, kernel
@@ -68,5 +68,5 @@ DOT = Family(
     archs=DEFAULT_TARGETS,
     configs=[{"dtype": dtype, "ordered_by": by} for dtype in ("f32", "f16", "bf16") for by in ("fences", "atomic")],
     check=check,
-    budget={**NO_SPILLS, "vgprs": 32, "lds_bytes": 20},
+    budget={**NO_SPILLS, "vgprs": 32, "lds_bytes": 20, **counters(conflicts=0, coalescing=0.95, occupancy=8)},
 )

@@ -10,7 +10,7 @@ import numpy as np
 
 from rocke import F32, I32, Family, KernelDef, dtype_to_ir_type
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, in_place, linear, source
+from rocke.instances.common import NO_SPILLS, Run, counters, in_place, linear, source
 from rocke.instances.parts.access import Span, full_vector, read_tile
 from rocke.instances.parts.data import Array, assert_equal, ragged_count, table
 from rocke.instances.parts.teams import add, grid_sweep, kernel
@@ -75,5 +75,5 @@ HISTOGRAM = Family(
         ("u8", 200, 1, True),
     ),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 24, "lds_bytes": 4800},
+    budget={**NO_SPILLS, "vgprs": 24, "lds_bytes": 4800, **counters(conflicts=1180, coalescing=0.95, occupancy=6)},
 )

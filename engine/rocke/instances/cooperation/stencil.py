@@ -14,7 +14,7 @@ import numpy as np
 from rocke import F32, I32, Family, IRBuilder, KernelDef, dtype_to_ir_type
 from rocke.data.ops.barriers import SPLIT_COUNTERS
 from rocke.data.targets import DEFAULT_TARGETS, TARGETS
-from rocke.instances.common import NO_SPILLS, Run, in_place, linear, random, size, source
+from rocke.instances.common import NO_SPILLS, Run, counters, in_place, linear, random, size, source
 from rocke.instances.parts.access import guarded, load, read_tile
 from rocke.instances.parts.data import assert_rounded, exact, table
 from rocke.instances.parts.teams import kernel
@@ -99,5 +99,5 @@ STENCIL = Family(
     archs=DEFAULT_TARGETS,
     configs=configs,
     check=check,
-    budget={**NO_SPILLS, "vgprs": 48, "lds_bytes": 2048},
+    budget={**NO_SPILLS, "vgprs": 48, "lds_bytes": 2048, **counters(conflicts=200, coalescing=0.55, occupancy=7)},
 )

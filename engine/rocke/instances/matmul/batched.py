@@ -9,7 +9,7 @@ import numpy as np
 
 from rocke import Family, IRBuilder, KernelDef
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, destination, size, source
+from rocke.instances.common import NO_SPILLS, Run, counters, destination, size, source
 from rocke.instances.matmul.loaders import Matrix
 from rocke.instances.matmul.main_loop import Workgroup
 from rocke.instances.matmul.operands import operand, output_like, product, shapes, spread
@@ -60,5 +60,10 @@ def configs(arch: str) -> list[dict[str, Any]]:
 
 
 GEMM_BATCHED = Family(
-    "gemm_batched", build, archs=DEFAULT_TARGETS, configs=configs, check=check, budget={**NO_SPILLS, "vgprs": 104}
+    "gemm_batched",
+    build,
+    archs=DEFAULT_TARGETS,
+    configs=configs,
+    check=check,
+    budget={**NO_SPILLS, "vgprs": 104, **counters(conflicts=0, coalescing=0.35, occupancy=3)},
 )

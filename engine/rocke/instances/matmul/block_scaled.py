@@ -14,7 +14,7 @@ from rocke import F32, I8, I32, Family, IRBuilder, KernelDef, Value, dtype_to_ir
 from rocke.data.matrix.schema import FORMATS
 from rocke.helpers import tiling as t
 from rocke.helpers.tiling.registers import lane_of
-from rocke.instances.common import NO_SPILLS, Run, blocks, destination, size, source
+from rocke.instances.common import NO_SPILLS, Run, blocks, counters, destination, size, source
 from rocke.instances.matmul.loaders import Matrix
 from rocke.instances.matmul.main_loop import Workgroup
 from rocke.instances.matmul.operands import Operand, operand, output_like, product
@@ -102,5 +102,5 @@ GEMM_BLOCK_SCALED = Family(
     archs=["gfx950", "gfx1250"],
     configs=configs,
     check=check,
-    budget={**NO_SPILLS, "vgprs": 96},
+    budget={**NO_SPILLS, "vgprs": 96, **counters(conflicts=0, coalescing=0.25, occupancy=4)},
 )

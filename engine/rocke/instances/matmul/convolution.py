@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from rocke import Family, IRBuilder, KernelDef, Value, dtype_to_ir_type
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, destination, linear, size, source, split
+from rocke.instances.common import NO_SPILLS, Run, counters, destination, linear, size, source, split
 from rocke.instances.matmul.loaders import Matrix, gathering, read_run
 from rocke.instances.matmul.main_loop import Workgroup
 from rocke.instances.matmul.operands import operand, output_like, rounded
@@ -90,5 +90,10 @@ def configs(arch: str) -> list[dict[str, Any]]:
 
 
 CONVOLUTION = Family(
-    "convolution", build, archs=DEFAULT_TARGETS, configs=configs, check=check, budget={**NO_SPILLS, "vgprs": 80}
+    "convolution",
+    build,
+    archs=DEFAULT_TARGETS,
+    configs=configs,
+    check=check,
+    budget={**NO_SPILLS, "vgprs": 80, **counters(conflicts=0, coalescing=0.35, occupancy=5)},
 )

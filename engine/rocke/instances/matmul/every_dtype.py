@@ -9,7 +9,7 @@ from rocke.core.storage import is_register_packed
 from rocke.data.dtypes import DTYPES
 from rocke.data.targets import DEFAULT_TARGETS
 from rocke.helpers import tiling as t
-from rocke.instances.common import NO_SPILLS, Run, destination, source
+from rocke.instances.common import NO_SPILLS, Run, counters, destination, source
 from rocke.instances.matmul.loaders import Loader, Matrix, Origin
 from rocke.instances.matmul.main_loop import Workgroup
 from rocke.instances.matmul.operands import operand, output_like, product
@@ -60,4 +60,11 @@ def configs(arch: str) -> list[dict[str, str]]:
     return [each for each in wanted if instructions(arch, each["dtype"], each.get("b_dtype", ""))]
 
 
-GEMM = Family("gemm", build, archs=DEFAULT_TARGETS, configs=configs, check=check, budget={**NO_SPILLS, "vgprs": 80})
+GEMM = Family(
+    "gemm",
+    build,
+    archs=DEFAULT_TARGETS,
+    configs=configs,
+    check=check,
+    budget={**NO_SPILLS, "vgprs": 80, **counters(conflicts=0, coalescing=0.35, occupancy=5)},
+)

@@ -7,7 +7,7 @@ has. A wave takes one 16 x 16 product, or four of 4 x 4. K is a multiple of 4.
 import numpy as np
 
 from rocke import F64, Family, KernelDef, assert_close
-from rocke.instances.common import NO_SPILLS, Run, in_place, linear, size, source, split
+from rocke.instances.common import NO_SPILLS, Run, counters, in_place, linear, size, source, split
 from rocke.instances.parts.teams import kernel
 
 LINES, DEPTH = 16, 4  # of A and of B in one instruction
@@ -51,5 +51,5 @@ F64_PROBE = Family(
     archs=["gfx90a", "gfx942", "gfx950"],
     configs=[{"side": 16}, {"side": 4}],
     check=check,
-    budget={**NO_SPILLS, "vgprs": 56},
+    budget={**NO_SPILLS, "vgprs": 56, **counters(conflicts=0, coalescing=0.25, occupancy=7)},
 )

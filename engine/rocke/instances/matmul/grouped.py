@@ -12,7 +12,7 @@ import numpy as np
 from rocke import I32, Family, IRBuilder, KernelDef, Value, dtype_to_ir_type
 from rocke.data.targets import DEFAULT_TARGETS
 from rocke.helpers.elements import load
-from rocke.instances.common import NO_SPILLS, Run, destination, linear, one_text, source
+from rocke.instances.common import NO_SPILLS, Run, counters, destination, linear, one_text, source
 from rocke.instances.matmul.loaders import Matrix
 from rocke.instances.matmul.main_loop import Workgroup
 from rocke.instances.matmul.operands import operand, output_like, product, shapes
@@ -79,5 +79,5 @@ GEMM_GROUPED = Family(
     configs=configs,
     check=check,
     marks=one_text,
-    budget={**NO_SPILLS, "vgprs": 104},
+    budget={**NO_SPILLS, "vgprs": 104, **counters(conflicts=0, coalescing=0.3, occupancy=3)},
 )

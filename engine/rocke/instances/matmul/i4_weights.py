@@ -8,7 +8,7 @@ import numpy as np
 
 from rocke import F32, I32, Family, IRBuilder, KernelDef, Value, VectorType, dtype_to_ir_type
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, blocks, destination, linear, size, source
+from rocke.instances.common import NO_SPILLS, Run, blocks, counters, destination, linear, size, source
 from rocke.instances.matmul.loaders import Matrix, gathering, read_run
 from rocke.instances.matmul.main_loop import Workgroup
 from rocke.instances.matmul.operands import operand, output_like, product, shapes
@@ -69,5 +69,5 @@ GEMM_I4_WEIGHTS = Family(
     archs=DEFAULT_TARGETS,
     configs=[{"dtype": dtype, "group": group} for dtype in ("f16", "bf16") for group in (32, 64, 128)],
     check=check,
-    budget={**NO_SPILLS, "vgprs": 96},
+    budget={**NO_SPILLS, "vgprs": 96, **counters(conflicts=0, coalescing=0.3, occupancy=4)},
 )

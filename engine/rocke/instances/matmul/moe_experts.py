@@ -19,6 +19,7 @@ from rocke.instances.common import (
     NO_SPILLS,
     Run,
     blocks,
+    counters,
     in_place,
     linear,
     one_text,
@@ -119,5 +120,5 @@ MOE_FUSED_EXPERTS = Family(
     ),
     check=check,
     marks=one_text,
-    budget={**NO_SPILLS, "vgprs": 144},
+    budget={**NO_SPILLS, "vgprs": 144, **counters(conflicts=0, coalescing=0.35, occupancy=2)},
 )

@@ -7,7 +7,7 @@ from typing import Any
 
 from rocke import Family, IRBuilder, KernelDef
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, blocks, in_place, size, source
+from rocke.instances.common import NO_SPILLS, Run, blocks, counters, in_place, size, source
 from rocke.instances.matmul.loaders import Matrix
 from rocke.instances.matmul.main_loop import Workgroup
 from rocke.instances.matmul.operands import operand, product, shapes
@@ -51,5 +51,10 @@ def configs(arch: str) -> list[dict[str, Any]]:
 
 
 GEMM_SPLIT_K = Family(
-    "gemm_split_k", build, archs=DEFAULT_TARGETS, configs=configs, check=check, budget={**NO_SPILLS, "vgprs": 104}
+    "gemm_split_k",
+    build,
+    archs=DEFAULT_TARGETS,
+    configs=configs,
+    check=check,
+    budget={**NO_SPILLS, "vgprs": 104, **counters(conflicts=0, coalescing=0.3, occupancy=3)},
 )

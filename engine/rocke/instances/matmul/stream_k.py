@@ -10,7 +10,7 @@ import numpy as np
 
 from rocke import I32, Family, IRBuilder, KernelDef, Value
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, in_place, one_text, size, source
+from rocke.instances.common import NO_SPILLS, Run, counters, in_place, one_text, size, source
 from rocke.instances.matmul.loaders import Matrix
 from rocke.instances.matmul.main_loop import Workgroup
 from rocke.instances.matmul.operands import operand, product, shapes
@@ -77,5 +77,5 @@ GEMM_STREAM_K = Family(
     configs=configs,
     check=check,
     marks=one_text,
-    budget={**NO_SPILLS, "vgprs": 112},
+    budget={**NO_SPILLS, "vgprs": 112, **counters(conflicts=0, coalescing=0.35, occupancy=3)},
 )

@@ -11,6 +11,8 @@ from rocke.instances.parts.access import VECTOR_BYTES
 
 Tile = tuple[int, int]
 WAVES = 4
+# The most lanes that take 16 bytes each of one row. More would come round to the same banks of LDS.
+RUNS_SIDE_BY_SIDE = 8
 
 
 def accumulator(dtype: str) -> Type:
@@ -57,13 +59,13 @@ def copy_tile(rows: int, columns: int, dtype: Type, wave_size: int) -> t.TileDes
     """A tile for the whole workgroup, in which neighbouring lanes hold neighbouring runs of a row."""
     threads = WAVES * wave_size
     run = min(longest_run(dtype), rows * columns // threads)
-    across = columns // run
+    across = min(columns // run, RUNS_SIDE_BY_SIDE * longest_run(dtype) // run)
     return t.make_tile_desc(
         shape=(rows, columns),
         thread_tile=(1, run),
         thread_dist=(wave_size // across, across),
         wave_dist=(WAVES, 1),
-        block_repeat=(rows * across // threads, 1),
+        block_repeat=(rows * across // threads, columns // run // across),
         wave_size=wave_size,
     )
 

@@ -14,7 +14,7 @@ import numpy as np
 from rocke import F32, I32, Family, IRBuilder, KernelDef, dtype_to_ir_type
 from rocke.core.refusal import choose
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, in_place, size, source
+from rocke.instances.common import NO_SPILLS, Run, counters, in_place, size, source
 from rocke.instances.matmul.loaders import Matrix
 from rocke.instances.matmul.main_loop import Workgroup
 from rocke.instances.matmul.operands import operand, rounded, shapes, spread
@@ -89,5 +89,10 @@ def configs(arch: str) -> list[dict[str, Any]]:
 
 
 GEMM_UNIVERSAL = Family(
-    "gemm_universal", build, archs=DEFAULT_TARGETS, configs=configs, check=check, budget={**NO_SPILLS, "vgprs": 168}
+    "gemm_universal",
+    build,
+    archs=DEFAULT_TARGETS,
+    configs=configs,
+    check=check,
+    budget={**NO_SPILLS, "vgprs": 168, **counters(conflicts=0, coalescing=0.35, occupancy=2)},
 )

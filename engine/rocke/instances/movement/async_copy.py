@@ -17,7 +17,7 @@ from typing import Any
 from rocke import F32, Family, IRBuilder, KernelDef, Value
 from rocke.core.arch import ArchTarget
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, destination, linear, random, size, source, unwritten
+from rocke.instances.common import NO_SPILLS, Run, counters, destination, linear, random, size, source, unwritten
 from rocke.instances.parts.access import Span
 from rocke.instances.parts.data import assert_equal, table
 from rocke.instances.parts.teams import kernel
@@ -100,6 +100,6 @@ ASYNC_COPY = Family(
     archs=[arch for arch in DEFAULT_TARGETS if configs(arch)],
     configs=configs,
     check=check,
-    budget={**NO_SPILLS, "vgprs": 24, "lds_bytes": 16384},
+    budget={**NO_SPILLS, "vgprs": 24, "lds_bytes": 16384, **counters(conflicts=0, coalescing=0.6, occupancy=8)},
     refusals=refusals,
 )

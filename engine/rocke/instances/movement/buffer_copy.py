@@ -5,7 +5,18 @@ Each thread issues all its `depth` loads before its first store, so that they ar
 
 from rocke import F32, Family, KernelDef
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, blocks, destination, linear, random, size, source, unwritten
+from rocke.instances.common import (
+    NO_SPILLS,
+    Run,
+    blocks,
+    counters,
+    destination,
+    linear,
+    random,
+    size,
+    source,
+    unwritten,
+)
 from rocke.instances.parts.data import assert_equal, table
 from rocke.instances.parts.teams import kernel
 
@@ -42,5 +53,5 @@ BUFFER_COPY = Family(
     archs=DEFAULT_TARGETS,
     configs=table("words depth", (4, 4), (4, 1), (2, 4), (1, 4), (1, 8)),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 24, "lds_bytes": 0},
+    budget={**NO_SPILLS, "vgprs": 24, "lds_bytes": 0, **counters(conflicts=0, coalescing=0.95, occupancy=8)},
 )

@@ -7,7 +7,7 @@ import numpy as np
 
 from rocke import I64, Family, IRBuilder, KernelDef, dtype_to_ir_type, type_bytes
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, Run, destination, source
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, Run, counters, destination, source
 from rocke.instances.parts.access import full_vector, load
 from rocke.instances.parts.data import assert_equal, table
 from rocke.instances.parts.rows import Row, shapes
@@ -56,5 +56,5 @@ EMBEDDING = Family(
     archs=DEFAULT_TARGETS,
     configs=table("dtype id_type", ("f16", "i32"), ("f16", "i64"), ("bf16", "i64"), ("f32", "i32"), ("f32", "i64")),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 24, "lds_bytes": 0},
+    budget={**NO_SPILLS, "vgprs": 24, "lds_bytes": 0, **counters(conflicts=0, coalescing=0.8, occupancy=8)},
 )

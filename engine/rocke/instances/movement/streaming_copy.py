@@ -4,7 +4,7 @@
 """
 
 from rocke import STREAMING_ARCHS, Family, KernelDef, TemporalHint, dtype_to_ir_type
-from rocke.instances.common import NO_SPILLS, Run, destination, random, source, unwritten
+from rocke.instances.common import NO_SPILLS, Run, counters, destination, random, source, unwritten
 from rocke.instances.parts.access import full_vector
 from rocke.instances.parts.data import assert_equal, ragged_count
 from rocke.instances.parts.teams import grid_sweep, kernel
@@ -47,5 +47,5 @@ STREAMING_COPY = Family(
         for streams in ("both", "source", "destination")
     ],
     check=check,
-    budget={**NO_SPILLS, "vgprs": 16, "lds_bytes": 0},
+    budget={**NO_SPILLS, "vgprs": 16, "lds_bytes": 0, **counters(conflicts=0, coalescing=0.95, occupancy=8)},
 )

@@ -5,7 +5,19 @@ from collections.abc import Iterator
 from rocke import Family, KernelDef, Value, dtype_to_ir_type, type_bytes
 from rocke.data import banks
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, blocks, destination, linear, random, size, source, split, unwritten
+from rocke.instances.common import (
+    NO_SPILLS,
+    Run,
+    blocks,
+    counters,
+    destination,
+    linear,
+    random,
+    size,
+    source,
+    split,
+    unwritten,
+)
 from rocke.instances.parts.access import load, read_tile
 from rocke.instances.parts.data import assert_equal, table
 from rocke.instances.parts.teams import kernel
@@ -52,5 +64,5 @@ TRANSPOSE = Family(
     archs=DEFAULT_TARGETS,
     configs=table("dtype side", ("f32", 32), ("f32", 64), ("f16", 32), ("f16", 64), ("bf16", 64)),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 16, "lds_bytes": 16640},
+    budget={**NO_SPILLS, "vgprs": 16, "lds_bytes": 16640, **counters(conflicts=0, coalescing=0.35, occupancy=3)},
 )

@@ -4,7 +4,7 @@ import numpy as np
 
 from rocke import F32, I32, U8, Family, KernelDef, dtype_to_ir_type
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, blocks, destination, random, source, unwritten
+from rocke.instances.common import NO_SPILLS, Run, blocks, counters, destination, random, source, unwritten
 from rocke.instances.parts.access import full_vector, load
 from rocke.instances.parts.codes import CODES, numpy_type, supported
 from rocke.instances.parts.data import assert_rounded, exact, ragged_count, table
@@ -59,5 +59,5 @@ DEQUANTIZE = Family(
         )
     ),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 40, "lds_bytes": 0},
+    budget={**NO_SPILLS, "vgprs": 40, "lds_bytes": 0, **counters(conflicts=0, coalescing=0.85, occupancy=7)},
 )

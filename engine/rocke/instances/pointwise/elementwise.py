@@ -2,7 +2,7 @@
 
 from rocke import F32, Family, KernelDef, dtype_to_ir_type
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, destination, random, source, unwritten
+from rocke.instances.common import NO_SPILLS, Run, counters, destination, random, source, unwritten
 from rocke.instances.parts.access import full_vector
 from rocke.instances.parts.activations import ACTIVATIONS
 from rocke.instances.parts.data import assert_rounded, exact, ragged_count, table
@@ -43,5 +43,5 @@ ELEMENTWISE = Family(
         ("bf16", "gelu"),
     ),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 104, "lds_bytes": 0},
+    budget={**NO_SPILLS, "vgprs": 104, "lds_bytes": 0, **counters(conflicts=0, coalescing=0.95, occupancy=4)},
 )

@@ -2,7 +2,18 @@
 
 from rocke import Family, KernelDef, dtype_to_ir_type
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, blocks, destination, linear, random, size, source, unwritten
+from rocke.instances.common import (
+    NO_SPILLS,
+    Run,
+    blocks,
+    counters,
+    destination,
+    linear,
+    random,
+    size,
+    source,
+    unwritten,
+)
 from rocke.instances.parts.access import Span, full_vector
 from rocke.instances.parts.activations import ACTIVATIONS
 from rocke.instances.parts.data import assert_rounded, exact, table
@@ -43,5 +54,5 @@ GATED_ACTIVATION = Family(
         "dtype activation", ("bf16", "silu"), ("f16", "silu"), ("f16", "gelu"), ("f32", "gelu"), ("f32", "relu")
     ),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 104, "lds_bytes": 0},
+    budget={**NO_SPILLS, "vgprs": 104, "lds_bytes": 0, **counters(conflicts=0, coalescing=0.75, occupancy=4)},
 )

@@ -13,7 +13,18 @@ from rocke import Family, IRBuilder, KernelDef, Value, dtype_to_ir_type
 from rocke.core.builder.control import Scope
 from rocke.core.refusal import choose
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, blocks, destination, linear, random, size, source, unwritten
+from rocke.instances.common import (
+    NO_SPILLS,
+    Run,
+    blocks,
+    counters,
+    destination,
+    linear,
+    random,
+    size,
+    source,
+    unwritten,
+)
 from rocke.instances.parts.access import Span, full_vector
 from rocke.instances.parts.data import assert_rounded, exact
 from rocke.instances.parts.teams import State, kernel
@@ -92,5 +103,5 @@ POOLING = Family(
     archs=DEFAULT_TARGETS,
     configs=[{"dtype": dtype, "mode": mode} for dtype in ("f16", "bf16", "f32") for mode in ("average", "max")],
     check=check,
-    budget={**NO_SPILLS, "vgprs": 64, "lds_bytes": 0},
+    budget={**NO_SPILLS, "vgprs": 64, "lds_bytes": 0, **counters(conflicts=0, coalescing=0.5, occupancy=7)},
 )

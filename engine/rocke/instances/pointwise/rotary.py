@@ -9,7 +9,7 @@ import numpy as np
 from rocke import F32, I32, Family, KernelDef, dtype_to_ir_type
 from rocke.core.refusal import choose
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, in_place, linear, random, size, source
+from rocke.instances.common import NO_SPILLS, Run, counters, in_place, linear, random, size, source
 from rocke.instances.parts.access import Span, full_vector, load
 from rocke.instances.parts.data import assert_rounded, exact
 from rocke.instances.parts.teams import kernel
@@ -63,5 +63,5 @@ ROTARY = Family(
     archs=DEFAULT_TARGETS,
     configs=[{"dtype": dtype, "pairs": pairs} for dtype in ("bf16", "f16", "f32") for pairs in ("halves", "adjacent")],
     check=check,
-    budget={**NO_SPILLS, "vgprs": 72, "lds_bytes": 0},
+    budget={**NO_SPILLS, "vgprs": 72, "lds_bytes": 0, **counters(conflicts=0, coalescing=0.4, occupancy=7)},
 )

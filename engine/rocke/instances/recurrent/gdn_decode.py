@@ -22,7 +22,7 @@ from rocke.data.targets import DEFAULT_TARGETS
 from rocke.helpers.activations import exp, sigmoid, softplus
 from rocke.helpers.elements import load, load_run, narrow, pointee, store_run, unpack
 from rocke.helpers.spec import Signature, Verdict
-from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, Run, blocks, linear, random, specs, split
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, Run, blocks, counters, linear, random, specs, split
 from rocke.instances.parts.data import JUNK, Array, assert_rounded, exact, integers, table
 
 RUN, BLOCK, EPSILON = 8, 128, 1e-6
@@ -187,5 +187,5 @@ GDN_DECODE = Family(
         ((2, 2), (256, 9), "bf16", "bf16", "kda"),
     ),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 80, "lds_bytes": 0},
+    budget={**NO_SPILLS, "vgprs": 80, "lds_bytes": 0, **counters(conflicts=0, coalescing=0.45, occupancy=6)},
 )

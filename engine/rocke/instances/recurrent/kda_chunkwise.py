@@ -25,7 +25,7 @@ from rocke.helpers import tiling as t
 from rocke.helpers.activations import exp
 from rocke.helpers.elements import VECTOR_BYTES, add, as_value, guarded, load, read_tile, unpack
 from rocke.helpers.spec import Signature, Verdict
-from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, linear, one_text, random, specs
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, counters, linear, one_text, random, specs
 from rocke.instances.matmul.loaders import Staged
 from rocke.instances.matmul.tiles import WAVES, instructions
 from rocke.instances.parts.data import exact, table
@@ -317,5 +317,5 @@ KDA_CHUNKWISE = Family(
     configs=configs,
     check=check,
     marks=one_text,
-    budget={**NO_SPILLS, "vgprs": 256},
+    budget={**NO_SPILLS, "vgprs": 256, **counters(conflicts=0, coalescing=0.55, occupancy=1)},
 )

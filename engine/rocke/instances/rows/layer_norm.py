@@ -11,7 +11,7 @@ import numpy as np
 
 from rocke import F32, Family, IRBuilder, KernelDef, Value, dtype_to_ir_type
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, Run, destination, random, source, unwritten
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, Run, counters, destination, random, source, unwritten
 from rocke.instances.parts.access import Span, Sweep, full_vector
 from rocke.instances.parts.data import assert_rounded, exact, table
 from rocke.instances.parts.rows import Row, Threads, shapes
@@ -95,5 +95,5 @@ LAYER_NORM = Family(
         ("bf16", "two_pass", 512),
     ),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 56, "lds_bytes": 128},
+    budget={**NO_SPILLS, "vgprs": 56, "lds_bytes": 128, **counters(conflicts=0, coalescing=0.8, occupancy=7)},
 )

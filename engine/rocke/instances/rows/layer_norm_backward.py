@@ -16,7 +16,7 @@ from rocke import helpers as h
 from rocke.data.targets import DEFAULT_TARGETS
 from rocke.helpers.elements import add, guarded, load, weighted_sum
 from rocke.helpers.spec import Signature, Verdict
-from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, random, specs
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, counters, random, specs
 from rocke.instances.parts.data import assert_rounded, exact, table
 from rocke.runtime import Run
 
@@ -156,5 +156,5 @@ LAYER_NORM_BACKWARD = Family(
         (1536, "bf16", 512, 2),
     ),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 152, "lds_bytes": 4096},
+    budget={**NO_SPILLS, "vgprs": 152, "lds_bytes": 4096, **counters(conflicts=0, coalescing=0.25, occupancy=3)},
 )

@@ -10,7 +10,7 @@ import numpy as np
 
 from rocke import F32, U8, Family, IRBuilder, KernelDef, Value, dtype_to_ir_type
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, destination, source, unwritten
+from rocke.instances.common import NO_SPILLS, Run, counters, destination, source, unwritten
 from rocke.instances.parts.access import Span, full_vector
 from rocke.instances.parts.codes import CODES, is_float, largest, numpy_type, supported
 from rocke.instances.parts.data import JUNK, assert_equal, table
@@ -97,5 +97,5 @@ QUANTIZE = Family(
         )
     ),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 40, "lds_bytes": 64},
+    budget={**NO_SPILLS, "vgprs": 40, "lds_bytes": 64, **counters(conflicts=0, coalescing=0.7, occupancy=7)},
 )

@@ -10,7 +10,7 @@ import numpy as np
 
 from rocke import F32, Family, IRBuilder, KernelDef, Value, dtype_to_ir_type
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, destination, in_place, random, source
+from rocke.instances.common import NO_SPILLS, Run, counters, destination, in_place, random, source
 from rocke.instances.parts.access import Span, full_vector
 from rocke.instances.parts.data import assert_equal, assert_rounded, exact, table
 from rocke.instances.parts.rows import Row, Threads, shapes
@@ -68,5 +68,5 @@ RMS_NORM = Family(
         ("f32", 128, False),
     ),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 48, "lds_bytes": 64},
+    budget={**NO_SPILLS, "vgprs": 48, "lds_bytes": 64, **counters(conflicts=0, coalescing=0.8, occupancy=7)},
 )

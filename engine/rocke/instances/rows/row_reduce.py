@@ -9,7 +9,7 @@ import numpy as np
 
 from rocke import F32, Family, IRBuilder, KernelDef, Value, dtype_to_ir_type
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, destination, source, unwritten
+from rocke.instances.common import NO_SPILLS, Run, counters, destination, source, unwritten
 from rocke.instances.parts.access import Span, full_vector
 from rocke.instances.parts.data import assert_rounded, exact, table
 from rocke.instances.parts.rows import Row, Threads, shapes
@@ -60,5 +60,5 @@ ROW_REDUCE = Family(
         ("bf16", "min", 256),
     ),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 24, "lds_bytes": 128},
+    budget={**NO_SPILLS, "vgprs": 24, "lds_bytes": 128, **counters(conflicts=0, coalescing=0.75, occupancy=8)},
 )

@@ -11,7 +11,7 @@ import numpy as np
 
 from rocke import I32, Family, IRBuilder, KernelDef, Value, dtype_to_ir_type
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, Run, destination, source
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, Run, counters, destination, source
 from rocke.instances.parts.access import Span, full_vector, guarded
 from rocke.instances.parts.data import assert_equal, exact, table
 from rocke.instances.parts.rows import Row, shapes
@@ -79,5 +79,5 @@ SCAN = Family(
         ("bf16", 256, True),
     ),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 48, "lds_bytes": 64},
+    budget={**NO_SPILLS, "vgprs": 48, "lds_bytes": 64, **counters(conflicts=0, coalescing=0.75, occupancy=7)},
 )

@@ -10,7 +10,7 @@ import numpy as np
 
 from rocke import Family, IRBuilder, KernelDef, Value, dtype_to_ir_type
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, Run, destination, source
+from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, Run, counters, destination, source
 from rocke.instances.parts.access import Span, full_vector
 from rocke.instances.parts.activations import LOG2_E, exp
 from rocke.instances.parts.data import assert_rounded, exact, table
@@ -72,5 +72,5 @@ SOFTMAX = Family(
         ("bf16", 256, True),
     ),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 40, "lds_bytes": 128},
+    budget={**NO_SPILLS, "vgprs": 40, "lds_bytes": 128, **counters(conflicts=0, coalescing=0.75, occupancy=7)},
 )

@@ -12,7 +12,7 @@ import numpy as np
 
 from rocke import I32, Family, IRBuilder, KernelDef, Value, dtype_to_ir_type
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.instances.common import NO_SPILLS, Run, destination, linear, random, source, unwritten
+from rocke.instances.common import NO_SPILLS, Run, counters, destination, linear, random, source, unwritten
 from rocke.instances.parts.access import Span
 from rocke.instances.parts.data import assert_equal, exact, table
 from rocke.instances.parts.rows import Row, Threads, shapes
@@ -91,5 +91,5 @@ TOP_K = Family(
         "dtype k threads", ("f32", 4, 128), ("f32", 8, "wave"), ("f16", 2, "wave"), ("f16", 5, 256), ("bf16", 3, 512)
     ),
     check=check,
-    budget={**NO_SPILLS, "vgprs": 48, "lds_bytes": 128},
+    budget={**NO_SPILLS, "vgprs": 48, "lds_bytes": 128, **counters(conflicts=0, coalescing=0.65, occupancy=7)},
 )
