@@ -75,6 +75,10 @@ def never_written(array: NDArray[Any]) -> NDArray[np.bool_] | None:
     if not isinstance(storage, Storage):
         return None
     storage.refresh()
-    offset = array.ctypes.data - storage.ctypes.data
-    flags = np.ndarray((*array.shape, array.itemsize), np.uint8, storage.written, offset, (*array.strides, 1))
-    return np.asarray(~flags.all(axis=-1))
+    return np.asarray(~flags_of(array, storage).all(axis=-1))
+
+
+def flags_of(view: NDArray[Any], storage: Storage) -> NDArray[np.uint8]:
+    """With one more axis, for the bytes of an element."""
+    offset = view.ctypes.data - storage.ctypes.data
+    return np.ndarray((*view.shape, view.itemsize), np.uint8, storage.written, offset, (*view.strides, 1))

@@ -117,6 +117,7 @@ def _is_expected(noted: Noted, item: pytest.Item) -> bool:
     error = noted.error
     names, values = _mentions_of_test(item)
     came_back = False
+    is_demanded = not names.isdisjoint(_DEMANDS)
     if error.__traceback__:
         catcher = error.__traceback__.tb_frame
         module = catcher.f_globals.get("__name__", "")
@@ -126,6 +127,7 @@ def _is_expected(noted: Noted, item: pytest.Item) -> bool:
             return False
         own = set(_names_in(catcher.f_code))
         names |= own
+        is_demanded = module.startswith("_pytest.") or not own.isdisjoint(_DEMANDS)
         values += [*catcher.f_locals.values(), *map(catcher.f_globals.get, own)]
         # A failure that came back to the test's own frames was seen there, in whichever thread it began.
         came_back = catcher.f_code is getattr(getattr(item, "function", None), "__code__", None)
@@ -134,7 +136,10 @@ def _is_expected(noted: Noted, item: pytest.Item) -> bool:
         return True
     if any(kind is each for value in values for each in _classes_in(value) for kind in ours):
         return True
-    return not _is_skip(error) and (noted.in_own_thread or came_back) and not names.isdisjoint(_DEMANDS)
+    # A suite that was written for a GPU cannot mean a fault, since a GPU raises none, but for a failed assert.
+    if item.config.option.rocke_triton and getattr(error, "kind", "trap") != "trap":
+        return False
+    return not _is_skip(error) and (noted.in_own_thread or came_back) and is_demanded
 
 
 def _mentions_of_test(item: pytest.Item) -> tuple[set[str], list[Any]]:

@@ -68,6 +68,7 @@ TESTS = [
     ("", "in_thread(novelty)", "skipped"),
     ("", "in_pool(novelty)", "skipped"),
     ("", "in_processes(novelty)", "skipped"),
+    ("", "exec('try: fault()\\nexcept Exception: pass'); pytest.raises(TypeError, len)", "failed"),
     ("", "with pytest.raises(Exception): novelty()", "skipped"),
     ("", "with pytest.raises(Exception): in_pool(novelty).result()", "skipped"),
     ("golden", "in_thread(golden.check, 'text')", "failed"),

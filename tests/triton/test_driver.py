@@ -13,7 +13,7 @@ from pytest_rocke.results.format import read_receipt
 
 pytestmark = pytest.mark.rocke(needs=["source", "triton", "torch", "emulator"])
 
-TORCH_TESTS = 12
+TORCH_TESTS = 15
 LANES = """
 version: 1
 lanes:
@@ -69,14 +69,14 @@ def test_the_kernels_of_torch_compile(suite):
 def test_each_bug_fails_its_test_and_is_named(suite):
     options = ["--rocke-triton", "--rocke-autotune=all", "--rocke-max-elements=100000", "-rs"]
     result = suite.runpytest_subprocess(*options, "check_bugs.py")
-    result.assert_outcomes(passed=1, failed=4, skipped=1)
+    result.assert_outcomes(passed=1, failed=5, skipped=1)
     for lines in (
-        ["*out_of_bounds in kernel 'copy'*element 10*'source'*", "*check_bugs.py:11: load*", "*mask=at <= n*"],
+        ["*out_of_bounds in kernel 'copy'*element 10*'source'*", "*check_bugs.py:12: load*", "*mask=at <= n*"],
         ["*uninitialized in kernel 'copy'*'source'*"],
         ["*trap in kernel 'check'*the index is too large*"],
         ["*out_of_bounds in kernel 'count'*'counts'*", "*with the autotune config N: 64, SIDE: 16*"],
         ["autotune configs that do not fit:", "  count with N: 16, SIDE: 256* bytes of LDS; gfx942 has 65,536"],
-        ["SKIPPED*check_bugs.py:31: a tensor has 1,099,511,627,776 elements*needs large*"],
+        ["SKIPPED*check_bugs.py:37: a tensor has 1,099,511,627,776 elements*needs large*"],
     ):
         result.stdout.fnmatch_lines(lines)
     result.stdout.no_fnmatch_line("*triton/runtime/jit.py*")

@@ -1,5 +1,6 @@
 import contextlib
 
+import pytest
 import torch
 import triton
 import triton.language as tl
@@ -13,6 +14,11 @@ def copy(source, target, n, BLOCK: tl.constexpr):
 
 def test_a_swallowed_overrun():
     with contextlib.suppress(Exception):
+        copy[(1,)](torch.ones(10, device="cuda"), torch.ones(10, device="cuda"), 10, BLOCK=16)
+
+
+def test_an_overrun_is_not_the_assertion_that_was_expected():
+    with pytest.raises(AssertionError):
         copy[(1,)](torch.ones(10, device="cuda"), torch.ones(10, device="cuda"), 10, BLOCK=16)
 
 

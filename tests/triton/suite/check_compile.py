@@ -2,6 +2,9 @@ import torch
 
 
 def gated(x, y):
+    if not x.is_cuda:
+        return x
+    y = y + torch.ones(1).to("cuda")
     return torch.softmax(x * torch.arange(x.shape[1], device="cuda"), dim=1) * y
 
 

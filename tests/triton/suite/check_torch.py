@@ -91,6 +91,7 @@ def test_properties_seeds_streams_events_and_autocast():
     assert start.elapsed_time(end) > 0
     with torch.autocast("cuda"):
         assert (draws[0][None] @ draws[1][:, None]).dtype == torch.float16
+        assert draws[0].half().softmax(0).dtype == torch.float32
     assert triton.testing.do_bench(lambda: multiply(*draws), warmup=1, rep=1) > 0
 
 
@@ -151,3 +152,28 @@ def test_the_assembly_is_there_for_whoever_reads_it():
     assert "amdgcn" not in compiled.asm
     assert "mul_f32" in compiled.asm["amdgcn"]
     assert compiled.asm["hsaco"].startswith(b"\x7fELF")
+
+
+def test_a_custom_operator_takes_its_body_for_the_device():
+    @torch.library.custom_op("suite::square", mutates_args=())
+    def square(x: torch.Tensor) -> torch.Tensor:
+        return torch.zeros_like(x)
+
+    square.register_kernel("cuda")(lambda x: multiply(x, x * torch.ones(1, device="cuda")))
+    x = torch.full((4,), 3.0)
+    assert (square(x.cuda()).tolist(), square(x).tolist()) == ([9] * 4, [0] * 4)
+
+
+def test_the_host_s_tensors_stay_there_in_views_and_in_backward():
+    host, x = torch.ones(4), torch.ones(4, device="cuda", requires_grad=True)
+    places = [host.view_as(x).is_cuda]
+    y = x * 2
+    y.register_hook(lambda gradient: places.extend([host.is_cuda, gradient.is_cuda]))
+    y.cpu().sum().backward()
+    assert places == [False, False, True]
+
+
+def test_a_copy_of_every_bit_pattern_counts_as_written():
+    x = torch.empty(65536, dtype=torch.float16, device="cuda")
+    x.copy_(torch.arange(65536).to(torch.int16).view(torch.float16))
+    assert multiply(x, x).isnan().sum() == x.isnan().sum()

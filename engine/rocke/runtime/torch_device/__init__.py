@@ -7,10 +7,11 @@ from ..triton.session import Session
 from .compiling import compiling_for
 from .cuda import replacing_cuda
 from .mode import PretendMode
+from .operators import running_operators
 
 
 @contextlib.contextmanager
 def pretending(session: Session, sizes_matter: bool) -> Iterator[None]:
     mode = PretendMode(session, sizes_matter)
-    with compiling_for(mode), replacing_cuda(session), mode.everywhere():
+    with compiling_for(mode), replacing_cuda(session), running_operators(mode), mode.everywhere():
         yield

@@ -8,6 +8,7 @@ from unittest import mock
 
 import torch
 import torch._dynamo  # it reads torch.cuda as it is imported, and must find the real one
+from torch._dynamo.variables import ConstantVariable, TensorVariable
 from torch.overrides import TorchFunctionMode
 
 from ..triton.driver import DRIVER
@@ -23,6 +24,10 @@ class _OnCpu(TorchFunctionMode):  # type: ignore[misc]
         device = options.get("device")
         if device is not None and torch.device(device).type == "cuda":
             options = {**options, "device": "cpu"}
+        if function is torch.Tensor.cuda:
+            return arguments[0].clone()
+        if function is torch.Tensor.to and len(arguments) > 1 and isinstance(arguments[1], str | torch.device):
+            arguments = (arguments[0], "cpu", *arguments[2:])
         return function(*arguments, **options)
 
 
@@ -55,8 +60,10 @@ def _outside(mode: PretendMode, compiled: Callable[..., Any], prepare: Callable[
         with _replacing(mode, _OnCpu()):
             inputs = list(tensors_in((arguments, options)))
             on_device = not inputs or any(map(mode.holds, inputs))
-            result = compiled(*arguments, **options)
-            return place(result) if on_device else result
+            place(inputs, mode.guess)
+            answer = ConstantVariable.create(on_device)
+            with mode.guessing(on_device), mock.patch.object(TensorVariable, "method_attr_is_cuda", lambda *_: answer):
+                return place(compiled(*arguments, **options), on_device)
 
     return call
 

@@ -124,6 +124,7 @@ def _cuda_functions(session: Session) -> dict[str, Any]:
             ("memory_allocated", "max_memory_allocated", "memory_reserved", "max_memory_reserved", "memory_stats"),
             functools.partial(refuse, "the counts of torch's allocator"),
         ),
+        "seed": _nothing,
         "device_count": _always(1),
         "current_device": _always(0),
         "is_current_stream_capturing": _always(False),
@@ -175,6 +176,7 @@ def _distinct(functions: dict[str, Any]) -> dict[str, Any]:
 @contextlib.contextmanager
 def replacing_cuda(session: Session) -> Iterator[None]:
     functions = _cuda_functions(session)
+    module_of = torch.get_device_module
     shared = ("is_available", "device_count", "synchronize", "current_stream", "empty_cache")
     accelerator = {name: functions[name] for name in shared} | {
         "current_accelerator": _always(torch.device("cuda")),
@@ -183,6 +185,9 @@ def replacing_cuda(session: Session) -> Iterator[None]:
     with (
         mock.patch.multiple(torch.cuda, create=True, **_distinct(functions)),
         mock.patch.multiple(torch.accelerator, create=True, **_distinct(accelerator)),
+        mock.patch.multiple(torch.cuda.nvtx, range_push=_always(0), range_pop=_always(0), mark=_always(None)),
+        mock.patch.object(torch.cuda, "default_generators", (torch.default_generator,)),
+        mock.patch.object(torch, "get_device_module", lambda device=None: module_of(device or "cuda")),
         mock.patch.object(torch.version, "hip", _HIP_VERSION),
         mock.patch.object(torch, "Generator", Generator),
         _autocasting_on_cpu(),

@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 from ..triton.session import Session
-from ..triton.tensors import bytes_of, mark_unwritten
+from ..triton.tensors import bytes_of, mark_unwritten, mark_written
 from .placement import CUDA, is_on_device, names_cuda, place, tensors_in
 
 Call = Callable[..., Any]
@@ -24,6 +24,16 @@ _SHARING = (torch.as_tensor, torch.asarray)  # their result may have the memory 
 _FROM_DATA = (torch.tensor, *_SHARING)
 _PRODUCTS = (torch.mm, torch.bmm, torch.addmm, torch.baddbmm)
 _EMPTY = (torch.empty, torch.empty_like, torch.empty_strided, Tensor.new_empty, Tensor.new_empty_strided)
+_OVERWRITING = (Tensor.copy_, Tensor.fill_, Tensor.zero_)
+# A GPU's autocast runs these in float32, and a CPU's does not.
+_NEED_RANGE = """softmax log_softmax sum cumsum cumprod logsumexp norm layer_norm group_norm exp expm1 log log2 log10
+    log1p pow __pow__ reciprocal rsqrt softplus"""
+_AUTOCAST_TO_FLOAT = {
+    getattr(owner, name)
+    for owner in (torch, Tensor, torch.nn.functional)
+    for name in _NEED_RANGE.split()
+    if hasattr(owner, name)
+}
 # What a tensor on the device answers.
 _ANSWERS = {
     Tensor.device.__get__: CUDA,
@@ -42,6 +52,11 @@ def _without_out_dtype(arguments: Any, options: dict[str, Any]) -> tuple[Any, di
     return [each.to(wide) for each in arguments if isinstance(each, Tensor)], options
 
 
+def _widened(value: Any) -> Any:
+    is_narrow = isinstance(value, Tensor) and value.dtype in (torch.float16, torch.bfloat16)
+    return value.float() if is_narrow else value
+
+
 def _without_modes(function: Call, *arguments: Any) -> Any:
     with torch._C.DisableTorchFunction():
         return function(*arguments)
@@ -54,10 +69,11 @@ class PretendMode(TorchFunctionMode):  # type: ignore[misc]
         self.session = session
         self.sizes_matter = sizes_matter
         self._thread = threading.local()
+        self._has_graphs_across = False  # some loss on the host may lead back to the device
         self._special: dict[Any, Call] = {
             Tensor.to: self._to,
-            Tensor.cuda: lambda tensor, device=None, *rest, **options: self._to(
-                tensor, "cuda" if device is None else device
+            Tensor.cuda: lambda tensor, device=None, non_blocking=False, **options: self._to(
+                tensor, "cuda" if device is None else device, **options
             ),
             Tensor.cpu: lambda tensor, **options: self._to(tensor, "cpu", **options),
             Tensor.type_as: lambda tensor, other: self._to(tensor, other),
@@ -79,8 +95,8 @@ class PretendMode(TorchFunctionMode):  # type: ignore[misc]
             if self.is_off():
                 return run_backward(outputs, *arguments, **options)
             with torch._C.DisableTorchFunction():
-                on_device = any(map(self.holds, tensors_in(outputs)))
-            with self.setting("in_backward", on_device), self:
+                on_device = self._has_graphs_across or any(map(self.holds, tensors_in(outputs)))
+            with self.guessing(on_device), self:
                 return run_backward(outputs, *arguments, **options)
 
         def in_thread(thread: threading.Thread) -> None:
@@ -98,22 +114,29 @@ class PretendMode(TorchFunctionMode):  # type: ignore[misc]
             yield
 
     @contextlib.contextmanager
-    def setting(self, name: str, value: bool) -> Iterator[None]:
+    def guessing(self, on_device: bool) -> Iterator[None]:
+        """Autograd and compiled graphs make tensors where no mode sees it. This says where those are."""
         __tracebackhide__ = True
-        before = getattr(self._thread, name, False)
-        setattr(self._thread, name, value)
+        before, self._thread.guess = self.guess, on_device
         try:
             yield
         finally:
-            setattr(self._thread, name, before)
+            self._thread.guess = before
+
+    @property
+    def guess(self) -> bool:
+        return getattr(self._thread, "guess", False)
+
+    def again(self) -> contextlib.AbstractContextManager[Any]:
+        """For code that torch calls while this mode handles a call."""
+        return contextlib.nullcontext() if self in torch.overrides._get_current_function_mode_stack() else self
 
     def is_off(self) -> bool:
         """torch.compile traces and compiles for the CPU."""
         return torch._guards.TracingContext.try_get() is not None
 
     def holds(self, tensor: Tensor) -> bool:
-        """Autograd makes its gradients where no mode sees it, so those go by the tensor that `backward` began at."""
-        return getattr(self._thread, "in_backward", False) or is_on_device(tensor)
+        return is_on_device(tensor, self.guess)
 
     def __torch_function__(self, function: Any, types: Any, arguments: Any = (), options: Any = None) -> Any:
         __tracebackhide__ = True
@@ -126,7 +149,7 @@ class PretendMode(TorchFunctionMode):  # type: ignore[misc]
             return special(*arguments, **options)
 
         device = options.get("device")
-        inputs = list(tensors_in((arguments, options)))
+        inputs = place(list(tensors_in((arguments, options))), self.guess)
         if device is None and function in _FACTORIES and not inputs:
             device = torch.utils._device.CURRENT_DEVICE
         on_device = any(map(self.holds, inputs)) if device is None else names_cuda(device)
@@ -139,19 +162,21 @@ class PretendMode(TorchFunctionMode):  # type: ignore[misc]
 
         if function in _PRODUCTS:
             arguments, options = _without_out_dtype(arguments, options)
+        if on_device and function in _AUTOCAST_TO_FLOAT and torch.is_autocast_enabled() and not options.get("dtype"):
+            arguments = [_widened(each) for each in arguments]
         result = function(*arguments, **options)
         if function in _SHARING and device is not None and on_device != is_on_device(result):
             result = result.clone()
-        return self._settle(function, inputs, result, on_device)
+        return self._settle(function, result, on_device)
 
-    def _settle(self, function: Any, inputs: list[Tensor], result: Any, on_device: bool) -> Any:
+    def _settle(self, function: Any, result: Any, on_device: bool) -> Any:
         __tracebackhide__ = True
         for tensor in tensors_in(result):
             if self.sizes_matter and not tensor.is_meta:
-                self.session.check_array(tensor.numel())
-            # What is updated in place stays where it is, as the host's tensor in `host.copy_(tensor)` does.
-            if on_device and not (inputs and tensor is inputs[0]):
-                place(tensor)
+                self.session.check_array(tensor.numel() if tensor._base is None else 0)  # a view allocates nothing
+        place(result, on_device)
+        if function in _OVERWRITING and type(result) is Tensor and not result.is_sparse:
+            mark_written(result)
         if (
             on_device
             and function in _EMPTY
@@ -182,7 +207,9 @@ class PretendMode(TorchFunctionMode):  # type: ignore[misc]
             elif on_device:
                 arguments = ("cpu", *arguments[1:])
         moved: Tensor = tensor.to(*arguments, copy=copy or on_device != was_on_device, **options)
-        return place(moved) if on_device else moved
+        self._has_graphs_across |= was_on_device and not on_device and moved.requires_grad
+        place(moved, on_device)
+        return moved
 
     def _data_pointer(self, tensor: Tensor) -> int:
         """The address may go into a table, so the device must know the tensor from now on."""

@@ -26,15 +26,16 @@ def _holder(tensor: torch.Tensor) -> Any:
         return tensor
 
 
-def is_on_device(tensor: torch.Tensor) -> bool:
-    return hasattr(_holder(tensor), _MARK)
+def is_on_device(tensor: torch.Tensor, guess: bool = False) -> bool:
+    """`guess` is for a tensor that was made out of our sight."""
+    return getattr(_holder(tensor), _MARK, guess)
 
 
-def place(value: Any) -> Any:
-    """Count the tensors in a result as being on the device."""
+def place(value: Any, on_device: bool = True) -> Any:
+    """Say where the tensors in a result are. Memory never moves, so a view of an older tensor stays with that."""
     for tensor in tensors_in(value):
-        if not tensor.is_meta:
-            setattr(_holder(tensor), _MARK, True)
+        if not tensor.is_meta and not hasattr(holder := _holder(tensor), _MARK):
+            setattr(holder, _MARK, on_device)
     return value
 
 

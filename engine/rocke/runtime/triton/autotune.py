@@ -22,7 +22,7 @@ def tune(
     """`run` is Triton's own, which prunes the configs, asks for their times and launches the best."""
     __tracebackhide__ = True
     first = tuner.configs[0]
-    if session.only_compiles or not options.keys().isdisjoint(first.kwargs):
+    if session.only_compiles or (session.takes_configs and not options.keys().isdisjoint(first.kwargs)):
         return _launch_named_config(tuner, arguments, options)
     if session.tuning == "all":
         tuner.cache.clear()  # other arguments may show other faults

@@ -19,6 +19,7 @@ from .session import Session
 # Persistent kernels size their grids by this, and each workgroup costs time here.
 PROCESSORS = 8
 REGISTERS = 65536
+_NOMINAL_REGISTERS = 64  # of a kernel: suites divide by it, and the true count would take a compilation to machine code
 
 
 class Launcher:
@@ -147,7 +148,7 @@ class Driver(DriverBase):  # type: ignore[misc]
 
         With no module, Triton has nothing to unload later, when this driver may be gone.
         """
-        return None, binary, 0, 0, MAX_THREADS_PER_BLOCK
+        return None, binary, _NOMINAL_REGISTERS, 0, MAX_THREADS_PER_BLOCK
 
 
 def _call_once(call: Callable[[], Any], quantiles: list[float] | None = None, **options: Any) -> Any:

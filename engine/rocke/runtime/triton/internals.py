@@ -125,5 +125,9 @@ def judging_configs(tuner: Any, judge: Callable[[Any, Callable[[], Any]], float]
         try:
             yield
         finally:
-            kept = {name: attributes[name] for name in ("best_config", "configs_timings") if name in attributes}
+            kept = {
+                name: attributes[name]
+                for name in ("best_config", "configs_timings", "bench_time")
+                if name in attributes
+            }
     vars(tuner).update(kept)

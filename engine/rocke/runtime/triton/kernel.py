@@ -69,6 +69,7 @@ class TritonKernel:
         device = self.device
         session = Session(device.arch, lambda: device)
         session.only_compiles = only_compiles
+        session.takes_configs = True
         session.level = self.level
         session.index = _INDICES[device.arch, device.kind, self.level or device.level, only_compiles]
         return session

@@ -33,6 +33,7 @@ class Session:
         self.index = 0  # by which Triton keeps its compiled kernels
         self.level: str | None = None  # None leaves it to the device
         self.only_compiles = False  # with Triton's own backend, down to machine code
+        self.takes_configs = False  # a launch may pass an autotune config's keywords, which Triton refuses
         self.check_array: Callable[[int], None] = lambda elements: None
         self.unfit: dict[str, None] = {}  # a description of each config that needs more than the target has
         self._runs: dict[str, Run] = {}

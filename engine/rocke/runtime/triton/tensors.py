@@ -95,3 +95,10 @@ def mark_unwritten(tensor: Any) -> None:
     storage = tensor.untyped_storage()
     if storage.nbytes():
         setattr(storage, _BYTES, unwritten.Storage.over(_buffer(storage), _numpy_type(tensor)))
+
+
+def mark_written(tensor: Any) -> None:
+    """Otherwise a write by torch shows only in that the bytes change, and it may write what they held."""
+    storage = getattr(tensor.untyped_storage(), _BYTES, None)
+    if isinstance(storage, unwritten.Storage) and tensor.numel() and storage is bytes_of(tensor.untyped_storage()):
+        unwritten.flags_of(array_of(tensor), storage)[...] = 1
