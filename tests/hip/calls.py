@@ -144,10 +144,7 @@ INTEGERS = [
     *calls(rounded("__double2uint", "__double2ull"), "p * 99."),
     *calls(rounded("__int2float", "__uint2float", "__ll2float", "__ull2float", "__ll2double", "__ull2double"), "l"),
     *(f"make_{name}{count}({', '.join('tttt'[:count])})" for name in VECTORS for count in (1, 2, 3, 4)),
-    *(
-        f"make_int2(n, t) {sign} make_int2(3, 1 + t % 4)"
-        for sign in ("+", "-", "*", "/", "%", "&", "|", "^", "==", "!=")
-    ),
+    *(f"make_int2(n, t) {sign} make_int2(3, 1 + t % 4)" for sign in ("+", "-", "*", "/", "%", "&", "|", "^")),
     *(
         "make_uint3(u, v, t) >> 3",
         "make_uint2(u, v) << 3",

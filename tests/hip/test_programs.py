@@ -101,6 +101,10 @@ def test_each_bug_is_found_and_placed(bugs, level):
             assert "{}:{}:".format(*line_of(BUGS, mark)) in report, bug
 
 
+def test_what_is_published_unwritten_is_the_fault_of_its_reader(bugs):
+    assert "rocke run: uninitialized in kernel 'copy'" in rocke("run", "--", bugs, "published").stderr
+
+
 def test_what_is_no_finding(bugs, tmp_path):
     script = '"$0" print && "$0" partly_written && "$0" streams_allowed'
     ran = rocke("run", "--receipt", tmp_path / "run.json", "--", "sh", "-c", script, bugs)

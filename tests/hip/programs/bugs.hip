@@ -19,6 +19,21 @@ __global__ void copy(int* to, const int* from) {
 __global__ void follow(int** table) { **table = 1; }
 __global__ void say(int value) { printf("the kernel has %d\n", value); }
 
+struct State {
+  int value;
+  char flag;
+};
+
+// It is no fault to pack a partly written struct, nor to publish it.
+__global__ void publish(long* state) {
+  State mine;
+  long packed;
+  mine.flag = 1;
+  for (int byte = 0; byte < 8; ++byte) ((char*)&packed)[byte] = ((char*)&mine)[byte];
+  state[1] = packed;
+  __hip_atomic_store(state, packed, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
 int main(int, char** arguments) {
   const std::string bug = arguments[1];
   int *x, *y = on_device(64), host[128] = {};
@@ -34,6 +49,10 @@ int main(int, char** arguments) {
   if (bug == "long_copy") EXPECT(hipMemcpy(x + 1, host, 256, hipMemcpyHostToDevice) == hipErrorInvalidValue);
   if (bug == "long_fill") EXPECT(hipMemset(x, 0, 257) == hipErrorInvalidValue);
   if (bug == "long_symbol") EXPECT(hipMemcpyToSymbol(table, host, 20) == hipErrorInvalidValue);
+  if (bug == "published") {
+    publish<<<1, 1>>>((long*)x);
+    copy<<<1, 1>>>(y, x);
+  }
   if (bug == "unwritten_managed") {
     OK(hipMallocManaged(&x, 256));
     copy<<<1, 64>>>(y, x);

@@ -14,6 +14,12 @@ __global__ void scan_block(long* x) {
   Scan(storage).InclusiveSum(x[threadIdx.x], x[threadIdx.x]);
 }
 
+// These call the stand-in for AMD's device library.
+__global__ void call_library(long* x) {
+  const int voters = __syncthreads_count(threadIdx.x < 100);
+  x[threadIdx.x] = voters + __all(voters) + lroundf(1000 * erfinvf(erff(voters / 200.f)));
+}
+
 int main() {
   constexpr long kCount = 10000;
   thrust::device_vector<long> x(kCount), sums(kCount);
@@ -30,4 +36,6 @@ int main() {
 
   scan_block<<<1, 128>>>(x.data().get());
   EXPECT(x[127] == 128 * 129 / 2);
+  call_library<<<1, 128>>>(x.data().get());
+  EXPECT(x[127] == 100 + 1 + 500);
 }

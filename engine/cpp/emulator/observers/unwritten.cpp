@@ -84,11 +84,18 @@ void settle_seeds(Wave& wave, const Instruction& instruction, const Span& span) 
   }
 }
 
-// Whether a read of a local looks like part of a copy, as when a struct is packed into an integer: it is one, or it
-// takes a byte as ROCm's memcpy does, or a copy has filled only some of what it reads.
-bool is_copy(const Instruction& instruction, const Span& span, const u8* undefined) {
-  if (span.space() != Space::kPrivate) return false;
-  return instruction.fields_as<Access>().padded || span.size == 1 || std::memchr(undefined, 0, span.size);
+// Whether a read of a local may be part of a struct's copy, as when that is packed into an integer. ROCm's memcpy takes
+// one byte at a time.
+bool is_copy(const Instruction& instruction, const Span& span) {
+  return span.space() == Space::kPrivate && (instruction.fields_as<Access>().padded || span.size == 1);
+}
+
+// A scan's last workgroup publishes a sum that includes items past the end, and nobody reads it. In a whole program,
+// whose launches list their footprints, such a store leaves the bytes unwritten, and the fault is that of whoever uses
+// them. In an array from Python it cannot, since any change of the bytes counts as a write by the host.
+bool publishes(const Wave& wave, const Instruction& instruction, const Span& span) {
+  const bool signals = instruction.is(Trait::kAtomic) || instruction.fields_as<Access>().is_volatile;
+  return wave.launch.request.footprint && span.allocation->written && signals && replaces(instruction);
 }
 
 class UnwrittenMemory final : public Observer {
@@ -150,6 +157,19 @@ class UnwrittenMemory final : public Observer {
     if (!instruction.is(Trait::kWrites)) return;
     if (wave.taint.any()) require_clean_values(wave, instruction, span);
     if (written) fill(wave, span, written, 1);
+    if (wave.taint.any() && publishes(wave, instruction, span)) pass_on_unwritten(wave, instruction, span);
+  }
+
+  ROCKE_OUTLINED static void pass_on_unwritten(Wave& wave, const Instruction& instruction, const Span& span) {
+    const std::span<const u32> rows = stored_rows(instruction, span);
+    for (u32 word = 0; word < rows.size(); ++word) {
+      for_each(wave.taint.lanes(rows[word]) & span.lanes, [&](u32 lane) {
+        const TaintedBits taint = wave.taint.at(rows[word], lane);
+        if (!std::holds_alternative<Unwritten>(wave.group.origins[taint.origin].finding.cause)) return;
+        u8* written = beside(span.allocation->written_flags(), span) + (*span.offsets)[lane] + 4 * word;
+        for (u32 byte = 0; byte < bytes_in(span, word); ++byte) written[byte] = (taint.bits >> 8 * byte & 0xFF) == 0;
+      });
+    }
   }
 
   ROCKE_OUTLINED void load_unwritten(Wave& wave, const Instruction& instruction, const Span& span) {
@@ -182,10 +202,11 @@ class UnwrittenMemory final : public Observer {
       for_each(wave.taint.lanes(rows[word]), [&](u32 lane) {
         const Origin& origin = wave.group.origins[wave.taint.at(rows[word], lane).origin];
         const bool may_be_padding = fields.padded || (origin.is_copied && span.size > 1);
-        const bool is_padding =
-            may_be_padding && has_lane(partly_written, lane) && std::holds_alternative<Unwritten>(origin.finding.cause);
+        const bool may_be_unwritten =
+            (may_be_padding && has_lane(partly_written, lane)) || publishes(wave, instruction, span);
+        const bool is_spared = may_be_unwritten && std::holds_alternative<Unwritten>(origin.finding.cause);
         const bool is_retried = fields.seeds && origin.state == Origin::State::kSeed;
-        excused |= Mask{is_padding || is_retried} << lane;
+        excused |= Mask{is_spared || is_retried} << lane;
       });
       require_clean(wave, instruction, rows[word], span.lanes & ~excused, bits_in(span, word));
     }
@@ -204,8 +225,7 @@ class UnwrittenMemory final : public Observer {
         const u32 stored = scratch.origins.empty() ? 0 : scratch.origins[position + byte];
         if (!stored && !unwritten) {
           unwritten = add_origin(wave, unwritten_at(wave, instruction, span, lane, 4 * word + byte));
-          wave.group.origins[unwritten].is_copied |=
-              is_copy(instruction, span, &scratch.undefined[position - 4 * word]);
+          wave.group.origins[unwritten].is_copied |= is_copy(instruction, span);
         }
         add_taint(wave, span.words[word], lane, {bits, stored ? stored : unwritten});
       }

@@ -203,7 +203,9 @@ class Build:
         if not file.is_file():
             source = hip_headers.OWN_FOLDER / "hip/detail/stand_in_library.h"
             flags = ["-x", "hip", f"--offload-arch={arch}", "-nogpulib", *_DEVICE_ONLY, *hip_headers.OWN.search, "-w"]
-            self._clang(*flags, optimisation, "-fuse-cuid=none", "-c", *_UNTOUCHED_IR, str(source), "-o", str(file))
+            # Passes must inline our functions, or ROCm's of the same names would take their place and call back.
+            flags += [optimisation, "-fgpu-rdc", "-fuse-cuid=none", "-c", "-emit-llvm"]
+            self._clang(*flags, str(source), "-o", str(file))
         return ["-Xclang", "-mlink-builtin-bitcode", "-Xclang", str(file)]
 
     def _command(self, *arguments: str) -> list[str]:

@@ -65,6 +65,8 @@ def _accessed(context: Context, pointer: Value, type: Type) -> Address:
 def _load(context: Context, pointer: Value) -> Rows:
     type = context.instruction.type
     source = _accessed(context, pointer, type)
+    if type.kind == "int" and type.bits > 64:  # it usually holds a struct, which need not fill it
+        source = source.having(padded=True)
     return atomic(context, "load", source, type) if context.instruction.orderings else load(context, source, type)
 
 

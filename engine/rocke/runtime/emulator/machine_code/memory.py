@@ -179,7 +179,7 @@ def _store(space: str, kind: str, half: int, code: Lifter) -> None:
     if may_be_flag and size <= 8:
         code.perform("atomic.store", address.rows + rows, *address.having(release=True).fields)
     else:
-        store_words(code, address.having(padded=code.has_scratch), rows)
+        store_words(code, address.having(padded=code.has_scratch, is_volatile=may_be_flag), rows)
 
 
 def _two_places(code: Lifter, base: Operand, size: int, stride: int) -> list[Address]:
