@@ -59,6 +59,16 @@ u32 cycles_of_phase(const Row& addresses, Mask lanes, u32 slot_shift, u32 slots,
   return deepest;
 }
 
+// Most accesses are the one that is kept, moved as a whole by some slots, and so lose as much as it did.
+bool repeats(const Wave& wave, Columns<Sample> sample, const Row& addresses, Mask lanes, u32 slot_shift) {
+  if (sample[Sample::kLanes] != lanes) return false;
+  const u64* kept = &sample[Sample::kAddresses];
+  const auto shift_of = [&](std::size_t lane) { return addresses[lane] - static_cast<u32>(kept[lane]); };
+  const u32 shift = shift_of(first_lane(lanes));
+  if (shift >> slot_shift << slot_shift != shift) return false;
+  return !(lanes & lanes_where(wave.size, [&](std::size_t lane) { return shift_of(lane) != shift; }));
+}
+
 void count_lds(Wave& wave, const Hook& hook, Tallies tallies, const Row& addresses, Mask lanes, u32 size) {
   const Probe& probe = *hook.probe;
   const u32 alignment = std::bit_ceil(size), active = static_cast<u32>(std::popcount(lanes));
@@ -70,16 +80,17 @@ void count_lds(Wave& wave, const Hook& hook, Tallies tallies, const Row& address
   }
   const u32 slot_shift = static_cast<u32>(std::countr_zero(std::max(alignment, kWordBytes)));
   const u32 slots = static_cast<u32>(probe.banks) * kWordBytes >> slot_shift;
-  u64 lost = 0;
+  const Columns<Sample> sample{&wave.worker.samples[hook.sample * kSampleColumns]};
+  const bool is_known = repeats(wave, sample, addresses, lanes, slot_shift);
+  u64 lost = is_known ? sample[Sample::kRank] / 128 : 0;
   for (const Mask phase : probe.phases) {
     if (!(phase & lanes)) continue;
-    const u32 cycles = cycles_of_phase(addresses, phase & lanes, slot_shift, slots, probe.shares);
-    tallies[Tally::kLdsCycles] += cycles;
-    lost += cycles - 1;
+    ++tallies[Tally::kLdsCycles];
+    if (!is_known) lost += cycles_of_phase(addresses, phase & lanes, slot_shift, slots, probe.shares) - 1;
   }
+  tallies[Tally::kLdsCycles] += lost;
   tallies[Tally::kBankConflicts] += lost;
 
-  const Columns<Sample> sample{&wave.worker.samples[hook.sample * kSampleColumns]};
   for (const u32 address : {addresses[first_lane(lanes)], addresses[std::bit_width(lanes) - 1]}) {
     sample[Sample::kGreatest] = std::max<u64>(sample[Sample::kGreatest], address);
     sample[Sample::kInvertedLeast] = std::max<u64>(sample[Sample::kInvertedLeast], ~address);
