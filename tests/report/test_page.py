@@ -28,7 +28,7 @@ def test_the_page_of_a_real_run_shows_what_it_found(pytester, monkeypatch, repor
     narrow = ["--rocke-arch=gfx942", "--rocke-backend=python", "--rocke-flavor=llvm22,llvm24"]
     project.gates("--bless", *narrow, only="test_golden")
     project.edit("b.const_f32(2.0)", "b.const_f32(3.0)", "my_kernels.py")
-    project.gates(*narrow, f"--rocke-receipt={report.folder}/run.json", only="test_llvm", status=1)
+    project.gates(*narrow, f"--rocke-receipt={report.folder}/run.json", only="test_llvm and not machine", status=1)
 
     page = report.write().browse("#family=double&target=gfx942&gate=compile")
     assert page.texts("verdict") == ["failed"]
