@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rocke.data.targets import DEFAULT_TARGETS
-from rocke.runtime import Source, Unsupported, open_device
+from rocke.runtime import KernelFault, Source, Unsupported, open_device
 from tests.runtime.machine_code.support import MACHINE_CODE, device, run
 
 pytestmark = MACHINE_CODE
@@ -189,3 +189,13 @@ def test_a_new_instance_of_a_template_cannot_share_variables():
     assert total[0] == 11
     with pytest.raises(ValueError, match="instantiate add<3> in the source"):
         module.kernel("add<3>")
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_an_atomic_of_16_bits_touches_only_its_own_half_of_a_word(first):
+    source = "__global__ void k(short* x, int n) { __hip_atomic_fetch_add(x + threadIdx.x % n, 1, 0, 4); }"
+    whole, add = np.zeros(8, np.int16), device().load_hip(source)
+    add(whole[first : first + 3], 3, grid=2, block=96)
+    assert whole.tolist() == [0] * first + [64] * 3 + [0] * (5 - first)
+    with pytest.raises(KernelFault, match="out_of_bounds"):
+        add(whole[first : first + 3], 5, grid=2, block=96)

@@ -22,6 +22,7 @@ struct Span {
   u64 position;  // which is position + offsets[lane] into the LDS, the private memory or the global allocation
   u64 origin;    // and origin + its address's low word into the allocation
   const u32* words = nullptr;  // the rows that are read into, or written from
+  u32 lead = 0;                // of a widened word, the bytes before the allocation
 
   Space space() const { return allocation->space; }
 };

@@ -32,14 +32,16 @@ ROCKE_OUTLINED void atomic(Wave& wave, const Instruction& instruction, Update up
     for_each(span.lanes, [&](u32 lane) {
       u8* const address = span.data + (*span.offsets)[lane];
       u64 old = 0;
-      std::memcpy(&old, address, size);
+      std::memcpy(&old, address, span.size);
+      old <<= 8 * span.lead;
       for (std::size_t word = 0; word < instruction.outputs.size(); ++word) {
         wave.output(instruction, word)[lane] = static_cast<u32>(old >> 32 * word);
       }
       const auto result = update({old, wave.value(values, lane), wave.value(expected, lane), size});
       if (!result) return;
-      changed |= std::memcmp(address, &*result, size) != 0;
-      std::memcpy(address, &*result, size);
+      const u64 kept = *result >> 8 * span.lead;
+      changed |= std::memcmp(address, &kept, span.size) != 0;
+      std::memcpy(address, &kept, span.size);
       written |= Mask{1} << lane;
     });
     if (written) observers.tell<Events::kAccess>(&Observer::updated, wave, instruction, span, written);

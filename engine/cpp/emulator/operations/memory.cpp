@@ -59,6 +59,7 @@ void read(Wave& wave, const Span& span, bool is_whole) {
       for_all(wave.size, [&](std::size_t lane) { row[lane] = read_as<T>(data + offsets[lane]); });
     }
   });
+  if (span.lead) wave.rows[span.words[0]][first_lane(span.lanes)] <<= 8 * span.lead;
 }
 
 // Calls `body` with each span. A descriptor may cut a lane's access short, so those lanes go word by word.
@@ -95,8 +96,9 @@ void load_scalar(Wave& wave, const Instruction& instruction) {
   const u32 lane = wave.leader(), size = static_cast<u32>(instruction.fields_as<Access>().size);
   const Allocation& allocation = allocation_of(wave, instruction, lane);
   const u64 address = address_of(wave, instruction, lane), offset = address - allocation.address;
-  const bool is_widened = offset < allocation.size && allocation.size - offset < size && address % size == 0;
-  const u32 within = is_widened ? static_cast<u32>(allocation.size - offset) : size;
+  const bool is_cut = offset < allocation.size && allocation.size - offset < size && address % size == 0;
+  const u32 within =
+      is_cut && !instruction.fields_as<Access>().widened ? static_cast<u32>(allocation.size - offset) : size;
   for_each_span(wave, instruction, Mask{1} << lane, 0, within, [&](Span& span) {
     span.words = instruction.outputs.data();
     announce(wave, instruction, span);
@@ -138,6 +140,26 @@ ROCKE_OUTLINED Mask companions(Wave& wave, const Instruction& instruction, Mask 
     return lane == leader || allocation.claims(address_of(wave, instruction, static_cast<u32>(lane)));
   };
   return lanes & lanes_where(wave.size, is_claimed);
+}
+
+ROCKE_OUTLINED bool trim(const Wave& wave, const Instruction& instruction, Row& patched, Span& span) {
+  const Allocation& allocation = *span.allocation;
+  if (!instruction.fields_as<Access>().widened || (instruction.is(Trait::kWrites) && !allocation.writable))
+    return false;
+  for (Mask rest = span.lanes; rest; rest &= rest - 1) {
+    const u32 lane = first_lane(rest);
+    const u64 offset = span.origin + (*span.offsets)[lane];
+    u32 held = 0;
+    for (u32 byte = 0; byte < 4; ++byte) held |= u32{allocation.holds(offset + byte, 1)} << byte;
+    if (held == 0 || held == 0xF) continue;
+    span.lanes = Mask{1} << lane;
+    span.lead = first_lane(held);
+    span.size = static_cast<u32>(std::countr_one(held >> span.lead));
+    span.origin += span.lead;
+    measure(wave, wave.input(instruction, MemoryInput::kLow), patched, span);
+    return true;
+  }
+  return false;
 }
 
 ROCKE_OUTLINED Mask screen(Wave& wave, const Instruction& instruction, const Span& span) {

@@ -24,6 +24,9 @@ Mask companions(Wave& wave, const Instruction& instruction, Mask lanes);
 // Reports what is wrong with a span, and returns the lanes that may still go ahead.
 Mask screen(Wave& wave, const Instruction& instruction, const Span& span);
 
+// Cuts the span down to one lane whose word lies partly in the allocation, and to that part, if there is such a lane.
+bool trim(const Wave& wave, const Instruction& instruction, Row& patched, Span& span);
+
 // Sets the span's offsets, and returns the bits that are set in any of them.
 inline u32 measure(const Wave& wave, const Row& low, Row& patched, Span& span) {
   span.offsets = &low;
@@ -117,7 +120,7 @@ void for_each_span(Wave& wave, const Instruction& instruction, Mask lanes, u32 s
                           (allocation.writable || !instruction.is(Trait::kWrites)) && allocation.axes.empty();
     if (wave.marked_rows) [[unlikely]]
       wave.worker.observers.tell<Events::kAddress>(&Observer::addresses, wave, instruction, allocation, span.lanes);
-    if (!is_plain && span.lanes & ~screened) [[unlikely]] {
+    if (!is_plain && span.lanes & ~screened && !trim(wave, instruction, patched, span)) [[unlikely]] {
       screened |= span.lanes;
       lanes &= ~span.lanes | screen(wave, instruction, span);
       continue;

@@ -62,6 +62,8 @@ class Access(NamedTuple):
     # A load whose value becomes what a loop's compare-and-swap expects, or a store that this loop repeats.
     seeds: bool = False
     returns: bool = False  # an atomic whose result is used
+    # A word through which machine code may update a narrower value. Its bytes beyond the array read as zero.
+    widened: bool = False
 
 
 class Descriptor(NamedTuple):

@@ -279,8 +279,8 @@ class Regions:
         Views that overlap are left to `find`, and so are those that a table of pointers may lead beyond.
         """
         views: dict[range, list[int]] = {}
-        for number, region in enumerate(self.all[: len(self.kernel.objects)]):
-            if region.array is not None and not region.extent.territory_size:
+        for number, region in enumerate(self.all):
+            if region.array is not None and region.extent.address not in LAUNCH_ADDRESSES:
                 found = self.memory.find(region.pointer)
                 is_whole = found.allocation and len(found.allocation.shown) == region.extent.size
                 if found.allocation and (is_whole or not found.allocation.is_exposed):
@@ -290,8 +290,7 @@ class Regions:
             spans = {(self.all[number].extent.address, self.all[number].extent.size): number for number in numbers}
             places = sorted(spans)
             gaps = [range(start + size, following) for (start, size), (following, _) in itertools.pairwise(places)]
-            has_members = any(member.pointer in territory for member in self._members)
-            if has_members or any(gap.start > gap.stop for gap in gaps):
+            if any(gap.start > gap.stop for gap in gaps):
                 continue
             borders = [territory.start, *((gap.start + gap.stop) // 2 for gap in gaps), territory.stop]
             for place, (start, stop) in zip(places, itertools.pairwise(borders), strict=True):

@@ -18,6 +18,8 @@ from .syntax import Instruction, Operand, Parsed
 COPIES = Counter.MARKS  # stands for vmcnt, since the executor counts its own kind of vector memory operation
 ADDS_THREAD_ID = 1 << 23  # in the last word of a descriptor: it is that of scratch
 _SIZES = ("u8", "i8", "b8", "u16", "i16", "b16", "b32", "b64", "b96", "b128")
+# Compilers and libraries make the atomics of 8 and 16 bits from these.
+_ON_PARTS_OF_WORDS = ("cmpxchg", "and", "or", "xor", "fadd.half", "fadd.bfloat")
 _SCOPE_BITS = re.compile(r"\b(glc|sc0|sc1|scope:\w+)")
 _STREAMING = re.compile(r"\b(slc|nt)\b")
 
@@ -144,6 +146,7 @@ def _split(space: str, operands: tuple[Operand, ...], count: int = 1) -> tuple[t
 
 def _read(code: Lifter, address: Address, may_be_flag: bool) -> Rows:
     size = address.fields.size
+    address = address.having(widened=code.has_swaps and size == 4)
     if may_be_flag and size <= 8:
         return code.compute("atomic.load", address.rows, -(-size // 4), *address.having(acquire=True).fields)
     return load_words(code, address.having(seeds=code.has_swaps, is_volatile=may_be_flag))
@@ -241,7 +244,7 @@ def _load_scalar(kind: str, code: Lifter) -> None:
     if words and code.lifted.instruction.address in code.argument_loads:
         rows = tuple(map(code.argument_word, words))
     else:
-        place = _at(code, address, bits // 8).having(seeds=code.has_swaps)
+        place = _at(code, address, bits // 8).having(seeds=code.has_swaps, widened=code.has_swaps and bits == 32)
         rows = _for_all_lanes(code, code.compute("load.scalar", place.rows, -(-bits // 32), *place.fields))
     code.write(code.operands[0], resize(code, rows, bits, 32, signed=True) if kind[0] == "i" else rows)
 
@@ -311,6 +314,7 @@ def _update(space: str, operation: str, size: int, code: Lifter) -> None:
     code.require(len(values) == words * (1 + (operation == "cmpxchg")), f"this form of {code.current.mnemonic}")
     _note_store(code, space, where)
     address = _address(code, space, where, size).having(acquire=True, release=True, returns=returns)
+    address = address.having(widened=size == 4 and operation in _ON_PARTS_OF_WORDS)
     old = code.compute(f"atomic.{operation}", address.rows + values, words, *address.fields)
     _join_queues(code, space, returns)
     if returns:

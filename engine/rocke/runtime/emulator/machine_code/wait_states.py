@@ -175,7 +175,7 @@ def _on_gfx1250(first: Step, then: Step, isa: str) -> Iterator[Need]:
     if first.kind == "transcendental" and then.is_alu and then.kind != "transcendental" and "f64" not in first.name:
         yield Need(1, set(filter(is_vector, first.writes & then.reads)))
         yield Need(1, set(filter(is_vector, first.reads & written)), "overwrites")
-    if first.kind == "matrix" and then.is_alu and not first.name.endswith("_f32"):
+    if first.kind == "matrix" and then.is_alu and then.kind != "transcendental" and not first.name.endswith("_f32"):
         formats = (first.modifiers.get(f"matrix_{each}_fmt", "FP8") for each in "ab")
         is_slow = "_iu" in first.name or ("f8f6f4" in first.name and any(each.endswith("8") for each in formats))
         states = (2 if first.name.startswith("v_swmma") else 4) * (2 if is_slow else 1)
