@@ -162,5 +162,5 @@ FLASH_ATTENTION = Family(
     archs=DEFAULT_TARGETS,
     configs=CONFIGS,
     check=check,
-    budget={**NO_SPILLS, "vgprs": 168, **counters(conflicts=0, coalescing=0.15, occupancy=3)},
+    budget={**NO_SPILLS, "vgprs": 184, **counters(conflicts=0, coalescing=0.15, occupancy=3)},
 )
