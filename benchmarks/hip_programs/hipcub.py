@@ -1,6 +1,6 @@
 """Build hipCUB's own gtest programs, unchanged, with `rocke hipcc` and ROCm's headers, and run them.
 
-    python benchmarks/hip_programs/hipcub.py [--arch gfx942] [--each 8] [--seed 2026] [--seconds 60] [PROGRAM...]
+    python benchmarks/hip_programs/hipcub.py [--arch gfx942] [--each 8] [--seed 2026] [--seconds 20] [PROGRAM...]
 
 The sources (BSD 3-Clause, by AMD and NVIDIA) and the headers come from Debian sid, and are unpacked under build/.
 Programs and outcomes are kept there too; delete build/hipcub to start again.
@@ -55,7 +55,7 @@ if __name__ == "__main__":
     parser.add_argument("--level", choices=("ir", "machine"), default="ir")
     parser.add_argument("--each", type=int, default=8, help="tests of each program")
     parser.add_argument("--seed", type=int, default=2026)
-    parser.add_argument("--seconds", type=int, default=60, help="of CPU time for each test")
+    parser.add_argument("--seconds", type=int, default=20, help="of CPU time for each test")
     given = parser.parse_args()
     outcomes = []
     for name in given.programs:

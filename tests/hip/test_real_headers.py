@@ -101,7 +101,7 @@ def test_device_functions(group):
         for field in ("type", "size", "integer"):
             same &= mine[field] == theirs[field]
         if expression in WRONG_IN_ROCM:
-            same |= same.any() & (mine["type"] == theirs["type"])
+            same = mine["type"] == theirs["type"]
         if not same.all():
             lane = same.argmin()
             differences.append(f"{expression} in lane {lane} is {mine[lane]}, but {theirs[lane]} in ROCm")

@@ -13,6 +13,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <iterator>
+#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -116,21 +117,40 @@ void connect_to_emulator(const char* function) {
   pthread_atfork(nullptr, nullptr, forget_in_child);
 }
 
-// A kernel's arguments, in one message.
-void gather(void* const* addresses, std::size_t count) {
-  auto* sizes = static_cast<Word*>(reallocate(nullptr, count * sizeof(Word)));
-  get(sizes, count * sizeof(Word));
-  std::size_t total = 0;
-  for (std::size_t index = 0; index < count; ++index) total += sizes[index];
+// The sizes of the arguments of the last launch. A loop's next launch sends its arguments unasked, to save a round
+// trip.
+struct {
+  Word kernel = 0;
+  Word* sizes = nullptr;
+  std::size_t count = 0;
+} last_launch;
+
+// In one message, after `prefix`.
+void put_arguments(const void* prefix, std::size_t prefix_size, Word array) {
+  const auto* addresses = reinterpret_cast<void* const*>(array);
+  const std::size_t total = std::accumulate(last_launch.sizes, last_launch.sizes + last_launch.count, prefix_size);
   auto* bytes = static_cast<char*>(reallocate(nullptr, total));
-  char* next = bytes;
-  for (std::size_t index = 0; index < count; ++index) {
-    std::memcpy(next, addresses[index], sizes[index]);
-    next += sizes[index];
+  char* next = std::copy_n(static_cast<const char*>(prefix), prefix_size, bytes);
+  for (std::size_t index = 0; index < last_launch.count; ++index) {
+    next = std::copy_n(static_cast<const char*>(addresses[index]), last_launch.sizes[index], next);
   }
   put(bytes, total);
   std::free(bytes);
-  std::free(sizes);
+}
+
+void gather(Word array, std::size_t count, Word kernel) {
+  last_launch = {kernel, static_cast<Word*>(reallocate(last_launch.sizes, count * sizeof(Word))), count};
+  get(last_launch.sizes, count * sizeof(Word));
+  put_arguments(nullptr, 0, array);
+}
+
+void put_call(Call& call) {
+  constexpr int kArray = 7;  // after the kernel, the grid and the block
+  const bool repeats = last_launch.kernel && call.words[0] == last_launch.kernel && call.words[kArray] &&
+                       std::strcmp(call.name, "hipLaunchKernel") == 0;
+  call.attached = repeats ? std::accumulate(last_launch.sizes, last_launch.sizes + last_launch.count, Word{0}) : 0;
+  if (repeats) return put_arguments(&call, sizeof call, call.words[kArray]);
+  put(&call, sizeof call);
 }
 
 void print(std::FILE* stream, std::size_t size) {
@@ -212,7 +232,7 @@ std::optional<Word> serve() {
         put(address, std::strlen(address));
         break;
       case Ask::kGather:
-        gather(reinterpret_cast<void* const*>(address), size);
+        gather(first, size, request.operands[2]);
         break;
       case Ask::kPrint:
         print(first == STDOUT_FILENO ? stdout : stderr, size);
@@ -252,7 +272,7 @@ Word ask(Call call) {
     current_function = call.name;
     put(told + told_sent, (told_count - told_sent) * sizeof(Call));
     told_sent = told_count;
-    put(&call, sizeof call);
+    put_call(call);
     if ((result = serve())) break;
     pthread_cond_wait(&call_ended, &lock);
   }
@@ -269,6 +289,7 @@ void tell(const Call& call) {
     told = static_cast<Call*>(reallocate(told, told_capacity * sizeof(Call)));
   }
   told[told_count++] = call;
+  last_launch.kernel = 0;  // another library may now have that address
 }
 
 }  // namespace rocke::hip_host

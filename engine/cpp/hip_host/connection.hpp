@@ -39,6 +39,7 @@ struct Call {
   Word count = 0;
   Word words[16] = {};
   void* callers[6] = {};
+  Word attached = 0;  // the bytes of a kernel's arguments that follow
 };
 
 // Serves the emulator until it has the result. One thread's call ends before another's begins.

@@ -98,6 +98,11 @@ bool publishes(const Wave& wave, const Instruction& instruction, const Span& spa
   return wave.launch.request.footprint && span.allocation->written && signals && replaces(instruction);
 }
 
+bool is_unset(const Origin& origin) {
+  const auto& cause = origin.finding.cause;
+  return std::holds_alternative<Unwritten>(cause) || std::holds_alternative<Undefined>(cause);
+}
+
 class UnwrittenMemory final : public Observer {
  public:
   explicit UnwrittenMemory(Launch& launch) : launch_(launch) {}
@@ -165,7 +170,7 @@ class UnwrittenMemory final : public Observer {
     for (u32 word = 0; word < rows.size(); ++word) {
       for_each(wave.taint.lanes(rows[word]) & span.lanes, [&](u32 lane) {
         const TaintedBits taint = wave.taint.at(rows[word], lane);
-        if (!std::holds_alternative<Unwritten>(wave.group.origins[taint.origin].finding.cause)) return;
+        if (!is_unset(wave.group.origins[taint.origin])) return;
         u8* written = beside(span.allocation->written_flags(), span) + (*span.offsets)[lane] + 4 * word;
         for (u32 byte = 0; byte < bytes_in(span, word); ++byte) written[byte] = (taint.bits >> 8 * byte & 0xFF) == 0;
       });
@@ -202,9 +207,9 @@ class UnwrittenMemory final : public Observer {
       for_each(wave.taint.lanes(rows[word]), [&](u32 lane) {
         const Origin& origin = wave.group.origins[wave.taint.at(rows[word], lane).origin];
         const bool may_be_padding = fields.padded || (origin.is_copied && span.size > 1);
-        const bool may_be_unwritten =
-            (may_be_padding && has_lane(partly_written, lane)) || publishes(wave, instruction, span);
-        const bool is_spared = may_be_unwritten && std::holds_alternative<Unwritten>(origin.finding.cause);
+        const bool is_padding =
+            may_be_padding && has_lane(partly_written, lane) && std::holds_alternative<Unwritten>(origin.finding.cause);
+        const bool is_spared = is_padding || (publishes(wave, instruction, span) && is_unset(origin));
         const bool is_retried = fields.seeds && origin.state == Origin::State::kSeed;
         excused |= Mask{is_spared || is_retried} << lane;
       });

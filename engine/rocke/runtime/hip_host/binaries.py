@@ -39,6 +39,7 @@ class Function:
         self.binary = binary
         self.symbol = symbol
         self.loaded = binary.load(symbol)
+        self.last_shape: object = None  # of a launch that was accepted, which a loop need not check again
         self.sizes = [parameter.size for parameter in self.loaded.signature.parameters]
         self.parts = [slice(*ends) for ends in itertools.pairwise([0, *itertools.accumulate(self.sizes)])]
 

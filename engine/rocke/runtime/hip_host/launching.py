@@ -73,6 +73,9 @@ class ProgramRegions(Regions):
         assert isinstance(value, bytes)
         address = int.from_bytes(value, "little")
         block = self.hip.heap.block_at(address)
+        if block and not block.freed:
+            name = f"{block.name} (parameter {parameter.name!r})"
+            return Region(name, self._extent_of(block), 1, address - block.address, block.data)
         if not block and address >= FIRST_ADDRESS:
             region = self._found_region(address, self.memory.find(address))
         else:
@@ -85,16 +88,24 @@ class ProgramRegions(Regions):
             if address < NEAR_NULL:
                 return Region(NULL, Extent(), lack=NULL)
             return Region(f"the address {address:#x}", Extent(address=address), blame=_HOST_POINTER)
+        extent = self._extent_of(block)
+        if block.freed:
+            return Region(block.name, extent, blame=(f"which was freed: a use after {block.freed.name}", ""))
+        return Region(block.name, extent, array=block.data)
+
+    def _extent_of(self, block: Block) -> Extent:
         if block.address not in self.blocks:
             self.blocks[block.address] = block
             self.hip.heap.notice_host_writes(block)
             block.is_used = True
-        if block.freed:
-            blame = f"which was freed: a use after {block.freed.name}", ""
-            return Region(block.name, Extent(address=block.address), blame=blame)
-        data, written = block.places
-        extent = Extent(address=block.address, size=block.size, writable=True, data=data, written=written)
-        return Region(block.name, extent, array=block.data)
+        return block.extent
+
+    def _settle(self, numbers: list[int]) -> None:
+        """Each region is a whole allocation, so none has a neighbour to reach into."""
+        for number in numbers:
+            region = self.all[number]
+            if self._is_watched(region.extent):
+                self.all[number] = region._replace(extent=region.extent._replace(watched=True))
 
     def _claim_addresses(self) -> None:
         """Machine code finds an allocation by its address, and this saves it from asking."""

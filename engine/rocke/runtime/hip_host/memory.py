@@ -13,6 +13,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from rocke.data.executor.machine import Extent
+
 from ..emulator.memory import FIRST_ADDRESS, Memory
 from ..ranges import Ranges
 from .declarations import require
@@ -48,15 +50,17 @@ class Block:
     flags: int = 0
     data: Bytes = field(default_factory=lambda: np.empty(0, np.uint8))
     written: Bytes | None = None  # a flag for each byte; None if all count as written
-    places: tuple[int, int] = (0, 0)  # of those two, in this process
+    extent: Extent = field(default_factory=Extent)  # those two, as the executor takes them
     freed: Call | None = None
     is_used: bool = False  # whether a kernel, a copy or a fill has had the chance to write it
     unseen: list[range] = field(default_factory=list)  # the offsets of shared pages that nobody had touched
 
     def fill_with(self, data: Bytes, written: Bytes | None = None) -> None:
         self.data, self.written = data, written
-        # Each launch needs these two, and NumPy is slow to tell them.
-        self.places = data.ctypes.data, 0 if written is None else written.ctypes.data
+        self.extent = Extent(address=self.address)
+        if data.size:
+            flags = 0 if written is None else written.ctypes.data
+            self.extent = self.extent._replace(size=data.size, writable=True, data=data.ctypes.data, written=flags)
 
     @property
     def is_shared(self) -> bool:
@@ -136,7 +140,7 @@ class Heap:
         self.used -= block.size if block.kind == "device" else 0
         if self._shared and block.is_shared:
             self._shared.close(block)
-        block.freed = call
+        block.freed, block.unseen = call, []
         block.fill_with(np.empty(0, np.uint8))
 
     def notice_host_writes(self, block: Block) -> None:

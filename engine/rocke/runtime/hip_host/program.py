@@ -15,7 +15,7 @@ from .declarations import LAYOUTS, require
 
 VARIABLE = "ROCKE_RUN_SOCKET"
 
-_CALL = struct.Struct("<96sQQ16Q6Q")
+_CALL = struct.Struct("<96sQQ16Q6QQ")
 _REQUEST = struct.Struct("<5Q")
 _Ask = enum.IntEnum(
     "_Ask", "RETURN RETRY READ WRITE READ_TEXT GATHER PRINT CALL_BACK START SHARE PROTECT EXIT", start=0
@@ -47,12 +47,14 @@ class Program:
     def __init__(self, connection: socket.socket) -> None:
         self._connection = connection
         self._incoming = connection.makefile("rb")
+        self._attached = b""  # the arguments that came with the last call
         self.process = credentials_of(connection).process
 
     def next_call(self) -> Call:
         fields = _CALL.unpack(self._receive(_CALL.size))
         name, thread, count = fields[:3]
-        return Call(name.rstrip(b"\0").decode(), thread, fields[3 : 3 + count], fields[19:])
+        self._attached = self._receive(fields[-1])
+        return Call(name.rstrip(b"\0").decode(), thread, fields[3 : 3 + count], fields[19:-1])
 
     def answer(self, result: int) -> None:
         self._ask(_Ask.RETURN, result)
@@ -82,12 +84,12 @@ class Program:
         self._ask(_Ask.READ_TEXT, address)
         return self._receive(self._receive_word()).decode(errors="surrogateescape")
 
-    def gather(self, addresses: int, sizes: Sequence[int]) -> bytes:
-        """What each pointer of an array points to."""
-        if not sizes:
-            return b""
+    def gather(self, addresses: int, sizes: Sequence[int], kernel: int) -> bytes:
+        """What each pointer of an array points to. The next hipLaunchKernel of this kernel brings them along."""
+        if self._attached or not sizes:
+            return self._attached
         require(addresses)
-        self._ask(_Ask.GATHER, addresses, len(sizes), data=struct.pack(f"<{len(sizes)}Q", *sizes))
+        self._ask(_Ask.GATHER, addresses, len(sizes), kernel, data=struct.pack(f"<{len(sizes)}Q", *sizes))
         return self._receive(sum(sizes))
 
     def write(self, address: int, data: bytes | memoryview) -> None:

@@ -47,10 +47,11 @@ def launching(hip: Runtime, function: Function, shape: Sequence[int], lds: int, 
     """`shape` is the grid and then the block."""
     grid, block = (shape[0], shape[1], shape[2]), (shape[3], shape[4], shape[5])
     loaded, call, device = function.loaded, hip.call, hip.device
-    if refusal := _refusal(hip, function, grid, block, lds):
+    if function.last_shape != (call.name, grid, block, lds) and (refusal := _refusal(hip, function, grid, block, lds)):
         error, reason = refusal
         hip.findings.note(call, f"returned hipError{error} for {loaded.signature.name!r}, since {reason}")
         raise HipError(error)
+    function.last_shape = call.name, grid, block, lds
     values = _packed_arguments(hip, function, extra) if extra else _listed_arguments(hip, function, arguments)
     launch = Launch(loaded.signature, values, grid, block, lds, {})
 
@@ -93,7 +94,7 @@ def _refusal(
 
 
 def _listed_arguments(hip: Runtime, function: Function, addresses: int) -> tuple[bytes, ...]:
-    data = hip.program.gather(addresses, function.sizes)
+    data = hip.program.gather(addresses, function.sizes, hip.call.words[0] if hip.call.name == "hipLaunchKernel" else 0)
     return tuple(data[part] for part in function.parts)
 
 

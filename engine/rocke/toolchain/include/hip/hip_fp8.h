@@ -57,7 +57,7 @@ struct __rocke_fp8_format {
     const int sign = __builtin_signbit(x) ? 0x80 : 0, nan = is_fnuz ? 0x80 : sign | 0x7F;
     const int overflow = is_wide && !is_fnuz ? sign | 0x7C : nan;
     const int too_large = saturation == __HIP_SATFINITE ? sign | largest_code : overflow;
-    if (!__builtin_isfinite(x)) return x == x ? too_large : nan;
+    if (!__builtin_isfinite(x)) return x == x || is_fnuz ? too_large : nan;  // in ROCm, FNUZ saturates a NaN too
     int exponent;
     __builtin_frexp(x, &exponent);
     const int step = x != 0 && exponent + bias > 2 ? exponent + bias - 2 : 0;
