@@ -4,6 +4,7 @@
 #include <thrust/sequence.h>
 
 #include <hipcub/block/block_scan.hpp>
+#include <hipcub/warp/warp_scan.hpp>
 #include <rocprim/device/device_scan.hpp>
 
 #include "check.h"
@@ -18,6 +19,14 @@ __global__ void scan_block(long* x) {
 __global__ void call_library(long* x) {
   const int voters = __syncthreads_count(threadIdx.x < 100);
   x[threadIdx.x] = voters + __all(voters) + lroundf(1000 * erfinvf(erff(voters / 200.f)));
+}
+
+__global__ void scan_maximum(long* x) {
+  using Scan = hipcub::WarpScan<int, 32>;
+  __shared__ Scan::TempStorage storage;
+  int greatest;
+  Scan(storage).InclusiveScan(int(threadIdx.x % 20), greatest, hipcub::Max());
+  x[threadIdx.x] = greatest;
 }
 
 int main() {
@@ -38,4 +47,6 @@ int main() {
   EXPECT(x[127] == 128 * 129 / 2);
   call_library<<<1, 128>>>(x.data().get());
   EXPECT(x[127] == 100 + 1 + 500);
+  scan_maximum<<<1, 32>>>(x.data().get());
+  EXPECT(x[7] == 7 && x[31] == 19);
 }

@@ -99,6 +99,12 @@ def dpp_in_place(code: Code, value: Value, control: int, rows: int, banks: int, 
     return dpp(code, value, value, control, rows, banks, zero_fill)
 
 
+def dpp_update(code: Code, old: Value, value: Value, control: int, rows: int, banks: int, zero_fill: int) -> Rows:
+    """clang writes a move in place as an update of poison. rocPRIM's scans compare what it leaves, and drop that."""
+    is_move = all(row in code.undefined_bits for row in old.rows)
+    return dpp(code, value if is_move else old, value, control, rows, banks, zero_fill)
+
+
 def dpp8(code: Code, value: Value, selectors: int) -> Rows:
     return _shuffle(code, value, _sources(code, lambda lane: lane & ~7 | selectors >> 3 * (lane % 8) & 7))
 
