@@ -40,6 +40,7 @@ def run(arch, count, seed):
     environment = os.environ | {"PYTHONPATH": str(HERE), "OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1"}
     command = [sys.executable, "-m", "pytest", *FOLDERS, "--rocke-triton", "--tb=short", *options, *sample]
     root = fetch()
+    outcomes.unlink(missing_ok=True)  # a run that cannot start must not pass an earlier one's off as its own
     with (BUILD / f"{arch}.log").open("w") as log:
         subprocess.run(command, cwd=root, env=environment, stdout=log, check=False)
     return [json.loads(line) for line in outcomes.read_text().splitlines()]
