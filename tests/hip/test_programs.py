@@ -52,6 +52,14 @@ def test_a_correct_program_passes_at_either_level_on_each_of_its_targets(tmp_pat
     assert "has no code for gfx90a; it has code for gfx1100, gfx942" in ran.stderr
 
 
+def test_the_other_headers_serve_a_program_and_its_lines_are_counted(tmp_path):
+    hipcc("-fgpu-default-stream=per-thread", "-O0", PROGRAMS / "extras.hip", cwd=tmp_path)
+    for options in (["--cov=lines.info"], ["--level=machine"]):
+        ran = rocke("run", *options, "--", "./a.out", cwd=tmp_path)
+        assert ran.returncode == 0, ran.stdout + ran.stderr
+    assert "extras.hip" in (tmp_path / "lines.info").read_text()
+
+
 # The start of each report, and the comments of the lines that it must show.
 FINDINGS = {
     "past_the_end": (
