@@ -93,6 +93,14 @@ def product(bits: int, signed: bool, wide: int) -> Formula:
     return formula
 
 
+def reversed_bits(code: Lifter, value: Rows) -> Rows:
+    """Compilers use it on a small constant, to make a large one with no literal."""
+    bits, known = 32 * len(value), code.value_of(value)
+    if known is None:
+        return code.integers(bits).apply("bitreverse", value)
+    return code.number(int(f"{known:0{bits}b}"[::-1], 2), len(value))
+
+
 def _high(formula: Formula) -> Formula:
     return lambda code, *sources: formula(code, *sources)[1:]
 
@@ -215,7 +223,7 @@ add_rule("xnor_b32", _TWO, lambda code, left, right: invert(code, code.compute("
 add_rule("bitop2_b32", _TWO, _truth_table(32))
 add_rule("bfi_b32", _THREE, _insert)
 add_rule("bfm_b32", _TWO, field_mask(32))
-add_rule("bfrev_b32", _ONE, integer("bitreverse", 32))
+add_rule("bfrev_b32", _ONE, reversed_bits)
 add_rule("bcnt_u32_b32", _TWO, lambda code, value, addend: _PLUS(code, integer("ctpop", 32)(code, value), addend))
 add_rule("ffbh_u32 clz_i32_u32", _ONE, first_bit("ctlz"))
 add_rule("ffbl_b32 ctz_i32_b32", _ONE, first_bit("cttz"))

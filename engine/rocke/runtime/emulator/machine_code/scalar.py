@@ -18,6 +18,7 @@ from .arithmetic import (
     first_bit,
     integer,
     invert,
+    reversed_bits,
     shift,
     with_carry,
 )
@@ -147,7 +148,7 @@ for _bits in (32, 64):
     _add(f"cselect_{_raw}", f"{_raw} {_raw}", lambda code, yes, no: code.choose((code.get("scc"),), yes, no), None)
     _add(f"not_{_raw}", _raw, invert)
     _add(f"wqm_{_raw}", _raw, lambda code, mask: whole_quads(code, Value(words_type(len(mask)), mask)))
-    _add(f"brev_{_raw}", _raw, integer("bitreverse", _bits), None)
+    _add(f"brev_{_raw}", _raw, reversed_bits, None)
     _add(f"lshl_{_raw}", f"{_raw} b32", shift("shl", _bits))
     _add(f"lshr_{_raw}", f"{_raw} b32", shift("lshr", _bits))
     _add(f"ashr_i{_bits}", f"i{_bits} b32", shift("ashr", _bits))
