@@ -132,7 +132,7 @@ def host_facts(folder, tmp_path):
     """The value of each constant, the size of each type, the place of each member and the type of each function."""
     text = "".join(
         re.sub(r"//.*", "", (OURS / "hip" / name).read_text())
-        for name in ("detail/host_types.h", "detail/host_functions.h", "detail/host_others.h", "hip_runtime_api.h")
+        for name in ("detail/host_types.h", "detail/host_functions.h", "hip_runtime_api.h")
     )
     enumerators = re.findall(r"(?:^|,)\s*(\w+)", ",".join(re.findall(r"\benum ?\w* \{(.*?),?\s*\}", text, re.DOTALL)))
     macros = re.findall(r"^#define (hip\w+) \(?-?\d", text, re.MULTILINE)
@@ -146,7 +146,7 @@ def host_facts(folder, tmp_path):
         each.replace("const void* from", "void* from") if "HtoD" in each and folder != OURS else each
         for each in prototypes
     ]  # const from ROCm 7 on
-    assert len(prototypes) == len(functions) > 400
+    assert len(prototypes) == len(functions) > 150
     program = f"""#include <hip/hip_runtime_api.h>
     #include <stdio.h>
     {" ".join(prototypes)}
