@@ -1,3 +1,4 @@
+import concurrent.futures.process  # noqa: F401  (its package would keep classes that an inner run has forgotten)
 import os
 import re
 

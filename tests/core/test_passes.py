@@ -151,4 +151,5 @@ def test_optimised_families_still_compute_the_right_numbers(family):
     before = len(names(kernel.body))
     stats = optimize_kernel(kernel)
     assert len(names(kernel.body)) <= before - stats.common_subexpressions - stats.dead_ops_removed
-    family.check(open_device(case.arch, "emulator").load(kernel), case.arch, **case.config)
+    flavor = "llvm23" if case.refusal("llvm22") else None
+    family.check(open_device(case.arch, "emulator").load(kernel, flavor=flavor), case.arch, **case.config)

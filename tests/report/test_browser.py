@@ -112,9 +112,10 @@ def test_the_grid_is_one_tab_stop_and_arrows_move_within_it(page):
     page.get_by_role("link", name="Tests", exact=True).focus()
     for key, name in [
         ("Tab", SQUARE),
+        ("ArrowRight", "add on gfx1201, machine code: 1 passed"),
         ("ArrowRight", "add on gfx1250, identity: 1 passed"),
-        ("End", "add on gfx1250, numerics: 1 passed"),
-        ("ArrowDown", f"{FAMILIES[1]} on gfx1250, numerics: 1 passed"),
+        ("End", "add on gfx1250, machine code: 1 passed"),
+        ("ArrowDown", f"{FAMILIES[1]} on gfx1250, machine code: 1 passed"),
     ]:
         page.keyboard.press(key)
         expect(page.locator(":focus")).to_have_accessible_name(name)
@@ -150,7 +151,7 @@ def test_what_hovering_shows_a_tap_shows_too(page, phone):
 
 def test_the_address_the_controls_and_the_list_agree(page, address):
     def agree(fragment, count, text="", outcome="", chips=0):
-        expect(page.locator("#found")).to_have_text(f"{count} of 148")
+        expect(page.locator("#found")).to_have_text(f"{count} of 169")
         assert page.url.partition("#")[2] == fragment
         assert (page.input_value("#text"), page.input_value("#outcome")) == (text, outcome)
         assert page.locator("#filters button").count() == chips
@@ -161,14 +162,14 @@ def test_the_address_the_controls_and_the_list_agree(page, address):
     page.fill("#text", "scan")
     agree("cause=1&text=scan", 1, text="scan", chips=1)
     page.get_by_role("link", name="Skips").click()
-    agree("skips", 148)
+    agree("skips", 169)
     page.go_back()
     agree("cause=1&text=scan", 1, text="scan", chips=1)
     page.reload()
     page.locator("#filters button").click()
-    agree("text=scan", 49, text="scan")
+    agree("text=scan", 56, text="scan")
     page.go_back()
-    agree("", 148)
+    agree("", 169)
     page.goto(f"{address}#outcome=crashed")
     agree("outcome=crashed", 0, outcome="crashed")
 

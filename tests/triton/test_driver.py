@@ -46,7 +46,7 @@ def test_a_suite_runs_as_a_lane_under_xdist_and_passes_the_audit(suite):
     result = suite.runpytest_subprocess("--rocke-lane=kernels", "--rocke-receipt=receipts/kernels.json", "-n1")
     result.assert_outcomes(passed=TORCH_TESTS)
     result.stdout.re_match_lines([r"Triton: \d\d+ launches on gfx1201"])
-    executed = {test.id.partition("::")[2]: test.executed for test in read_receipt("receipts/kernels.json").tests}
+    executed = {test.id.partition("::")[2]: test.executed for test in read_receipt(Path("receipts/kernels.json")).tests}
     assert executed["test_gluon"] == ["emulator"]
     assert executed["test_a_move_copies_and_a_tensor_knows_where_it_is"] == []
     assert main(["audit", "--expect=kernels", "receipts"]) == 0

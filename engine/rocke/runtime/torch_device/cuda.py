@@ -176,7 +176,7 @@ def _distinct(functions: dict[str, Any]) -> dict[str, Any]:
 @contextlib.contextmanager
 def replacing_cuda(session: Session) -> Iterator[None]:
     functions = _cuda_functions(session)
-    module_of = torch.get_device_module
+    module_of = functools.wraps(real := torch.get_device_module)(lambda device=None: real(device or "cuda"))
     shared = ("is_available", "device_count", "synchronize", "current_stream", "empty_cache")
     accelerator = {name: functions[name] for name in shared} | {
         "current_accelerator": _always(torch.device("cuda")),
@@ -187,7 +187,7 @@ def replacing_cuda(session: Session) -> Iterator[None]:
         mock.patch.multiple(torch.accelerator, create=True, **_distinct(accelerator)),
         mock.patch.multiple(torch.cuda.nvtx, range_push=_always(0), range_pop=_always(0), mark=_always(None)),
         mock.patch.object(torch.cuda, "default_generators", (torch.default_generator,)),
-        mock.patch.object(torch, "get_device_module", lambda device=None: module_of(device or "cuda")),
+        mock.patch.object(torch, "get_device_module", module_of),
         mock.patch.object(torch.version, "hip", _HIP_VERSION),
         mock.patch.object(torch, "Generator", Generator),
         _autocasting_on_cpu(),

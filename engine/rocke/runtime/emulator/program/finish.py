@@ -33,7 +33,7 @@ class Finished(NamedTuple):
 
 def finish(code: Code, parameters: Rows) -> Finished:
     statements = list(_with_undefined_values(code, _only_needed(code.statements)))
-    statements = _without_fallthrough(statements)
+    statements = _trapping_at_once(_without_fallthrough(statements))
     mark_purposes(code, statements)
     statements = _keep_for_leaving_lanes(code, statements)
 
@@ -113,6 +113,16 @@ def _without_fallthrough(statements: list[Statement]) -> list[Statement]:
             kept.pop()
         else:
             kept.append(statement)
+    return kept
+
+
+def _trapping_at_once(statements: list[Statement]) -> list[Statement]:
+    """Triton's failed assert meets a barrier of its own before it traps. The trap is the fault to report."""
+    kept: list[Statement] = []
+    for statement in statements:
+        while statement.name == "trap" and kept and kept[-1].name in ("fence", "barrier.signal", "barrier.wait"):
+            kept.pop()
+        kept.append(statement)
     return kept
 
 
