@@ -64,8 +64,10 @@ class Audit:
 
     def _check_selection(self, project: Project, file: LanesFile) -> None:
         """Hold the receipts to all the tests below the root, whatever testpaths says."""
-        adds_gates = any("--rocke-gates" in lane.options for lane in file.lanes.values())
-        everything = project.collect(".", "-p", "pytest_rocke.receipts.survey", *["--rocke-gates"] * adds_gates)
+        # The first adds tests, and without the second a suite may not import.
+        asked_for = {option for lane in file.lanes.values() for option in lane.options}
+        options = [option for option in ("--rocke-gates", "--rocke-triton") if option in asked_for]
+        everything = project.collect(".", "-p", "pytest_rocke.receipts.survey", *options)
         present = [lane for lane in file.lanes.values() if _is_present(project, lane)]
         file.check_requirements(present, everything.requirements)
         self._check_age(project, everything)
