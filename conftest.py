@@ -1,5 +1,6 @@
 """The requirements of this repository's own tests, beyond those that the plugin knows."""
 
+import gc
 import importlib.util
 import os
 import shutil
@@ -8,7 +9,20 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pytest
+
 collect_ignore = ["examples", "tests/triton/suite"]  # each is a project of its own, which tests/ copies and runs
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Collecting 100,000 tests makes little garbage, and the collector would walk through them again and again."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def installed(module, advice):

@@ -6,16 +6,7 @@ waive:
   llvm24: there is no release to install
 
 lanes:
-  standard:
-    paths: [gates]
-    select: not exhaustive
-    options: [--rocke-backend=both]
-    requires: [cpp, emulator, machine_code, llvm20, llvm22, llvm23]
-    env: {ROCKE_CPP_STRICT: "1"}
-    shards: 2
-    timeout: 1800
-    labels: [standard, pr]
-
+  # It comes first because the audit asks the lanes that did not run in this order, until no test is left over.
   exhaustive:
     paths: [gates]
     select: exhaustive
@@ -26,7 +17,17 @@ lanes:
     timeout: 3600
     labels: [full, nightly]
 
-  # The cheap part of that lane, so that no change lands with stale goldens.
+  standard:
+    paths: [gates]
+    select: not exhaustive
+    options: [--rocke-backend=both]
+    requires: [cpp, emulator, machine_code, llvm20, llvm22, llvm23]
+    env: {ROCKE_CPP_STRICT: "1"}
+    shards: 2
+    timeout: 1800
+    labels: [standard, pr]
+
+  # The cheap part of the exhaustive lane, so that no change lands with stale goldens.
   digests:
     paths: [gates/kernels/test_golden.py]
     select: exhaustive

@@ -1,5 +1,6 @@
 """What every gate runs under."""
 
+import gc
 import sys
 import zlib
 
@@ -42,13 +43,28 @@ def _is_turn_of(item):
     return not flavors or flavor == flavors[turn % len(flavors)]
 
 
-@pytest.hookimpl(tryfirst=True)  # before -m selects
-def pytest_collection_modifyitems(items):
-    """Of a bundled family, every change checks only the first config of each target, and one compiler's code."""
+def _later_configs():
+    """The bundled cases that are not the first of their family and target."""
     bundled = in_module(sys.modules["rocke.instances"]) if "rocke.instances" in sys.modules else ()
     cases = [case for family in bundled for case in family.cases]
     firsts = {(case.family, case.arch): case for case in reversed(cases)}
-    others = {*cases} - {*firsts.values()}
+    return {*cases} - {*firsts.values()}
+
+
+@pytest.fixture
+def later_configs():
+    return _later_configs()
+
+
+def pytest_collection_finish():
+    """Otherwise each full pass of the collector walks through every test, which takes seconds."""
+    gc.freeze()
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    """Of a bundled family, every change checks only the first config of each target, and one compiler's code."""
+    others = _later_configs()
     for item in items:
         if not item.nodeid.startswith("gates/"):
             continue

@@ -42,7 +42,17 @@ def test_the_warm_library_agrees_with_plain_clang(request, flavor, compilable_ca
 
 
 @pytest.mark.rocke(flavors=["llvm22"], needs=["amd_llvm"])
-def test_amds_llvm_links_the_llvm22_text(request, compilable_cases, text_of):
+def test_amds_llvm_links_the_llvm22_text(request, compilable_cases, later_configs, text_of):
+    assert_amds_llvm_links(request, [case for case in compilable_cases if case not in later_configs], text_of)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.rocke(flavors=["llvm22"], needs=["amd_llvm"])
+def test_amds_llvm_links_every_config(request, compilable_cases, text_of):
+    assert_amds_llvm_links(request, compilable_cases, text_of)
+
+
+def assert_amds_llvm_links(request, compilable_cases, text_of):
     compiler = find_amd_llvm()
     verdicts = sweep(compiler, [Cell(text_of(case), case.arch) for case in compilable_cases])
     failures = []
