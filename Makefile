@@ -5,6 +5,9 @@ CPP_FILES := $(shell find engine -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -
 EXTENSION_INPUTS := $(shell find engine/cpp engine/rocke/data -name __pycache__ -prune -o -print) \
 	$(wildcard engine/rocke/toolchain/include/hip/detail/host_*.h)
 
+# Containers often set this, and each of the tests' many processes would then compile the project again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: gates test lint format setup compilers
 
 GATES := --rocke-backend=both -m "not exhaustive"
