@@ -9,6 +9,7 @@ and peak memory, best of the repeats. Our "lower" includes verifying, as it alwa
 
 import argparse
 import contextlib
+import functools
 import json
 import resource
 import subprocess
@@ -73,6 +74,25 @@ def from_text(engine, ops):
         return get_engine(engine).lower_serialized(text, **DESTINATION)
 
 
+def from_kernel(engine, ops):
+    """What a user does: the chain, and then the first gfx942 case of each bundled family."""
+    import rocke.instances
+    from rocke.core.backend import get_engine
+
+    lower = functools.partial(get_engine(engine).lower_llvm, **DESTINATION)
+    lower(build(2))  # loads the extension
+    kernel = build(ops)
+    with timed("chain"):
+        text = lower(kernel)
+    families = [getattr(rocke.instances, name) for name in rocke.instances.__all__]
+    cases = [[case for case in family.cases if case.arch == DESTINATION["arch"]] for family in families]
+    kernels = [each[0].kernel for each in cases if each and not each[0].refusal(DESTINATION["flavor"])]
+    with timed("bundled"):
+        for kernel in kernels:
+            lower(kernel)
+    return text
+
+
 def llvmlite(ops):
     from llvmlite import ir
 
@@ -117,6 +137,8 @@ CONTENDERS = {
     "python parser": python_parse,
     "python from text": lambda ops: from_text("python", ops),
     "cpp from text": lambda ops: from_text("cpp", ops),
+    "python from a KernelDef": lambda ops: from_kernel("python", ops),
+    "cpp from a KernelDef": lambda ops: from_kernel("cpp", ops),
     "llvmlite": llvmlite,
     "xdsl": xdsl,
 }
@@ -126,6 +148,12 @@ RACES = [
     ("build + lower, against llvmlite", 1, ("python", "build", "lower"), ("llvmlite", "build", "print")),
     ("verify, against xDSL", 5, ("python", "verify"), ("xdsl", "verify")),
     ("parse, against xDSL", 5, ("python parser", "parse"), ("xdsl", "parse")),
+    (
+        "C++ from a KernelDef, against Python",
+        3,
+        ("cpp from a KernelDef", "chain"),
+        ("python from a KernelDef", "chain"),
+    ),
     ("C++ text to text, against Python", 10, ("cpp from text", "text to text"), ("python from text", "text to text")),
 ]
 
@@ -143,7 +171,9 @@ def report(ops, repeat):
     print(f"{ops:,} ops")
     for title, target, ours, theirs in RACES:
         mine, peer = best(*ours) * 1e6 / ops, best(*theirs) * 1e6 / ops
-        print(f"  {title:34} {mine:6.2f} against {peer:6.2f} us/op: {peer / mine:5.1f} times as fast (target {target})")
+        print(f"  {title:36} {mine:6.2f} against {peer:6.2f} us/op: {peer / mine:5.1f} times as fast (target {target})")
+    mine, peer = (best(f"{engine} from a KernelDef", "bundled") * 1e3 for engine in ("cpp", "python"))
+    print(f"  the same for the bundled kernels: {mine:.0f} against {peer:.0f} ms: {peer / mine:.1f} times (target 3)")
     print("  peak MB:", ", ".join(f"{name} {best(name, 'kilobytes') / 1024:.0f}" for name in CONTENDERS))
 
 

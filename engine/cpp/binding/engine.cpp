@@ -6,6 +6,7 @@
 #include <nanobind/stl/string_view.h>
 
 #include "binding/binding.hpp"
+#include "binding/kernel_def.hpp"
 #include "engine/reader.hpp"
 #include "engine/verify.hpp"
 
@@ -27,7 +28,7 @@ std::string lower_text(Text text, Text arch, Text flavor, bool strict, std::vect
 }
 
 // For rocke.core.engines, which raises the same exceptions as for the Python engine.
-nb::tuple lower_or_refuse(const nb::bytes& text, Text arch, Text flavor, bool strict) {
+nb::tuple text_or_refusal(const auto& lowering) {
   std::vector<Absence> absences;
   const auto outcome = [&](int status, Text result, int position, Text advice) {
     nb::list listed;
@@ -35,10 +36,24 @@ nb::tuple lower_or_refuse(const nb::bytes& text, Text arch, Text flavor, bool st
     return nb::make_tuple(status, result, listed, position, advice);
   };
   try {
-    return outcome(0, lower_text(view(text), arch, flavor, strict, absences), -1, "");
+    return outcome(0, lowering(absences), -1, "");
   } catch (const Refusal& error) {
     return outcome(error.status, error.what(), error.position, error.advice);
   }
+}
+
+nb::tuple lower_or_refuse(const nb::bytes& text, Text arch, Text flavor, bool strict) {
+  return text_or_refusal([&](auto& absences) { return lower_text(view(text), arch, flavor, strict, absences); });
+}
+
+nb::object lower_kernel_def(nb::handle kernel_def, nb::handle attrs, std::optional<bool> locations, Text arch,
+                            Text flavor, bool strict) {
+  Kernel kernel;
+  if (!read_kernel_def(kernel_def, attrs, locations, kernel)) return nb::none();
+  return text_or_refusal([&](auto& absences) {
+    const nb::gil_scoped_release unlocked;
+    return lower(kernel, arch, flavor, strict, absences);
+  });
 }
 
 // rocKE's own entry points, which raise a RuntimeError that gives the status.
@@ -93,6 +108,8 @@ void bind_engine(nb::module_& module) {
   add_exceptions(module);
   module.def("lower", lower_or_refuse, "text"_a, "arch"_a, "flavor"_a, "strict"_a,
              "(status, text or message, ops that the target lacks, position of the op at fault, advice).");
+  module.def("lower_kernel_def", lower_kernel_def, "kernel"_a, "attrs"_a, "locations"_a.none(), "arch"_a, "flavor"_a,
+             "strict"_a, "As `lower`, or None for a kernel that has to be serialized first.");
   module.def("lower_serialized_ir", lower_serialized_ir, "ir_text"_a, "arch"_a, "flavor"_a = nb::none(),
              "Serialized IR to LLVM text.");
   module.def(

@@ -73,6 +73,16 @@ void Symbols::swap_names(Symbol first, Symbol second) {
   std::swap(names_[first], names_[second]);
 }
 
+const Row* op_named(Text name) {
+  static const auto kByName = [] {
+    std::unordered_map<Text, const Row*> rows;
+    for (const Row& row : kOps) rows[row.name] = &row;
+    return rows;
+  }();
+  const auto match = kByName.find(name);
+  return match == kByName.end() ? nullptr : match->second;
+}
+
 const Attribute& constant_value(const Op& op) {
   return *op.attrs->get(op.row->name == "arith.constant" ? "value" : "fill");
 }

@@ -54,6 +54,18 @@ class Symbols {
   std::deque<std::string> copies_;
 };
 
+class SymbolSet {
+ public:
+  void add(Symbol symbol) {
+    if (symbol >= members_.size()) members_.resize(2 * symbol + 1);
+    members_[symbol] = true;
+  }
+  bool has(Symbol symbol) const { return symbol < members_.size() && members_[symbol]; }
+
+ private:
+  std::vector<bool> members_;
+};
+
 struct Value {
   Symbol name;
   const Type* type;
@@ -115,6 +127,9 @@ void walk(const Op& op, const auto& visit) {
     for (const Op& inner : region.ops) walk(inner, visit);
   }
 }
+
+// Null if there is no such op.
+const Row* op_named(Text name);
 
 const Attribute& constant_value(const Op& op);
 

@@ -11,16 +11,6 @@ namespace {
 
 using Kind = Attribute::Kind;
 
-const Row* op_named(Text name) {
-  static const auto kByName = [] {
-    std::unordered_map<Text, const Row*> rows;
-    for (const Row& row : kOps) rows[row.name] = &row;
-    return rows;
-  }();
-  const auto match = kByName.find(name);
-  return match == kByName.end() ? nullptr : match->second;
-}
-
 bool is_float(Text text) {
   if (text == "nan") return true;
   const auto skip = [&](Text letters) {
@@ -127,7 +117,7 @@ class Reader : Tokens {
   void parameter() {
     const Value value = definition("a parameter or '}'");
     kernel_.params.push_back({value, shared_map()});
-    define(value.name);
+    defined_.add(value.name);
     next_line();
   }
 
@@ -139,16 +129,10 @@ class Reader : Tokens {
     return {name, type(false)};
   }
 
-  void define(Symbol name) {
-    if (name >= defined_.size()) defined_.resize(2 * name + 1);
-    defined_[name] = true;
-  }
-
   Symbol use() {
     const Text name = value_name(kValue);
     const auto symbol = kernel_.symbols.find(name.substr(1));
-    if (!symbol || *symbol >= defined_.size() || !defined_[*symbol])
-      throw malformed(cat(quote(name), " is not defined"), name);
+    if (!symbol || !defined_.has(*symbol)) throw malformed(cat(quote(name), " is not defined"), name);
     return *symbol;
   }
 
@@ -186,10 +170,10 @@ class Reader : Tokens {
     next_line();
     if (row->handler == Handler::loop) {
       for (const Text variable : loop_variables(op).value_or(std::vector<Text>{}))
-        define(kernel_.symbols.intern(variable));
+        defined_.add(kernel_.symbols.intern(variable));
     }
     while (peek() == "region") op.regions.push_back(region(depth + 1));
-    for (const Value& result : kernel_.results(op)) define(result.name);
+    for (const Value& result : kernel_.results(op)) defined_.add(result.name);
     return op;
   }
 
@@ -320,7 +304,7 @@ class Reader : Tokens {
   }
 
   Kernel& kernel_;
-  std::vector<bool> defined_;
+  SymbolSet defined_;
   std::unordered_map<Text, const Attribute*> maps_;
   const Type* last_scalar_ = nullptr;
 };

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from rocke.core import extension
 from rocke.core.ir_serialize import parse, serialize
+from rocke.core.ir_serialize.writer import attributes_and_locations
 from rocke.core.llvm_profile import resolve_flavor
 from rocke.core.lowering.hip import HipLowering
 from rocke.core.lowering.llvm import LlvmLowering
@@ -79,8 +80,15 @@ class CppEngine(Engine):
     def _lower(
         self, source: KernelDef | str, arch: str, flavor: str, locations: bool | None, strict: bool
     ) -> tuple[str, Sequence[Absence]]:
-        serialized = source if isinstance(source, str) else serialize(source, locations=locations)
-        status, text, found, position, advice = extension.load().lower(utf8(serialized), arch, flavor, strict)
+        engine = extension.load()
+        outcome = None
+        if not isinstance(source, str):
+            attrs, located = attributes_and_locations(source, locations)
+            outcome = engine.lower_kernel_def(source, attrs, located, arch, flavor, strict)
+        if outcome is None:
+            serialized = source if isinstance(source, str) else serialize(source, locations=locations)
+            outcome = engine.lower(utf8(serialized), arch, flavor, strict)
+        status, text, found, position, advice = outcome
         absences = [Absence(*fields) for fields in found]
         if not status:
             return text, absences

@@ -44,6 +44,14 @@ def attribute_map(attrs: Mapping[str, Any]) -> str:
     return f" {_attribute(attrs)}" if attrs else ""
 
 
+def attributes_and_locations(kernel: KernelDef, locations: bool | None) -> tuple[dict[str, Any], bool | None]:
+    """The attributes to write, and whether all ops get their locations, none do, or (None) those that captured one."""
+    if locations is not None:
+        return kernel.attrs | {"debug_info": locations or None}, locations
+    # It may have been set by hand, on a builder that captured none.
+    return kernel.attrs, True if kernel.attrs.get("debug_info") is True else None
+
+
 class _UnwritableError(Exception):
     """The text would not parse back as this kernel."""
 
@@ -55,12 +63,10 @@ def _require(condition: object) -> None:
 
 class _Writer:
     def __init__(self, kernel: KernelDef, locations: bool | None, renumber: bool) -> None:
-        self.locations, self.renumber = locations, renumber
-        if locations is None and kernel.attrs.get("debug_info") is True:
-            self.locations = True  # it may have been set by hand, on a builder that captured none
+        attrs, self.locations = attributes_and_locations(kernel, locations)
+        self.renumber = renumber
         self.names: dict[str, str] = {}
         self.count = 0
-        attrs = kernel.attrs if locations is None else kernel.attrs | {"debug_info": locations or None}
         _require(KERNEL_NAME.fullmatch(kernel.name))
         self.lines = [SERIALIZED_HEADER, f"kernel @{kernel.name} {{"]
         self.lines += [f"  attrs{text}" for text in [attribute_map(attrs)] if text]
