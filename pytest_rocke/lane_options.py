@@ -7,13 +7,13 @@ from pytest_rocke.plugin.records import is_controller
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("rocke")
-    group.addoption("--rocke-lane", metavar="NAME", help="apply a lane of the file in the ini key rocke_lanes")
+    group.addoption("--rocke-lane", metavar="NAME", help="apply a CI lane of the file in the ini key rocke_lanes")
     group.addoption("--rocke-shard", metavar="I/N", help="run shard I of N, counted from 1")
     group.addoption(
         "--rocke-durations", action="append", metavar="PATH", help="balance shards by this receipt, or folder of them"
     )
     group.addoption("--rocke-receipt", metavar="FILE", help="write what was collected, run, skipped and why, as JSON")
-    parser.addini("rocke_lanes", "the lanes file, relative to this configuration", default="ci/lanes.yaml")
+    parser.addini("rocke_lanes", "the file of CI lanes, relative to this configuration", default="ci/lanes.yaml")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -23,7 +23,7 @@ COMMANDS = {
     "fuzz": "hold the engines to one another on random kernels and damaged IR",
     "identity": "check that both engines give the same bytes for every case",
     "lower": "lower serialized IR to LLVM or HIP",
-    "ctest": "write the lanes as a CTest tree that can be moved",
+    "ctest": "write the CI lanes as a CTest tree that can be moved",
     "report": "write one HTML page from receipts",
     "selftest": "run all of our own gates, from any folder",
     "toolchain": "install pinned compilers, or list those found",

@@ -1,8 +1,8 @@
-"""Prove from receipts that every test ran in some lane, and exactly once in each. Run it in the project.
+"""Prove from receipts that every test ran in some CI lane, and exactly once in each. Run it in the project.
 
-Exits 1 on a missing shard or expected lane; a lost, doubled, failed or crashed test; an unfinished receipt; a run that
-blessed; receipts of another revision or of uncommitted changes; a test that no lane selects; a test that skipped in
-every lane with no waiver, or xfailed before it checked anything; and an unused waiver.
+Exits 1 on a missing shard or expected CI lane; a lost, doubled, failed or crashed test; an unfinished receipt; a run
+that blessed; receipts of another revision or of uncommitted changes; a test that no CI lane selects; a test that
+skipped everywhere with no waiver, or xfailed before it checked anything; and an unused waiver.
 """
 
 import argparse
@@ -21,7 +21,7 @@ EXAMPLE = "rocke audit --expect=all build/receipts"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("receipts", nargs="+", type=Path, metavar="RECEIPT", help=RECEIPTS)
     parser.add_argument(
-        "--expect", action="append", metavar="LANE-OR-LABEL,...|all", help="these lanes must have left receipts"
+        "--expect", action="append", metavar="LANE-OR-LABEL,...|all", help="these CI lanes must have left receipts"
     )
     parser.add_argument("-v", "--verbose", action="store_true", help=f"name every test, not the first {MOST_NAMES}")
 

@@ -1,8 +1,8 @@
 """Hold the matrix catalog to the real compilers.
 
-Each compiler is asked on which targets a row links, which intrinsic and mnemonic it becomes, which scale formats it
-takes, and whether a matrix builtin lacks a row. The backend coverage is measured and compared with its record. What
-a compiler cannot judge is listed. Exits 1 on a difference, and 2 if nothing could be checked.
+Each compiler is asked on which targets a matrix instruction links, which intrinsic and mnemonic it becomes, which scale
+formats it takes, and whether the catalog lacks a matrix builtin. The backend coverage is measured and compared with its
+record. What a compiler cannot judge is listed. Exits 1 on a difference, and 2 if nothing could be checked.
 """
 
 import argparse

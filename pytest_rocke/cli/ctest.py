@@ -1,4 +1,4 @@
-"""Write a CTest tree with one entry for each lane and shard, which carries their tests, families, settings and goldens.
+"""Write a CTest tree with an entry for each CI lane and shard. It carries their tests, families and goldens.
 
 The project is the one that pytest would find from here; outside any, it is pytest-rocke's own gates. A tree with an
 absolute path, or a reference that leaves it, is refused with exit code 1.

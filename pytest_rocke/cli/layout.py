@@ -16,8 +16,8 @@ EXAMPLE = "rocke layout mfma_f32_16x16x16f16 --arch gfx942 --operand a,d -o layo
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("op_id", metavar="OP_ID", help="a row of the catalog, or an op id of rocKE's builder")
-    parser.add_argument("--arch", metavar="A", help="default: the first target that has the row")
+    parser.add_argument("op_id", metavar="OP_ID", help="a matrix instruction, by its name here or in rocKE's builder")
+    parser.add_argument("--arch", metavar="A", help="default: the first target that has the instruction")
     parser.add_argument(
         "--operand", default="", metavar="X[,...]", help="a, b, c, d, index, a_scale or b_scale; default: all but c"
     )

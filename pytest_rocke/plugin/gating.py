@@ -18,7 +18,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "exhaustive: too slow for every change; a lane of its own runs it")
+    config.addinivalue_line("markers", "exhaustive: too slow for every change; a CI lane of its own runs it")
     if is_controller(config):
         config.pluginmanager.register(Repeat(config), "rocke-repeat")
 
