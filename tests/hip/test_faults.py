@@ -34,6 +34,16 @@ BUGS = [
     ("uninitialized", "__shared__ float never_written[128];\nfloat y = never_written[t]; //\nx[t] = tanhf(y);"),
     ("uninitialized", "float sum;\nsum += 1;\nx[t] = __shfl_xor(sum, 1); //"),
     ("uninitialized", "float4 v;\nv.x = v.y = v.z = 1;\nif (t < 32) ((float4*)x)[t] = v; //"),
+    ("uninitialized", "float v[1];\nconst float y = v[0]; //\nx[t] = y > 0 ? x[t] : 1;"),
+    ("uninitialized", "float v;\nfloat y = 1;\nif (v == 7) y = 2; //\nx[t] = y;"),
+    ("uninitialized", "float v;\nif (v == 7) x[t] = 2; //"),
+    ("uninitialized", "float v, y = 0;\nif (t) v = 1;\nif (v != 7) y = __ballot(1); //\nif (t) x[t] = y;"),
+    ("uninitialized", "int at[1];\nfloat v[2] = {};\nconst int i = at[0] & 1; //\nx[t] = v[i];"),
+    (
+        "uninitialized",
+        "struct { char c; int i; } s = {};\nfloat v;\nint i = v > 0 ? t : 1; //\ns.i = i;\n"
+        "if (t < 64) ((decltype(s)*)x)[t] = s;",
+    ),
     ("overflow", "const int offset = t * 40000000; //\nx[t] = offset / 40000000;"),
     ("race", "__shared__ float s[128];\ns[t] = x[t]; //\nx[t] = s[127 - t];"),
     ("barrier_divergence", "if (t < 64) {\n__syncthreads();\n} else {\n__syncthreads(); //\n}"),

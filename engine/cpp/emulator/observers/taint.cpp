@@ -5,7 +5,7 @@
 
 #include "emulator/observers/observers.hpp"
 #include "emulator/observers/spread.hpp"
-#include "emulator/operations/operations.hpp"
+#include "emulator/operations/memory.hpp"
 
 namespace rocke::emulator {
 namespace {
@@ -28,13 +28,20 @@ u32 shared_origin(Wave& wave, const Finding& finding, Origin::State state) {
   return shared->second;
 }
 
-// Where the two ways of a branch meet again, if all that either does is to compute. Otherwise null.
+bool crosses_lanes(const Instruction& instruction) {
+  const Spread spread = instruction.operation->spread;
+  return spread == Spread::kShuffle || spread == Spread::kBallot || spread == Spread::kFirstActive ||
+         spread == Spread::kMatrix;
+}
+
+// Where the two ways of a branch meet again, if all that either does is to compute within its lane. Otherwise null.
 const Instruction* end_of_detour(const Instruction& branch) {
   const Instruction* const code = &branch - branch.index;
   u64 end = 0;
   for (const Instruction* at = &branch; at == &branch || at->index < end; ++at) {
     const bool only_reads = is(*at, Op::kLoad) || is(*at, Op::kLocate);
     if (at->is(Trait::kEffect) && !at->is(Trait::kJumps) && !only_reads) return nullptr;
+    if (crosses_lanes(*at)) return nullptr;
     for (const u64 target : std::span(at->fields, at->is(Trait::kJumps) ? at->operation->fields : 0)) {
       if (target <= branch.index) return nullptr;  // the branch may decide whether a loop goes on
       end = std::max(end, target);
@@ -43,12 +50,41 @@ const Instruction* end_of_detour(const Instruction& branch) {
   return code + end;
 }
 
-// A lane has taken such a branch on a racing value. That is no more than a select: it taints what either way assigns.
+// A lane has taken such a branch on a racing or an unset value. That is no more than a select: it taints what either
+// way assigns.
 struct Detour {
   const Instruction *start, *end;
   u32 lane;
   u32 origin;
 };
+
+// A copy of the origin that keeps this use of it, for the report that a later one may cause.
+u32 with_use(Wave& wave, u32 origin, const Place& use) {
+  std::vector<Origin>& origins = wave.group.origins;
+  if (origins[origin].finding.use || origins.size() >= 4 * kMostOrigins) return origin;
+  origins.push_back(origins[origin]);
+  origins.back().finding.use = use;
+  return static_cast<u32>(origins.size() - 1);
+}
+
+// `a < b ? b : a` chooses between the addresses of two locals. A load from a lane's own memory has no effect but its
+// result, so that inherits the taint of the address.
+void load_through_taint(Wave& wave, const Instruction& load) {
+  for (const u32 row : load.inputs.first(std::size_t(MemoryInput::kValues))) {
+    Mask used = 0;
+    for_each(wave.taint.lanes(row) & wave.exec, [&](u32 lane) {
+      const u32 origin = wave.taint.at(row, lane).origin;
+      const Allocation* const local = is_unset(wave.group.origins[origin]) ? &allocation_of(wave, load, lane) : nullptr;
+      if (local && local->space == Space::kPrivate && address_of(wave, load, lane) - local->address < local->size) {
+        const u32 chosen = with_use(wave, origin, wave.place(load, lane));
+        for (const u32 output : load.outputs) add_taint(wave, output, lane, {~0u, chosen});
+      } else {
+        used |= Mask{1} << lane;
+      }
+    });
+    require_clean(wave, load, row, used);
+  }
+}
 
 class Taint final : public Observer {
  public:
@@ -65,6 +101,7 @@ class Taint final : public Observer {
     if (!tainted_lanes(wave, instruction.inputs)) return;
     for (const u32 row : instruction.inputs) drop_settled(wave, row);
     if (instruction.operation->spread == Spread::kBranch) return branch(wave, instruction);
+    if (is(instruction, Op::kLoad)) return load_through_taint(wave, instruction);
     spread(wave, instruction);
   }
 
@@ -104,8 +141,10 @@ class Taint final : public Observer {
       const TaintedBits taint = wave.taint.at(row, lane);
       const Origin& origin = wave.group.origins[taint.origin];
       if (origin.state == Origin::State::kSeed || !(taint.bits & 1)) return;
-      if (end && std::holds_alternative<Race>(origin.finding.cause)) {
-        detours_[&wave].push_back({&instruction, end, lane, taint.origin});
+      const bool races = std::holds_alternative<Race>(origin.finding.cause);
+      if (end && (races || is_unset(origin))) {
+        const u32 decider = races ? taint.origin : with_use(wave, taint.origin, wave.place(instruction, lane));
+        detours_[&wave].push_back({&instruction, end, lane, decider});
         ++wave.marked_rows;
       } else {
         used |= Mask{1} << lane;
@@ -175,7 +214,7 @@ void require_clean(Wave& wave, const Instruction& instruction, u32 row, Mask lan
       Origin& origin = wave.group.origins[number];
       if (origin.state == Origin::State::kSettled) continue;
       Finding finding = origin.finding;
-      finding.use = wave.place(instruction, lane);
+      if (!finding.use) finding.use = wave.place(instruction, lane);
       if (!origin.is_shared) origin.state = Origin::State::kSettled;
       wave.worker.report(finding);
     }

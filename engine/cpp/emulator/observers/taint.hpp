@@ -5,6 +5,11 @@
 
 namespace rocke::emulator {
 
+inline bool is_unset(const Origin& origin) {
+  const auto& cause = origin.finding.cause;
+  return std::holds_alternative<Unwritten>(cause) || std::holds_alternative<Undefined>(cause);
+}
+
 // Returns the number by which tainted bits refer to the finding. It is never 0.
 u32 add_origin(Wave& wave, const Finding& finding, Origin::State state = Origin::State::kFault);
 

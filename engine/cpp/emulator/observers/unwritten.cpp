@@ -98,11 +98,6 @@ bool publishes(const Wave& wave, const Instruction& instruction, const Span& spa
   return wave.launch.request.footprint && span.allocation->written && signals && replaces(instruction);
 }
 
-bool is_unset(const Origin& origin) {
-  const auto& cause = origin.finding.cause;
-  return std::holds_alternative<Unwritten>(cause) || std::holds_alternative<Undefined>(cause);
-}
-
 class UnwrittenMemory final : public Observer {
  public:
   explicit UnwrittenMemory(Launch& launch) : launch_(launch) {}
@@ -206,7 +201,7 @@ class UnwrittenMemory final : public Observer {
       Mask excused = 0;
       for_each(wave.taint.lanes(rows[word]), [&](u32 lane) {
         const Origin& origin = wave.group.origins[wave.taint.at(rows[word], lane).origin];
-        const bool may_be_padding = fields.padded || (origin.is_copied && span.size > 1);
+        const bool may_be_padding = !origin.finding.use && (fields.padded || (origin.is_copied && span.size > 1));
         const bool is_padding =
             may_be_padding && has_lane(partly_written, lane) && std::holds_alternative<Unwritten>(origin.finding.cause);
         const bool is_spared = is_padding || (publishes(wave, instruction, span) && is_unset(origin));
