@@ -85,7 +85,9 @@ def pytest_pycollect_makeitem():
     made = yield
     if isinstance(made, list) and made and value_of(made[0], "case") is None and "case" in made[0].fixturenames:
         with contextlib.suppress(pytest.UsageError):  # the axes report it
-            if families.load(made[0].config) and not selected_families(made[0]):
+            config = made[0].config
+            # Asking builds a kernel of every family, which a run with -k should not wait for.
+            if families.load(config) and (config.option.keyword or not selected_families(made[0])):
                 return []
     return [item for item in made if _has_limit_for(item)] if isinstance(made, list) else made
 

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from pytest_rocke.plugin import engines, families
+from pytest_rocke.plugin import engines, families, keywords
 from pytest_rocke.plugin.compat import ours_to_parametrize, uses_ours
 from pytest_rocke.plugin.failure_groups import fail
+from pytest_rocke.plugin.gating import GATES
 from pytest_rocke.plugin.summary import left_out
 from pytest_rocke.plugin.usage import check_known, marked, names
 
@@ -73,21 +74,47 @@ def selected(node: pytest.Item, axis: str, default: Collection[str] | None = Non
 
 
 def selected_families(node: pytest.Item) -> list[Family]:
-    """Those that build what a test takes. An engine lowers only a KernelDef."""
-    found = families.load(node.config)
-    if limits := [*marked(node, "builds"), *[["kernel"]] * uses_ours(node, "engine")]:
-        from pytest_rocke.checks import sources
+    """Those that build what a test takes."""
+    return [family for family in families.load(node.config) if takes(node, family)]
 
-        for limit in limits:
-            check_known(limit or [""], sources.BUILDS, "value of builds=", node.nodeid)
-            found = [family for family in found if sources.builds(family) in limit]
-    return found
+
+def takes(node: pytest.Item, family: Family) -> bool:
+    """Whether a family builds what a test takes, which is known only by building. An engine lowers only a KernelDef."""
+    limits = marked(node, "builds")
+    if uses_ours(node, "engine"):
+        limits.append(["kernel"])
+    if not limits:
+        return True
+    from pytest_rocke.checks import sources
+
+    for limit in limits:
+        check_known(limit or [""], sources.BUILDS, "value of builds=", node.nodeid)
+    return all(sources.builds(family) in limit for limit in limits)
 
 
 def selected_cases(node: pytest.Item) -> list[Case]:
     """A family's own targets all count, also those outside the default seven."""
+    return _taken(node, _on_selected_targets(node))
+
+
+def _on_selected_targets(node: pytest.Item) -> list[Case]:
     archs = selected(node, "arch")
-    return [case for family in selected_families(node) for case in family.cases if case.arch in archs]
+    return [case for family in families.load(node.config) for case in family.cases if case.arch in archs]
+
+
+def _taken(node: pytest.Item, cases: list[Case]) -> list[Case]:
+    taken = {family for family in dict.fromkeys(case.family for case in cases) if takes(node, family)}
+    return [case for case in cases if case.family in taken]
+
+
+def cases_to_collect(node: pytest.Item) -> list[Case]:
+    """The selected cases, whatever they build. A gate leaves out those that -k is sure to deselect."""
+    cases = _on_selected_targets(node)
+    # A project's own test may have parameters that we do not know of, and -k may mean those.
+    if not node.config.option.keyword or not node.path.is_relative_to(GATES):
+        return cases
+    marks = {mark.name for case in cases for mark in families.marks_of(case)}
+    return keywords.possible_cases(node, cases, [*_known("flavor"), *engines.known(node.config), *marks])
 
 
 def _cases(node: pytest.Item) -> Sequence[object]:
@@ -95,7 +122,7 @@ def _cases(node: pytest.Item) -> Sequence[object]:
     unwanted = None if uses_ours(node, "golden") else "golden"
     return [
         pytest.param(case, id=case.id, marks=[mark for mark in families.marks_of(case) if mark.name != unwanted])
-        for case in selected_cases(node)
+        for case in _taken(node, cases_to_collect(node))
     ]
 
 
