@@ -139,7 +139,8 @@ def tables_source() -> str:
 
 
 def identity_source() -> str:
-    tables, sources = fingerprint.of_tables(), str(fingerprint.of_sources())
+    tables = fingerprint.of_tables()
+    sources = str(fingerprint.of_sources())
     project = tomllib.loads((ENGINE.parent / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     return f"""\
 #include "engine/identity.hpp"
@@ -161,7 +162,8 @@ KINDS = {
 
 if __name__ == "__main__":
     kind, output = sys.argv[1:]
-    text, path = KINDS[kind](), Path(output)
+    text = KINDS[kind]()
+    path = Path(output)
     # A file that stays untouched is not compiled again.
     if not path.is_file() or path.read_text(encoding="utf-8") != text:
         path.write_text(text, encoding="utf-8")

@@ -61,7 +61,8 @@ def empty(shape: Any, dtype: DTypeLike) -> NDArray[Any]:
 
 def owner_of(array: NDArray[Any]) -> NDArray[Any]:
     """The array whose memory a view shows."""
-    owner, holder = array, array.base
+    owner = array
+    holder = array.base
     while holder is not None:
         if isinstance(holder, np.ndarray):
             owner = holder

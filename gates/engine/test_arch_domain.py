@@ -82,10 +82,12 @@ def test_every_cell_is_measured_again(request, baseline, arch, flavor, toolchain
 
 @pytest.mark.rocke(needs=["libllvm"])
 def test_plain_clang_gives_the_same_cells(request, flavor, toolchain):
-    compiler, generator = compilers.compiler(request.config, flavor), random.Random(flavor)
+    compiler = compilers.compiler(request.config, flavor)
+    generator = random.Random(flavor)
     if compiler.missing:
         raise MissingRequirement(flavor, compiler.missing)
-    keys, arches = generator.sample(list(intrinsics()), SAMPLE), ["gfx942"]
+    keys = generator.sample(list(intrinsics()), SAMPLE)
+    arches = ["gfx942"]
     warm, plain = (measure.plan(compiler, keys, arches) for _ in range(2))
     measure.measure(compiler, warm)
     measure.measure(compiler.plain, plain)

@@ -98,7 +98,8 @@ def test_every_row_computes_the_product_in_hip(request, arch, device):
 
 @pytest.mark.rocke(needs=["machine_code"])
 def test_every_row_is_right_as_machine_code(request, arch, flavor, toolchain):
-    device, engine = open_device(arch, kind="emulator", level="machine"), engines.usable(request.config)[0]
+    device = open_device(arch, kind="emulator", level="machine")
+    engine = engines.usable(request.config)[0]
 
     def load(kernel):
         text = engine.lower_llvm(kernel, arch=arch, flavor=flavor)
@@ -109,7 +110,8 @@ def test_every_row_is_right_as_machine_code(request, arch, flavor, toolchain):
 
 @pytest.mark.rocke(needs=["amd_llvm"])
 def test_amds_llvm_links_every_row(request, arch):
-    compiler, engine = find_amd_llvm(), engines.usable(request.config)[0]
+    compiler = find_amd_llvm()
+    engine = engines.usable(request.config)[0]
     for issues in batches(arch):
         # That build has no clamp on gfx1250.
         kept = [issue for issue in issues if not (arch == "gfx1250" and issue.attrs.get("clamp"))]

@@ -78,7 +78,8 @@ def test_every_op_computes_what_numpy_says(request, arch, lang):
 @both_languages
 @pytest.mark.rocke(needs=["machine_code"])
 def test_every_op_is_right_as_machine_code(request, arch, flavor, lang, toolchain):
-    device, mistakes = open_device(arch, kind="emulator", level="machine"), []
+    device = open_device(arch, kind="emulator", level="machine")
+    mistakes = []
     for batch in (batch for batch in batches(arch, flavor, lang) if not batch.samples[0].beyond):
         text = lower(PYTHON, batch.kernel, arch, flavor, lang)
         source = Source(lang, text, flavor=flavor, image=toolchain.code_or_skip(text, arch, lang).image)

@@ -21,7 +21,8 @@ class SharedCases:
     """Every text is kept, but only the kernel that is in use."""
 
     def __init__(self):
-        self.by_id, self.last = {}, None
+        self.by_id = {}
+        self.last = None
 
     def get(self, case):
         shared = self.by_id.setdefault(case.id, SharedCase(case.family, case.arch, case.config))

@@ -29,7 +29,8 @@ class Difference:
     """Between two texts that are not equal."""
 
     def __init__(self, old: str, new: str) -> None:
-        self.old, self.new = old.split("\n"), new.split("\n")
+        self.old = old.split("\n")
+        self.new = new.split("\n")
         self.hunks = hunks(self.old, self.new)
         self.renumbered = False
         self.renumbered_lines = 0  # beside a real change; they are not shown

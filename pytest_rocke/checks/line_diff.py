@@ -36,7 +36,8 @@ def shared_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]
 def _between(old: Sequence[str], new: Sequence[str], old_at: int, new_at: int, depth: int) -> Iterator[Hunk]:
     head, tail = shared_ends(old, new)
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    old_at, new_at = old_at + head, new_at + head
+    old_at = old_at + head
+    new_at = new_at + head
     anchors = _anchors(old, new) if depth and old and new and len(old) + len(new) > 2 else []
     if anchors:
         left = right = 0

@@ -51,7 +51,8 @@ class SharedCase(Case):
 def built(case: Case) -> KernelDef | Source:
     """What a case builds, if it is of the kind for which its gates were collected."""
     __tracebackhide__ = True
-    source, name = source_of(case), case.family.name
+    source = source_of(case)
+    name = case.family.name
     if not source and not isinstance(case.kernel, KernelDef):
         raise Finding(f"the build of {case.id} gave {case.kernel!r:.80}, not {' or '.join(BUILDS.values())}", name)
     if (found := source.lang if source else KERNEL) != (first := builds(case.family)):

@@ -73,7 +73,11 @@ class MachineCheck:
 
     def __init__(self, case: Case, text: str, lang: str, flavor: str, image: bytes, compiler: str) -> None:
         """`image` is what the compiler made of the text."""
-        self.case, self.text, self.lang, self.flavor, self.compiler = case, text, lang, flavor, compiler
+        self.case = case
+        self.text = text
+        self.lang = lang
+        self.flavor = flavor
+        self.compiler = compiler
         self.own = source_of(case)
         source = (self.own or Source("hip" if lang == HIP else "llvm", text))._replace(flavor=flavor, level="machine")
         # A KernelDef declares its parameters, but those of a source are in its LLVM text alone.
@@ -95,7 +99,8 @@ class MachineCheck:
     def profiles_with_lines(self, for_listeners: bool = False) -> list[Profile]:
         """The text that the other gates pin has none. If it is our own, the kernel can be lowered again with them."""
         __tracebackhide__ = True
-        case, device = self.case, _emulator(self.case)
+        case = self.case
+        device = _emulator(self.case)
         device.profiles = for_listeners
         if self.own or self.text != attempt(get_engine("python"), case, HIP if self.lang == HIP else self.flavor).text:
             return self._profiles(self._load(device, self.source))
@@ -143,7 +148,8 @@ def _check_in_two_orders(case: Case, run: Run, load: Callable[[], Run]) -> None:
     _check(case, run)
     if not isinstance(run.executable, EmulatedKernel):
         return
-    device, first = run.device, run.device.schedule
+    device = run.device
+    first = run.device.schedule
     device.schedule = None if first == REVERSED_SCHEDULE else REVERSED_SCHEDULE
     try:
         _check(case, load() if run.executable.module.has_state else run)
@@ -173,7 +179,8 @@ def _check(case: Case, run: Run) -> None:
 
 def _passes_idle(case: Case, run: Run) -> bool:
     """An `np.empty` may get memory that still holds an earlier answer, so a pass is tried again with that taken."""
-    idle, taken = _IdleDevice(run.device), []
+    idle = _IdleDevice(run.device)
+    taken = []
     executable = _Idle(idle, run.executable)
     module = Module(idle, run.module.source, executable)
     for _ in range(2):

@@ -50,7 +50,8 @@ class Partial(NamedTuple):
 
 def find_use(name: str, choices: Choices, liked: Collection[Type] = (), *, data_only: bool = False) -> Use | None:
     """A use that the verifier accepts, mostly of the `liked` types; None if the choices lead to none."""
-    row, attrs = OPS[name], {}
+    row = OPS[name]
+    attrs = {}
     if row.variants:
         attrs[row.variants.attribute] = choices.pick(list(row.variants.values))
     row = _variant(name, attrs)
@@ -68,7 +69,8 @@ def find_use(name: str, choices: Choices, liked: Collection[Type] = (), *, data_
 
 def completed(use: Partial) -> Use | None:
     """None if the verifier refuses it."""
-    name, attrs = use.name, dict(use.attrs)
+    name = use.name
+    attrs = dict(use.attrs)
     row = _variant(name, attrs)
     given = use.types[-1] if GIVEN in row.results else None
     try:

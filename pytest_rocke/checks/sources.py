@@ -61,7 +61,8 @@ def builds(family: Family) -> str:
 @functools.cache
 def flavors_of(family: Family) -> list[str]:
     """The flavors whose compilers judge the family. LLVM reads the text of older versions, but not of newer ones."""
-    sample, flavors = _sample(family), list(FLAVORS)
+    sample = _sample(family)
+    flavors = list(FLAVORS)
     if sample and sample.flavor:
         return [sample.flavor]
     if not sample or sample.lang == "hip":

@@ -152,7 +152,8 @@ class _Command:
             )
 
     def leaves_out_cells_of(self, earlier: Document) -> bool:
-        keys, arches = earlier["keys"].keys() & intrinsics(), set(earlier["toolchain"]["arches"])
+        keys = earlier["keys"].keys() & intrinsics()
+        arches = set(earlier["toolchain"]["arches"])
         return not (keys.issubset(self.keys) and arches.issubset(self.arches))
 
     def measure(self, today: Document) -> list[str]:

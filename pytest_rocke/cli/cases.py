@@ -18,7 +18,8 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
 
 
 def selected(arguments: argparse.Namespace) -> list[Case]:
-    archs, parts = names(arguments.arch), names(arguments.only) or [""]
+    archs = names(arguments.arch)
+    parts = names(arguments.only) or [""]
     if unknown := [arch for arch in archs if arch not in TARGETS]:
         raise UsageError(f"unknown target {unknown[0]!r}; the targets are {', '.join(TARGETS)}")
     cases = (case for family in _families() for case in family.cases)

@@ -41,7 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.jobs is not None and arguments.jobs < 1:
         raise UsageError(f"--jobs must be at least 1, not {arguments.jobs}")
-    flavors, archs = _chosen(arguments.flavor, "flavor", [*FLAVORS]), _chosen(arguments.arch, "target", [*TARGETS])
+    flavors = _chosen(arguments.flavor, "flavor", [*FLAVORS])
+    archs = _chosen(arguments.arch, "target", [*TARGETS])
     os.environ["ROCKE_ARCH_DOMAIN"] = "error"  # as in the gates
     try:
         if arguments.json:
@@ -71,7 +72,8 @@ def _ask(toolchains: list[Toolchain], archs: list[str], jobs: int) -> Reports:
     try:
         for toolchain in toolchains:
             flavor = toolchain.flavor
-            print(f"{'cannot judge: ' * bool(toolchain.missing)}{flavor}: {toolchain.description}", flush=True)
+            found = f"{flavor}: {toolchain.description}"
+            print(f"cannot judge: {found}" if toolchain.missing else found, flush=True)
             for arch in () if toolchain.missing else archs:
                 if compiler_knows(flavor, arch):
                     asked[flavor, arch] = executor.submit(compilers.check, toolchain, arch)

@@ -66,5 +66,5 @@ def _passing(runs: list[Run]) -> set[str]:
 
 def _gaps(run: Run) -> list[Problem]:
     stops = [Problem(f"{run} stopped early: {receipt.stopped}") for receipt in run.receipts if receipt.stopped]
-    empty = [Problem(f"{run} selected no test")] * (not run.selected())
+    empty = [] if run.selected() else [Problem(f"{run} selected no test")]
     return stops or empty or listed("never run", (test.id for test in run.tests() if test.outcome == "not run"))

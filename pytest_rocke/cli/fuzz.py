@@ -75,7 +75,9 @@ def _fuzz(arguments: argparse.Namespace) -> int:
 
     seed = random.randrange(1 << 32) if arguments.seed is None else arguments.seed
     print(f"seed {seed}", flush=True)
-    status, shares, console = HOLDS, sum(kind.share for kind in kinds.values()), Console(stderr=True)
+    status = HOLDS
+    shares = sum(kind.share for kind in kinds.values())
+    console = Console(stderr=True)
     with contextlib.closing(Worker()) as worker, janitor.temporary_folder() as home:
         set_hypothesis_home_dir(home)  # or it leaves a folder wherever it runs
         for name, kind in kinds.items():
@@ -91,7 +93,8 @@ def _fuzz(arguments: argparse.Namespace) -> int:
                     search.run(cases, seed, functools.partial(progress.advance, progress.add_task(name, total=cases)))
             finally:  # an interrupted run still says what it found
                 held = ", ".join(f"{count} {label}" for label, count in search.held.most_common())
-                print(f"{name:10}{search.held.total()} held" + f" ({held})" * (len(search.held) > 1), flush=True)
+                total = f"{name:10}{search.held.total()} held"
+                print(f"{total} ({held})" if len(search.held) > 1 else total, flush=True)
                 if search.failure:
                     _report(name, search.failure, arguments.out)
                     status = FINDING

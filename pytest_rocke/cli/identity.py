@@ -58,7 +58,10 @@ def _compare(selected: list[Case], flavors: Sequence[str], show_ir: bool) -> boo
         if show_ir:
             _show_ir(case)
     for first, *others in messages.values():
-        print(first.rstrip() + f"\n(and {len(others)} more like it)" * bool(others), end="\n\n")
+        print(first.rstrip())
+        if others:
+            print(f"(and {len(others)} more like it)")
+        print()
     failed = sum(map(len, messages.values()))
     print(f"{len(selected)} cases: {counts['texts']} texts and {counts['refusals']} refusals agree, {failed} fail")
     return not failed

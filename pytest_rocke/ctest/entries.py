@@ -62,12 +62,17 @@ def testfile(lanes: Iterable[Lane], configuration: str) -> str:
     return PREAMBLE + entries + _audit(chosen)
 
 
+def _description(lane: Lane) -> str:
+    if lane.requires:
+        return f"the lane {lane.name}, which requires {', '.join(lane.requires)}"
+    return f"the lane {lane.name}"
+
+
 def categories(lanes: Iterable[Lane]) -> str:
     """A pattern is an exact name, unless it has a metacharacter. A lane's name may have only these two."""
     table = {
         lane.name: {
-            "description": f"the lane {lane.name}"
-            + f", which requires {', '.join(lane.requires)}" * bool(lane.requires),
+            "description": _description(lane),
             "test_patterns": [re.sub("[.+]", r"[\g<0>]", name) for name in _names(lane)],
             "labels": _labels(lane),
         }

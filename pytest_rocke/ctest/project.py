@@ -106,7 +106,8 @@ def _named_beside(module: Path, nodes: list[ast.AST]) -> Iterator[Path]:
             case ast.Constant(value=str(name)) if os.path.isfile(module.parent / name):  # noqa: PTH113
                 yield module.parent / name
             case ast.BinOp(op=ast.Div(), right=ast.Constant(value=str(name))) if name.isidentifier():
-                yield from [module.parent / name] * (name not in INSTALLED)
+                if name not in INSTALLED:
+                    yield module.parent / name
 
 
 def _imports(nodes: list[ast.AST]) -> Iterator[str]:

@@ -75,7 +75,8 @@ def _of_entries(text: str, name: Path) -> Problems:
 
 def _of_configuration(text: str, name: Path) -> Problems:
     """Other tools keep their settings in the same files."""
-    lines, ours = [], False
+    lines = []
+    ours = False
     for line in text.split("\n"):
         ours = "pytest" in line if line.startswith("[") else ours
         lines.append(line if ours else "")

@@ -138,7 +138,8 @@ def _elect(offers: dict[Slot, Offer], stored: dict[Name, dict[Key, Pin]], old: d
     """Each shared header. One changes only if no golden that started with it still does; odd texts are stored whole."""
     votes: defaultdict[Name, Counter[str]] = defaultdict(Counter)
     for slot, offer in offers.items():
-        name, pin = header_name(offer.after, slot.flavor), stored[slot.name].get(slot.key)
+        name = header_name(offer.after, slot.flavor)
+        pin = stored[slot.name].get(slot.key)
         if offer.after and (name not in old or (pin and pin.after == offer.after)):
             votes[name][offer.start] += 1
     changed = {name: counts for name, counts in votes.items() if old.get(name) not in counts}

@@ -15,7 +15,8 @@ _PLACE = pytest.StashKey[tuple[str, ...]]()
 
 def claim_of(item: pytest.Item) -> Claim:
     function, _, parameters = item.name.partition("[")
-    parameters, axes = parameters[:-1], our_axes(item)
+    parameters = parameters[:-1]
+    axes = our_axes(item)
     for axis in ("engine", "flavor"):
         if axis in axes:
             parameters = parameters.removesuffix(value_of(item, axis)).removesuffix("-")

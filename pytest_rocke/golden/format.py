@@ -90,7 +90,8 @@ def _pins(records: list[str]) -> dict[Key, Pin]:
             pieces.insert(0, json.loads(rest))
         elif (entry := _ENTRY.fullmatch(directive)) and not newline:
             if owners is not None:
-                texts, owners = {}, None
+                texts = {}
+                owners = None
             _, number, part, flavors, after = entry.groups("")
             content = [number] if word == "digest" else texts.setdefault(number, [])
             listed += [(Key(part, flavor), content, word == "digest", after) for flavor in flavors.split() or [""]]

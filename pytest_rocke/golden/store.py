@@ -87,7 +87,8 @@ class Store:
 
     def replace(self, relative: str, document: Document) -> None:
         """Replace a file in one step. The lock must be held: it is why one name serves for every partial file."""
-        path, partial = self._prefix + relative, self._prefix + ".partial"
+        path = self._prefix + relative
+        partial = self._prefix + ".partial"
         with open(partial, "wb") as file:  # noqa: PTH123
             file.write(render(document))
         try:
@@ -115,7 +116,8 @@ class Store:
         self.folder.mkdir(parents=True, exist_ok=True)
         lock = Path(tempfile.gettempdir(), f"rocke-goldens-{digest(str(self.folder.resolve()))}.lock")
         with filelock.FileLock(lock, timeout=LOCK_TIMEOUT, mode=0o666):
-            self._headers, self._last = {}, ((), {})
+            self._headers = {}
+            self._last = ((), {})
             (self.folder / ".partial").unlink(missing_ok=True)  # it could be a link
             try:
                 yield

@@ -30,7 +30,8 @@ class Weave:
             owners += [others + mine for others in self.owners[done : old.start]]
             owners += self.owners[old.start : old.stop] + [mine] * len(new)
             done = old.stop
-        self.lines, self.owners = woven, owners
+        self.lines = woven
+        self.owners = owners
 
     def blocks(self) -> Iterator[tuple[tuple[int, ...], str]]:
         """Each run of lines that the same texts own."""

@@ -114,7 +114,8 @@ class Setup:
         config.args = paths
         is_whole = paths == whole and not self.lane.paths
         config.args_source = pytest.Config.ArgsSource.TESTPATHS if is_whole else pytest.Config.ArgsSource.ARGS
-        config.stash[APPLIED] = Applied(self.lane.name, self.narrowed_by + ["paths"] * (set(paths) != set(whole)))
+        narrowed_by = [*self.narrowed_by] if set(paths) == set(whole) else [*self.narrowed_by, "paths"]
+        config.stash[APPLIED] = Applied(self.lane.name, narrowed_by)
         return None
 
     def pytest_report_header(self) -> list[str]:

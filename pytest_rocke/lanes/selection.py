@@ -48,7 +48,8 @@ def lanes_path(config: pytest.Config) -> Path:
 
 def name_of(node: pytest.Item | pytest.Collector) -> str:
     """A node's id with its file named as for goldens, which is the same in a checkout and in an installation."""
-    modules, root = node.config.stash.setdefault(_MODULES, {}), node.config.rootpath
+    modules = node.config.stash.setdefault(_MODULES, {})
+    root = node.config.rootpath
     if (module := modules.get(str(node.path))) is None:
         if root.is_relative_to(node.path):
             return node.nodeid
@@ -98,7 +99,8 @@ class Selection:
             self.durations = _durations(config)
         else:  # a remote worker has neither the controller's variables nor its files
             shard, part, self.durations = vars(config)["workerinput"]["rocke_shard"]
-            self.shard, self.part = Shard(*shard), Shard(*part)
+            self.shard = Shard(*shard)
+            self.part = Shard(*part)
         if APPLIED in config.stash:  # or a gtest binary that a test starts would run only a part of its own tests
             for name in os.environ.keys() & {shards.GTEST_INDEX, shards.GTEST_TOTAL}:
                 for_this_run(config).delenv(name)

@@ -53,13 +53,15 @@ class Gatherer(listeners.Listener):
         return self.total.as_plain()
 
     def _take(self) -> None:
-        pending, self._pending = self._pending, {}
+        pending = self._pending
+        self._pending = {}
         for meter in list(pending):
             self._of_test.add(meter.take())
 
     def _finish_test(self) -> Measures:
         self._take()
-        finished, self._of_test = self._of_test, Measures()
+        finished = self._of_test
+        self._of_test = Measures()
         self.total.add(finished)
         return finished
 
@@ -68,7 +70,8 @@ class Gatherer(listeners.Listener):
         report = yield
         for profile in self._finish_test().profiles():
             attach(report, "counters", counters_of(profile)._asdict())
-        last_fault, self._last_fault = self._last_fault, None
+        last_fault = self._last_fault
+        self._last_fault = None
         if last_fault and report.failed:
             measures = last_fault()
             headlines = (mark.report.partition("\n")[0] for each in measures.all_kernels() for mark in each.faults)
@@ -90,6 +93,7 @@ class Gatherer(listeners.Listener):
                 raise pytest.UsageError(f"--rocke-cov: {error}") from None
 
     def pytest_rocke_summary(self) -> list[str]:
-        option, folder = self.config.option, self.config.invocation_params.dir
+        option = self.config.option
+        folder = self.config.invocation_params.dir
         lines = summary.lines(self.total, folder, option.rocke_profile, option.rocke_cov is not None)
         return [*lines, f"wrote {self._lcov_file}"] if self._lcov_file else lines

@@ -29,7 +29,8 @@ def write(path: Path, measures: Measures) -> None:
 
 
 def _record(source: Path, coverage: FileCoverage) -> Iterator[str]:
-    lines, branches = coverage.all_lines(), coverage.all_branches()
+    lines = coverage.all_lines()
+    branches = coverage.all_branches()
     if not lines:
         return
     yield "TN:"

@@ -42,7 +42,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    seed, lines = config.option.rocke_schedule, config.getini("rocke_allow")
+    seed = config.option.rocke_schedule
+    lines = config.getini("rocke_allow")
     if is_controller(config):
         config.pluginmanager.register(Tally(allowed(config)), "rocke-allowances")
     if seed is None and not (lines or config.option.rocke_keep_going or config.option.rocke_level):

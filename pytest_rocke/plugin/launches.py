@@ -33,7 +33,8 @@ class Launches(listeners.Listener):
             self._allowed[str(allowance)] += faults
 
     def take_allowed(self) -> list[tuple[str, int]]:
-        taken, self._allowed = self._allowed, Counter()
+        taken = self._allowed
+        self._allowed = Counter()
         return list(taken.items())
 
     def forget_devices(self) -> None:

@@ -43,8 +43,11 @@ def narrowed_by(config: pytest.Config) -> list[str]:
     causes = [flag for option, flag in NARROWING.items() if config.getoption(option, None)]
     overridden = {setting.partition("=")[0] for setting in config.option.override_ini or ()}
     causes += (f"-o {key}" for key in ("python_classes", "python_functions") if key in overridden)
-    causes += ["a test's id"] * any("::" in argument for argument in config.args)
-    return causes or ["a hook that deselects"] * config.stash.get(_DESELECTED, False)
+    if any("::" in argument for argument in config.args):
+        causes.append("a test's id")
+    if not causes and config.stash.get(_DESELECTED, False):
+        causes.append("a hook that deselects")
+    return causes
 
 
 def is_whole_suite(config: pytest.Config) -> bool:
@@ -93,7 +96,8 @@ class Summary:
     def pytest_testnodedown(self, node: Any) -> None:
         # Every worker collects the same tests, so any that did not crash can tell.
         if collection := handed_over(node, "collection"):
-            self.config.stash[_LEFT_OUT], self.config.stash[_DESELECTED] = Counter(collection[0]), collection[1]
+            self.config.stash[_LEFT_OUT] = Counter(collection[0])
+            self.config.stash[_DESELECTED] = collection[1]
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         rows = [

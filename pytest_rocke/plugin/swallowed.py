@@ -80,7 +80,8 @@ class Watch(listeners.Listener):
         """How a test ends, if by itself it ends so. A failure outweighs a skip, and a skip outweighs a pass."""
         if ending is not None:
             self.forget(ending)
-        noted, self._noted = self._noted, []
+        noted = self._noted
+        self._noted = []
         noted += self._noted_by_forks()
         if ending is not None and not _is_skip(ending):
             return ending

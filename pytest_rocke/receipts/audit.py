@@ -84,7 +84,7 @@ class Audit:
                 self.notes.append(f"the lane {lane.name} did not run{note}")
         for name in rest.keys() & {name for receipt in self.receipts for name in receipt.needing_source}:
             self.results.append(Result(rest.pop(name).id, "skipped", missing="source"))
-        names = (name + " (fails on import)" * (each.outcome == "failed") for name, each in rest.items())
+        names = (f"{name} (fails on import)" if each.outcome == "failed" else name for name, each in rest.items())
         self.problems += listed("selected by no lane", names)
 
     def _check_age(self, project: Project, now: Receipt) -> None:

@@ -35,7 +35,8 @@ def _worst(runs: Sequence[Run]) -> dict[Key, float]:
 
 
 def regressions(base: Sequence[Run], head: Sequence[Run]) -> list[str]:
-    before, changes = _worst(base), dict[str, list[str]]()
+    before = _worst(base)
+    changes = dict[str, list[str]]()
     for (subject, name), now in _worst(head).items():
         if _is_worse(name, now, before.get((subject, name), now)):
             changes.setdefault(subject, []).append(f"{name} {before[subject, name]} -> {now}")

@@ -101,7 +101,8 @@ class Witness:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> None:
-        name, case = name_of(item), value_of(item, "case")
+        name = name_of(item)
+        case = value_of(item, "case")
         axes = (
             value if isinstance(value := value_of(item, axis), str) else "" for axis in ("arch", "flavor", "engine")
         )
@@ -162,7 +163,8 @@ class Writer:
         _write(self.path, self._receipt(session))
 
     def _receipt(self, session: pytest.Session) -> Receipt:
-        config, plugin = self.config, self.config.pluginmanager.get_plugin
+        config = self.config
+        plugin = self.config.pluginmanager.get_plugin
         selection = config.stash[SELECTION]
         collected = selection.collected or Collected([], [], [], [], {}, [])
         applied = config.stash.get(APPLIED, Applied("", []))

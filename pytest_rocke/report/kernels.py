@@ -18,7 +18,8 @@ def pages(measures: Measures) -> dict[str, Any]:
     def rank(kernel: KernelMeasures) -> tuple[int, int]:
         return -len(kernel.faults), -max((each.bank_conflicts for each in kernel.profiles.values()), default=0)
 
-    found, seen = [], Counter[str]()
+    found = []
+    seen = Counter[str]()
     for kernel in measures.all_kernels():
         seen[kernel.name] += 1
         key = kernel.name if seen[kernel.name] == 1 else f"{kernel.name} {seen[kernel.name]}"

@@ -117,5 +117,7 @@ def _with_subtests(result: Result) -> Result:
     all_skipped = result.outcome == "passed" and all(subtest.outcome == "skipped" for subtest in result.subtests)
     if all_skipped or (failed and result.outcome not in FAILURES):
         first = (failed or result.subtests)[0]
-        result.outcome, result.message, result.missing = first.outcome, first.message, first.missing
+        result.outcome = first.outcome
+        result.message = first.message
+        result.missing = first.missing
     return result

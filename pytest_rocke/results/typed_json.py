@@ -47,7 +47,8 @@ def _number(key: str) -> int:
 
 @functools.cache
 def decoder(kind: Any) -> Decoder:
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    origin = typing.get_origin(kind)
+    arguments = typing.get_args(kind)
     if origin is typing.Literal:
         return lambda value: _checked(value, value in arguments)
     if kind is Any:
@@ -74,7 +75,8 @@ def _fields(kind: type) -> dict[str, Decoder]:
 
 def _record(kind: type, value: Any) -> Any:
     """A field that is not known is passed over, so that a later release can add one within a version."""
-    fields, given = _fields(kind), {}
+    fields = _fields(kind)
+    given = {}
     for name, each in _of(dict, value).items():
         try:
             if name in fields:

@@ -19,7 +19,7 @@ KEYWORDS = {"compl", "template"}
 
 
 def _identifier(name: str) -> str:
-    return name + "_" * (name in KEYWORDS)
+    return f"{name}_" if name in KEYWORDS else name
 
 
 def _enumerator(row: Row) -> str:

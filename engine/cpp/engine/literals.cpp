@@ -16,10 +16,10 @@ constexpr Bits ones(int count) { return count == 64 ? ~Bits{0} : (Bits{1} << cou
 Bits narrow(Bits wide, int width, int mantissa) {
   const Bits sign = wide >> 63 << (width - 1), top = ones(width - 1 - mantissa);
   Bits fraction = wide & ones(52);
-  int exponent = static_cast<int>(wide >> 52 & 0x7FF);
+  int exponent = static_cast<int>((wide >> 52) & 0x7FF);
   if (exponent == 0x7FF) {
     const Bits payload = fraction >> (52 - mantissa);
-    return sign | top << mantissa | (payload ? payload : Bits{fraction != 0} << (mantissa - 1));
+    return sign | (top << mantissa) | (payload ? payload : Bits{fraction != 0} << (mantissa - 1));
   }
   exponent += static_cast<int>(top / 2) - 1023;
   const int shift = std::min(52 - mantissa + std::max(0, 1 - exponent), 60);
@@ -37,7 +37,7 @@ Bits widen(Bits bits, const DType& dtype) {
   const int mantissa = dtype.mantissa_bits, top = static_cast<int>(ones(dtype.bits - 1 - mantissa));
   const Bits sign = bits >> (dtype.bits - 1) << 63, fraction = bits & ones(mantissa);
   const int exponent = static_cast<int>(bits >> mantissa) & top;
-  if (exponent == top) return sign | Bits{0x7FF} << 52 | fraction << (52 - mantissa);
+  if (exponent == top) return sign | (Bits{0x7FF} << 52) | (fraction << (52 - mantissa));
   const auto significand = static_cast<double>(fraction | Bits{exponent != 0} << mantissa);
   return sign | std::bit_cast<Bits>(std::ldexp(significand, std::max(exponent, 1) - top / 2 - mantissa));
 }

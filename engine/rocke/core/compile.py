@@ -64,7 +64,8 @@ def compile_kernel(
     from rocke.core import arch as targets  # brings the matrix catalog with it, which `import rocke` does without
 
     target = targets.compiler_target_from_target_id(targets.target_id_from_isa(isa) if arch is None else arch)
-    flavor, stats = resolve_flavor(llvm_flavor), PassStats()
+    flavor = resolve_flavor(llvm_flavor)
+    stats = PassStats()
     # rocKE's phases. Here the kernel arrives built, and the compiler's three steps are one call, timed as the last.
     timings = dict.fromkeys(("ir_opt", "ir_build", "comgr_bc", "comgr_relocatable"), 0.0)
     with _timed(timings, "total"):

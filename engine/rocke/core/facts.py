@@ -19,11 +19,16 @@ _NAMED_TYPES = {"descriptor": DESCRIPTOR, "lds_pointer": PtrType(I8, "lds")}
 
 class Facts:
     def __init__(self, row: Row, operands: Sequence[Type], attrs: Mapping[str, Any], given: Sequence[Type]) -> None:
-        self.row, self.operands, self.attrs, self.given = row, operands, attrs, given
+        self.row = row
+        self.operands = operands
+        self.attrs = attrs
+        self.given = given
         self.language = self.target = self.flavor = ""
         extra = len(operands) - len(row.operands)
         self.variadic = range(row.variadic, row.variadic + extra + 1) if row.variadic >= 0 else range(0)
-        self.positions = {name: index + extra * (index > row.variadic >= 0) for index, name in enumerate(row.operands)}
+        self.positions = {
+            name: index + extra if index > row.variadic >= 0 else index for index, name in enumerate(row.operands)
+        }
 
     def text(self, path: str) -> str:
         if path[0] == "@":

@@ -43,7 +43,8 @@ def cluster_size(facts: "Facts") -> str:
 def pack(facts: "Facts") -> str:
     if facts.language == "hip":
         return "{ " + ", ".join(f"{{#{lane}}}" for lane in facts.variadic) + " }"
-    lines, vector = [], "poison"
+    lines = []
+    vector = "poison"
     for lane in facts.variadic:
         target = f"{{%{lane}}} = " if lane + 1 in facts.variadic else ""
         lines.append(f"{target}insertelement {{result.type}} {vector}, {{result.elem.type}} {{#{lane}}}, i32 {lane}")
@@ -61,7 +62,9 @@ def concat(facts: "Facts") -> str:
         return f"<{len(lanes)} x i32> <{', '.join(f'i32 {lane}' for lane in lanes)}>"
 
     # shufflevector takes two vectors of one length, so the shorter is first padded with copies of its last lane.
-    width, widen, operands = max(first, second), "", []
+    width = max(first, second)
+    widen = ""
+    operands = []
     for name, count in (("a", first), ("b", second)):
         operand = f"{{{name}}}"
         if count < width:
@@ -104,16 +107,22 @@ def _wait(facts: "Facts", vmcnt: int, lgkmcnt: int, expcnt: int) -> str:
     target = TARGETS[facts.target]
     if target.isa in SPLIT_COUNTERS:
         counters = [("loadcnt", vmcnt, 63), ("storecnt", vmcnt, 63), ("dscnt", lgkmcnt, 63), ("kmcnt", lgkmcnt, 31)]
-        # gfx1250 exports nothing, and has no counter for it.
-        counters += [("expcnt", expcnt, 7)] * (target.isa != "gfx1250")
+        if target.isa != "gfx1250":  # which exports nothing, and has no counter for it
+            counters.append(("expcnt", expcnt, 7))
         waits = ((name, min(count, most)) for name, count, most in counters if count >= 0)
         return "\n".join(_split_wait(facts.language, name, count) for name, count in waits)
 
     def field(count: int, bits: int) -> int:
         return (1 << bits) - 1 if count < 0 else min(count, (1 << bits) - 1)
 
-    vm, lgkm, exp = field(vmcnt, target.vmcnt_bits), field(lgkmcnt, target.lgkmcnt_bits), field(expcnt, 3)
-    word = vm % 16 | exp << 4 | lgkm << 8 | vm // 16 << 14 if target.isa in GFX9 else exp | lgkm << 4 | vm << 10
+    vm = field(vmcnt, target.vmcnt_bits)
+    lgkm = field(lgkmcnt, target.lgkmcnt_bits)
+    exp = field(expcnt, 3)
+    word = (
+        (vm % 16) | (exp << 4) | (lgkm << 8) | ((vm // 16) << 14)
+        if target.isa in GFX9
+        else exp | (lgkm << 4) | (vm << 10)
+    )
     if facts.language == "llvm":
         return f"call void @llvm.amdgcn.s.waitcnt(i32 {word})"
     return f"__builtin_amdgcn_s_waitcnt({word})"
@@ -147,7 +156,9 @@ def constraints_fit(facts: "Facts") -> str:
 
 def inline_asm(facts: "Facts") -> str:
     outputs, inputs, clobbers = _constraints(facts)
-    language, template, volatile = facts.language, facts.attrs["template"], facts.text("sideeffect") == "true"
+    language = facts.language
+    template = facts.attrs["template"]
+    volatile = facts.text("sideeffect") == "true"
     types = [SPELLERS[language](t) for t in facts.given]
     results = ["{result}"] if len(types) == 1 else [f"{{%{index}}}" for index in range(len(types))]
     if language == "hip":
@@ -162,11 +173,11 @@ def inline_asm(facts: "Facts") -> str:
         )
         declarations = "".join(f"{spelled} {result}\n" for spelled, result in zip(types, results, strict=True))
         lists = "".join(f" : {', '.join(part)}" for part in parts)
-        return f"{declarations}asm{' volatile' * volatile}({string_literal(language, template)}{lists})"
+        return f"{declarations}asm{' volatile' if volatile else ''}({string_literal(language, template)}{lists})"
     returned = f"{{ {', '.join(types)} }}" if len(types) > 1 else "".join(types) or "void"
     strings = ", ".join(string_literal(language, text) for text in (template, ",".join(outputs + inputs + clobbers)))
     arguments = ", ".join(f"{{#{index}.type}} {{#{index}}}" for index in facts.variadic)
-    call = f"call {returned} asm{' sideeffect' * volatile} {strings}({arguments})"
+    call = f"call {returned} asm{' sideeffect' if volatile else ''} {strings}({arguments})"
     if len(types) < 2:
         return call
     return f"{{%all}} = {call}" + "".join(

@@ -34,12 +34,15 @@ def _op(op: Op) -> Iterator[str]:
     if op.name == "scf.for" and (variables := loop_variables(op)):
         iv, *carried = (f"{name} = {start.name}" for name, start in variables)
         operands = f"{iv} to {op.operands[1].name} step {op.operands[2].name}"
-        operands += f" iter_args({', '.join(carried)})" * bool(carried)
+        if carried:
+            operands += f" iter_args({', '.join(carried)})"
         hidden += ["iv", "iter_args"]
     line = f"{op.name} {operands}".rstrip() + _attributes(op.attrs, hidden)
     if op.results:
         line = f"{_names(op.results)} = {line} : {', '.join(str(result.type) for result in op.results)}"
-    yield line + " {" * bool(op.regions) + f"  // {op.loc}" * bool(op.loc)
+    if op.regions:
+        line += " {"
+    yield f"{line}  // {op.loc}" if op.loc else line
     for region, following in zip(op.regions, [*op.regions[1:], None], strict=False):
         yield from _region(region)
         yield f"}} {following.label} {{" if following else "}"

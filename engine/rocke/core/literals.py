@@ -20,14 +20,18 @@ def from_double_bits(bits: int) -> float:
 
 def _narrow(double: int, width: int, mantissa: int) -> int:
     """Round a double's bits to a narrower IEEE format, ties to even. A NaN keeps the top of its payload."""
-    sign, exponent, fraction = double >> 63 << width - 1, double >> 52 & 0x7FF, double & (1 << 52) - 1
-    top = (1 << width - 1 - mantissa) - 1
+    sign = (double >> 63) << (width - 1)
+    exponent = (double >> 52) & 0x7FF
+    fraction = double & ((1 << 52) - 1)
+    top = (1 << (width - 1 - mantissa)) - 1
     if exponent == 0x7FF:
-        return sign | top << mantissa | (fraction >> 52 - mantissa or bool(fraction) << mantissa - 1)
+        return sign | (top << mantissa) | (fraction >> (52 - mantissa) or bool(fraction) << (mantissa - 1))
     exponent += top // 2 - 1023
     shift = min(52 - mantissa + max(0, 1 - exponent), 60)
     fraction |= 1 << 52
-    kept, rest, half = fraction >> shift, fraction & (1 << shift) - 1, 1 << shift - 1
+    kept = fraction >> shift
+    rest = fraction & ((1 << shift) - 1)
+    half = 1 << (shift - 1)
     # The hidden bit is still in `kept`, so a carry out of the mantissa raises the exponent by itself.
     magnitude = (max(exponent - 1, 0) << mantissa) + kept + (rest > half or (rest == half and kept & 1))
     return sign | min(magnitude, top << mantissa)
@@ -35,11 +39,13 @@ def _narrow(double: int, width: int, mantissa: int) -> int:
 
 def _widen(bits: int, width: int, mantissa: int) -> int:
     """The bits of the double that equals a narrower float."""
-    top = (1 << width - 1 - mantissa) - 1
-    sign, exponent, fraction = bits >> width - 1 << 63, bits >> mantissa & top, bits & (1 << mantissa) - 1
+    top = (1 << (width - 1 - mantissa)) - 1
+    sign = (bits >> (width - 1)) << 63
+    exponent = (bits >> mantissa) & top
+    fraction = bits & ((1 << mantissa) - 1)
     if exponent == top:
-        return sign | 0x7FF << 52 | fraction << 52 - mantissa
-    size = math.ldexp(fraction | bool(exponent) << mantissa, max(exponent, 1) - top // 2 - mantissa)
+        return sign | (0x7FF << 52) | (fraction << (52 - mantissa))
+    size = math.ldexp(fraction | (bool(exponent) << mantissa), max(exponent, 1) - top // 2 - mantissa)
     return sign | double_bits(size)
 
 
@@ -49,7 +55,7 @@ def constant_bits(t: Type, value: int | float) -> int:
     if dtype.kind == "float":
         double = double_bits(float(value))
         return double if dtype.bits == 64 else _narrow(double, dtype.bits, MANTISSA_BITS[dtype.name])
-    low, high = -(1 << dtype.bits - 1), (1 << dtype.bits) - 1
+    low, high = -(1 << (dtype.bits - 1)), (1 << dtype.bits) - 1
     if (isinstance(value, float) and value != 0) or not low <= value <= high:
         found = "a float" if isinstance(value, float) else value
         raise misfit(f"const_{dtype.name}", "the value", found, f"an integer in {low}..{high}")
@@ -63,7 +69,7 @@ def float_value(t: Type, bits: int) -> float:
 
 
 def signed(bits: int, width: int) -> int:
-    return bits - (bits >> width - 1 << width)
+    return bits - ((bits >> (width - 1)) << width)
 
 
 def llvm_literal(t: Type, bits: int) -> str:
@@ -85,10 +91,13 @@ def hip_literal(t: Type, bits: int) -> str:
     dtype = DTYPES[t.name]
     if dtype.kind == "float":
         double = bits if dtype.bits == 64 else _widen(bits, dtype.bits, MANTISSA_BITS[t.name])
-        if double >> 52 & 0x7FF == 0x7FF:
+        if (double >> 52) & 0x7FF == 0x7FF:
             return f"__builtin_bit_cast({spelled}, ({hip_type(Type(f'u{dtype.bits}'))})0x{bits:X}ull)"
         text = f"{from_double_bits(double):.{17 if dtype.bits == 64 else 9}g}"
-        text += ".0" * ("." not in text and "e" not in text) + "f" * (dtype.bits < 64)
+        if "." not in text and "e" not in text:
+            text += ".0"
+        if dtype.bits < 64:
+            text += "f"
     elif dtype.bits == 64:
         text = f"(long long)0x{bits:X}ull" if bits == 1 << 63 else f"{signed(bits, 64)}LL"
     else:

@@ -34,7 +34,8 @@ def mma_operand_needs_reinterpret(
         logical = dtype_to_ir_type(op.row.dtype(cast(Operand, choose("role", role, _ROLES))))
         if not is_packed_only(logical):
             taken.add(logical.name)
-    subject, held = f"MMA operand {role} of '{op_id}'", element_type(operand_type).name
+    subject = f"MMA operand {role} of '{op_id}'"
+    held = element_type(operand_type).name
     if held not in taken:
         names = " or ".join(sorted(taken))
         raise refuse(f"{subject} holds {held} values; the instruction takes {names} -- convert the values first")

@@ -99,7 +99,7 @@ def shown(text: object) -> str:
     """Users' text as it stands in a message: ASCII, on one line, and short."""
     data = utf8(str(text)[: SHOWN_LENGTH + 1])
     escaped = re.sub(rb"[^ -~]", lambda match: b"\\x%02X" % match[0][0], data[:SHOWN_LENGTH]).decode()
-    return escaped + "..." * (len(data) > SHOWN_LENGTH)
+    return f"{escaped}..." if len(data) > SHOWN_LENGTH else escaped
 
 
 def quoted(text: object) -> str:

@@ -82,7 +82,8 @@ def _check_attributes(row: Row, method: str, attrs: dict[str, Any]) -> None:
 
 def _check_count(method: str, what: str, found: int, needed: int, or_more: bool = False) -> None:
     if found < needed or (found > needed and not or_more):
-        raise refusal("wrong_count", method=method, what=what, found=found, needed=f"{needed}{' or more' * or_more}")
+        wanted = f"{needed} or more" if or_more else str(needed)
+        raise refusal("wrong_count", method=method, what=what, found=found, needed=wanted)
 
 
 def apply_row(row: Row, operands: Sequence[Type], attrs: Mapping[str, Any], given: Given = None) -> Resolved:

@@ -69,8 +69,9 @@ class BitPacking:
         if len(data) < (size := self.byte_size(count, bit_offset)):
             raise misfit("unpack", "the data", f"{len(data)} bytes", f"at least {size}")
         starts = (divmod(bit_offset + index * self._slot, 8) for index in range(count))
-        reach, mask = self.byte_size(1, 7), (1 << self.element_bits) - 1
-        return tuple(int.from_bytes(data[byte : byte + reach], "little") >> bit & mask for byte, bit in starts)
+        reach = self.byte_size(1, 7)
+        mask = (1 << self.element_bits) - 1
+        return tuple((int.from_bytes(data[byte : byte + reach], "little") >> bit) & mask for byte, bit in starts)
 
 
 @dataclass(frozen=True)
@@ -156,7 +157,8 @@ class TensorStorage:
         alignment_bytes: int = 1,
         base_bit_offset: int = 0,
     ) -> None:
-        shape, packing = tuple(shape), packing or BitPacking(_bits(dtype))
+        shape = tuple(shape)
+        packing = packing or BitPacking(_bits(dtype))
         _require_counts("TensorStorage", 1, rank=len(shape), alignment_bytes=alignment_bytes)
         _require_counts("TensorStorage", 1, **{f"shape[{axis}]": length for axis, length in enumerate(shape)})
         if packing.element_bits != _bits(dtype):

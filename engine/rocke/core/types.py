@@ -58,7 +58,8 @@ class VectorType(Type):
     count: int
 
     def __new__(cls, elem: Type, count: int) -> Self:
-        elem, count = _scalar("vec", elem), _count("vec", "the lane count", count, LIMITS["vector_lanes"])
+        elem = _scalar("vec", elem)
+        count = _count("vec", "the lane count", count, LIMITS["vector_lanes"])
         return cls._intern((elem, count), name=f"vec<{elem.name}x{count}>", elem=elem, count=count)
 
 
@@ -81,7 +82,8 @@ class SmemType(Type):
     exclusive: bool
 
     def __new__(cls, elem: Type, shape: Iterable[int], exclusive: bool = False) -> Self:
-        elem, most = _scalar("smem", elem), LIMITS["tile_elements"]
+        elem = _scalar("smem", elem)
+        most = LIMITS["tile_elements"]
         if not isinstance(shape, Iterable):
             raise misfit("smem", "the shape", quoted(shape), "a list of lengths, such as [16]", error="wrong_type")
         shape = tuple(_count("smem", "a length", length, most) for length in shape)

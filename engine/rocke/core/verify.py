@@ -29,7 +29,8 @@ class Diagnostic:
     loc: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.loc}: " * bool(self.loc) + f"{self.severity}: {self.message}"
+        text = f"{self.severity}: {self.message}"
+        return f"{self.loc}: {text}" if self.loc else text
 
 
 def check_name(what: str, name: str) -> None:
@@ -131,7 +132,8 @@ class Verifier:
     def _parameter(self, param: Param) -> None:
         resolved = apply_row(PARAMETER, (param.type,), param.attrs)
         check_bounds(resolved.attrs, self._scope.get)
-        actual, space = param.type, resolved.attrs.get("addr_space")
+        actual = param.type
+        space = resolved.attrs.get("addr_space")
         if isinstance(actual, PtrType) and space not in (None, actual.space):
             actual = MovedPointer(actual, str(space))
         resolved.results = (actual,)
@@ -151,7 +153,9 @@ class Verifier:
 
     def _region(self, region: Region, depth: int, may_yield: bool) -> Sequence[Type] | None:
         """Returns what the region yields. Its values stay in scope until the caller calls `_leave`."""
-        scope, resolved_ops, longest = self._scope, self.resolved, LIMITS["name_length"]
+        scope = self._scope
+        resolved_ops = self.resolved
+        longest = LIMITS["name_length"]
         yielded = None
         for op in region.ops:
             results = op.results
@@ -196,7 +200,8 @@ class Verifier:
         )
 
     def _any_op(self, op: Op, depth: int) -> Resolved:
-        operands, given = [self._operand(op, value) for value in op.operands], tuple(map(_TYPE_OF, op.results))
+        operands = [self._operand(op, value) for value in op.operands]
+        given = tuple(map(_TYPE_OF, op.results))
         try:
             resolved = resolve(op.name, given[0] if len(given) == 1 else given, *operands, **op.attrs)
         except TypeError:
@@ -216,7 +221,8 @@ class Verifier:
         return resolved
 
     def _structured(self, op: Op, resolved: Resolved, depth: int) -> None:
-        method, size = resolved.row.method, len(self._scope)
+        method = resolved.row.method
+        size = len(self._scope)
         if depth > LIMITS["region_depth"]:
             raise refusal("over_limit", what="the nesting of regions", limit=LIMITS["region_depth"])
         needed = resolved.results
@@ -254,7 +260,9 @@ def verify(kernel: KernelDef) -> list[Diagnostic]:
         for error, op in Verifier(kernel, stop_at_first=False).errors
     ]
     found += [Diagnostic("warning", message) for message in unknown_attributes(kernel)]
-    return found + [Diagnostic("warning", "the kernel's body is empty")] * (not kernel.body.ops)
+    if not kernel.body.ops:
+        found.append(Diagnostic("warning", "the kernel's body is empty"))
+    return found
 
 
 def verify_or_raise(kernel: KernelDef) -> None:

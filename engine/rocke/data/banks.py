@@ -129,7 +129,8 @@ def phases(rule: Rule, size: int, addresses: Mapping[int, int]) -> Iterator[Phas
     """Of one instruction, given the address of each active lane."""
     for group in rule.groups:
         lanes = tuple(lane for lane in group if lane in addresses)
-        banks, served = defaultdict(list), set()
+        banks = defaultdict(list)
+        served = set()
         for lane in lanes:
             for word in range(addresses[lane] // WORD_BYTES, -(-(addresses[lane] + size) // WORD_BYTES)):
                 if word not in served or not rule.shares:

@@ -4,9 +4,11 @@ import math
 
 from rocke.core.ir import IRBuilder, Value
 
-LOG2E, LN2 = math.log2(math.e), math.log(2)
+LOG2E = math.log2(math.e)
+LN2 = math.log(2)
 SOFTPLUS_THRESHOLD = 20.0  # above it, softplus(x) rounds to x
-GELU_SCALE, GELU_CUBIC = math.sqrt(2 / math.pi), 0.044715
+GELU_SCALE = math.sqrt(2 / math.pi)
+GELU_CUBIC = 0.044715
 
 
 def exp(b: IRBuilder, value: Value) -> Value:

@@ -48,7 +48,8 @@ class MfmaAtom(_Atom):
     @classmethod
     def _of(cls, tag: str, side: int, k: int) -> "MfmaAtom":
         suffix = f"{side}x{side}x{k}_{tag}"
-        inputs, sums = _INPUTS_PER_LANE.get(suffix, side * k // 64), max(4, side * side // 64)
+        inputs = _INPUTS_PER_LANE.get(suffix, side * k // 64)
+        sums = max(4, side * side // 64)
         return cls(side, side, k, inputs, inputs, sums, _DTYPE_OF_TAG.get(tag, tag), "f32", f"mfma_f32_{suffix}")
 
     @classmethod
@@ -206,7 +207,8 @@ MFMA_FP8_ATOMS = (
 )
 MFMA_MX_ATOMS = (MfmaAtom.fp4_16x16x128(), MfmaAtom.fp6_16x16x96())
 MFMA_ATOMS = MFMA_F16_ATOMS + MFMA_F32_ATOMS + MFMA_BF16_ATOMS + MFMA_FP8_ATOMS + MFMA_MX_ATOMS
-WMMA_F16_ATOMS, WMMA_BF16_ATOMS = (WmmaAtom.f16_16x16x16(),), (WmmaAtom.bf16_16x16x16(),)
+WMMA_F16_ATOMS = (WmmaAtom.f16_16x16x16(),)
+WMMA_BF16_ATOMS = (WmmaAtom.bf16_16x16x16(),)
 WMMA_ATOMS = WMMA_F16_ATOMS + WMMA_BF16_ATOMS
 
 Atom = TypeVar("Atom", bound=_Atom)

@@ -142,11 +142,16 @@ def select_2d_config(
     num_queries_per_kv: int,
     num_2d_prgms: int,
 ) -> Attention2DConfig:
-    rows, tile, warps, stages = least_block_m(num_queries_per_kv), 64, 2, 1
+    rows = least_block_m(num_queries_per_kv)
+    tile = 64
+    warps = 2
+    stages = 1
     if all_decode:
-        tile, stages = block_size, 2 if head_size > 128 else 3
+        tile = block_size
+        stages = 2 if head_size > 128 else 3
     if max_seqlen_q >= _LONG_PREFILL:
-        rows, warps = max(rows, 128), 4
+        rows = max(rows, 128)
+        warps = 4
     return Attention2DConfig(rows, rows // num_queries_per_kv, tile, warps, stages)
 
 

@@ -25,7 +25,8 @@ Partitions = Sequence[Sequence[Index]]  # for each P, an index for each of its f
 Mask = Callable[[IRBuilder, Sequence[Value]], Value]
 Ys = tuple[int, ...]
 
-_FLOATS, _CODES = (F16, BF16, F32, F64), (I8, FP8E4M3, BF8E5M2)
+_FLOATS = (F16, BF16, F32, F64)
+_CODES = (I8, FP8E4M3, BF8E5M2)
 
 
 class _Counts:
@@ -107,7 +108,8 @@ class StaticDistributedTensor:
     """One thread's elements of a tile. `storage` has them in the order of `iterate_ys`."""
 
     def __init__(self, distribution: TileDistribution, dtype: Type) -> None:
-        self.distribution, self.dtype = distribution, dtype
+        self.distribution = distribution
+        self.dtype = dtype
         self.num_elements = distribution.num_elements_per_thread
         self.storage: list[Value | None] = [None] * self.num_elements
 
@@ -151,7 +153,7 @@ def make_load_store_traits(distribution: TileDistribution, *, max_vec: int = 8, 
     digits = distribution.layout.register_digits
     runs = [(digit.size, y) for y, digit in enumerate(digits) if digit.axis is not None and digit.place == 1]
     length, y = max(runs, default=(1, len(digits) - 1))
-    width = math.gcd(length, 1 << max_vec.bit_length() - 1)
+    width = math.gcd(length, 1 << (max_vec.bit_length() - 1))
     return LoadStoreTraits(distribution, y, width if width >= min_vec else 1)
 
 
@@ -159,7 +161,9 @@ def _accesses(
     b: IRBuilder, window: "TileWindow", traits: LoadStoreTraits, ps: Partitions
 ) -> Iterator[tuple[list[Value], list[Ys]]]:
     """For each access, its indices in the view and the elements that it moves."""
-    distribution, along, width = traits.distribution, traits.vector_dim_y, traits.scalar_per_vector
+    distribution = traits.distribution
+    along = traits.vector_dim_y
+    width = traits.scalar_per_vector
     digits = distribution.layout.register_digits
     if width > 1:
         axis, size, place = digits[along]
@@ -188,7 +192,8 @@ def load_tile(
     """
     if window.dtype not in (*_FLOATS, I32):
         raise refuse(f"load_tile reads floats and i32, not {window.dtype}; use load_vec", NotImplementedError)
-    view, tensor = window.view, StaticDistributedTensor(distribution, window.dtype)
+    view = window.view
+    tensor = StaticDistributedTensor(distribution, window.dtype)
     traits = make_load_store_traits(distribution, max_vec=1) if mask_fn else traits
     for indices, ys in _accesses(b, window, traits or make_load_store_traits(distribution), ps):
         if mask_fn:

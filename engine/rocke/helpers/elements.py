@@ -115,14 +115,15 @@ def pieces(dtype: Type, count: int) -> Iterator[tuple[int, int]]:
     widest = 1 if dtype in (U8, I64) else VECTOR_BYTES // type_bytes(dtype)  # the builder has no vectors of those two
     start = 0
     while start < count:
-        length = min(widest, 1 << (count - start).bit_length() - 1)
+        length = min(widest, 1 << ((count - start).bit_length() - 1))
         yield start, length
         start += length
 
 
 def split_run(b: IRBuilder, vector: Value) -> Iterator[tuple[int, Value]]:
     """The start and the value of each of a vector's `pieces`. A piece of one element is a scalar."""
-    dtype, count = element_type(vector.type), lane_count(vector.type)
+    dtype = element_type(vector.type)
+    count = lane_count(vector.type)
     for start, length in pieces(dtype, count):
         if length == count and (count > 1 or vector.type is dtype):
             yield start, vector
@@ -174,7 +175,8 @@ def store_run(
 ) -> None:
     """The inverse of `load_run`."""
     for start, part in split_run(b, vector):
-        at, length = add(b, index, start), lane_count(part.type)
+        at = add(b, index, start)
+        length = lane_count(part.type)
         align = _alignment(b, pointer, at, element_type(part.type), length, is_aligned)
         if length == 1:
             b.global_store(pointer, at, part, align=align)

@@ -57,7 +57,8 @@ def load_b_col_strided_scalars(
     b: IRBuilder, *, B: Value, atom: MfmaAtom, lane_decode: LaneDecode, n_tile_base: Index, k_tile_base: Index, N: Index
 ) -> Value:
     """This lane's operand from a row-major (K, N) matrix, one element at a time."""
-    dtype, column = _input_type(atom), add(b, n_tile_base, lane_decode.n_in_atom)
+    dtype = _input_type(atom)
+    column = add(b, n_tile_base, lane_decode.n_in_atom)
     first = weighted_sum(b, [weighted_sum(b, [lane_decode.k_blk], [atom.b_per_lane], k_tile_base)], [N], column)
     indices = (add(b, first, scaled(b, step, N)) for step in range(atom.b_per_lane))
     return b.vec_pack([b.global_load(B, index, dtype, align=type_bytes(dtype)) for index in indices], dtype)

@@ -22,7 +22,9 @@ __all__ = [
 
 def pack_fragment_bits(b: IRBuilder, load_bits: Callable[[int], Value], fragment: FragmentPacking) -> list[Value]:
     """The fragment's carriers. `load_bits(j)` gives an integer whose low bits are element j, which may straddle two."""
-    owner, width, bits = "pack_fragment_bits", fragment.carrier_bits, fragment.packing.element_bits
+    owner = "pack_fragment_bits"
+    width = fragment.carrier_bits
+    bits = fragment.packing.element_bits
     if width not in (32, 64):
         raise misfit(owner, "carrier_bits", width, "32 or 64")
     carrier, constant = (I32, b.const_i32) if width == 32 else (I64, b.const_i64)
@@ -57,7 +59,9 @@ def load_matrix_fragment(
 
     `row_base` counts what `ptr` points to, which is `storage_ir_type(storage.dtype)`.
     """
-    owner, unit, fragment = "load_matrix_fragment", storage_ir_type(storage.dtype), layout.fragment
+    owner = "load_matrix_fragment"
+    unit = storage_ir_type(storage.dtype)
+    fragment = layout.fragment
     if not isinstance(ptr.type, PtrType) or ptr.type.pointee is not unit:
         raise misfit(owner, "ptr", ptr.type, f"a pointer to {unit}, in which {storage.dtype} is stored")
     if storage.packing != fragment.packing:

@@ -141,7 +141,8 @@ def block_lds_reduce_with_wave_prologue(
         raise misfit(owner, "the value", val.type, "f32 or f64")
     if block_size < 1 or block_size % wave_size:
         raise misfit(owner, "block_size", block_size, f"a multiple of wave_size, which is {wave_size}")
-    val, waves = wave_reduce(b, val, lanes=wave_size, combine=combine), block_size // wave_size
+    val = wave_reduce(b, val, lanes=wave_size, combine=combine)
+    waves = block_size // wave_size
     if waves == 1:
         return val
     require_slots(owner, lds_buf, val.type, waves)

@@ -92,7 +92,8 @@ def validate_io(rule: IOSpecRule) -> Verdict:
     if rule.vec not in rule.allowed_vecs:
         return False, f"vec is {rule.vec}, but must be one of {rule.allowed_vecs}"
     if rule.n_per_block is not None:
-        step, share = rule.block_size * rule.vec, rule.n_per_block // rule.block_size
+        step = rule.block_size * rule.vec
+        share = rule.n_per_block // rule.block_size
         if rule.n_per_block < 1 or rule.n_per_block % step:
             return (
                 False,

@@ -24,7 +24,8 @@ def choose_device(arches: Iterable[str] | None = None, subject: str = "this test
 
 def _open(arches: Iterable[str] | None, subject: str) -> Device:
     """A GPU for one of the targets if there is one and it is allowed, else the emulator for the first."""
-    kind, machine = os.environ.get("ROCKE_DEVICE") or "auto", survey()
+    kind = os.environ.get("ROCKE_DEVICE") or "auto"
+    machine = survey()
     if arches is None:
         gpu = machine.choose() if kind != "emulator" else None
         if kind == "gpu" and not gpu:

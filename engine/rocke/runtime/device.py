@@ -110,7 +110,8 @@ class Device(ABC):
         self.schedule = number_in_environment(SCHEDULE, "a seed")
         self.level = checked_level(os.environ.get(LEVEL, "").strip().lower() or None, LEVEL)
         # Whether listeners get the counters of every launch, and its coverage.
-        self.profiles, self.covers = _is_set(PROFILE), _is_set(COVERAGE)
+        self.profiles = _is_set(PROFILE)
+        self.covers = _is_set(COVERAGE)
         if self.profiles:
             self.level = self.level or "machine"
 

@@ -44,7 +44,8 @@ def _locate(address: int, size: int | None) -> tuple[unwritten.Storage, slice]:
     start = max((start for start in allocations if start <= address), default=None)
     if start is None or address > start + allocations[start].size:
         raise HipError(f"{address:#x} is in no allocation; it may have been freed")
-    storage, offset = allocations[start], address - start
+    storage = allocations[start]
+    offset = address - start
     if size is not None and not 0 <= size <= storage.size - offset:
         raise HipError(f"{size} bytes from offset {offset} do not fit an allocation of {storage.size} bytes")
     return storage, slice(offset, None if size is None else offset + size)

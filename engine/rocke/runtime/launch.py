@@ -35,7 +35,8 @@ class Launch(NamedTuple):
 ALLOCATION_ALIGN = 256  # of hipMalloc
 LARGEST_GRID = (2**31 - 1, 65536, 65536)  # that hipModuleLaunchKernel takes
 FLOATS = {"f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32, "f64": np.float64}
-_BYTES, _WORDS = ("uint8", "int8"), ("int32", "uint32")
+_BYTES = ("uint8", "int8")
+_WORDS = ("int32", "uint32")
 # The arrays that may stand for each pointee. Integers may carry the bits of the types that NumPy itself lacks.
 _ARRAYS = {
     "i1": ("bool", *_BYTES),
@@ -153,7 +154,8 @@ def _check_count(signature: Signature, values: Sequence[Any]) -> None:
 
 
 def _pointer(parameter: Parameter, value: Any, target: Target) -> Argument:
-    name, attrs = f"parameter {parameter.name!r}", parameter.attrs
+    name = f"parameter {parameter.name!r}"
+    attrs = parameter.attrs
     if value is None:
         if attrs.get("nonnull") or attrs.get("dereferenceable"):
             raise ValueError(f"{name} is declared never to be null, but got None")
@@ -198,7 +200,7 @@ def _integer(parameter: Parameter, value: Any, target: Target) -> Argument:
     if not isinstance(value, (numbers.Integral, np.bool_)):
         raise TypeError(f"parameter {parameter.name!r} takes an integer, but got {type(value).__name__}")
     bits = 8 * parameter.size
-    low, high = -(1 << bits - 1), (1 << bits) - 1  # LLVM text does not say whether an integer is signed
+    low, high = -(1 << (bits - 1)), (1 << bits) - 1  # LLVM text does not say whether an integer is signed
     if parameter.dtype == "i1":
         low, high = 0, 1
     elif parameter.dtype == "u8":
@@ -281,7 +283,8 @@ def _extent(name: str, value: Any) -> Extent:
 
 
 def _check_shape(launch: Launch, target: Target) -> None:
-    signature, threads = launch.signature, math.prod(launch.block)
+    signature = launch.signature
+    threads = math.prod(launch.block)
     if signature.exact_threads not in (None, threads):
         raise ValueError(f"block has {threads} threads, but the kernel's workgroup_size is {signature.exact_threads}")
     if signature.exact_block not in (None, launch.block):

@@ -28,9 +28,11 @@ def plain_name(symbol: str) -> str:
             if re.fullmatch(r"(_\d|__\d+_)?(\.\d+)?", local[2][int(local[1]) :]) and len(local[2]) >= int(local[1]):
                 return local[2][: int(local[1])]
         return symbol
-    name, rest = symbol, symbol[2:].lstrip("NL")
+    name = symbol
+    rest = symbol[2:].lstrip("NL")
     while length := re.match(r"\d{1,4}", rest):
-        name, rest = rest[length.end() :][: int(length[0])], rest[length.end() + int(length[0]) :]
+        name = rest[length.end() :][: int(length[0])]
+        rest = rest[length.end() + int(length[0]) :]
         if symbol[2] != "N":
             break
     return name

@@ -24,7 +24,9 @@ class Record(NamedTuple):
 
 def lay_out(name: str, members: Sequence[Any]) -> Record:
     """As C does, with each member at its natural alignment."""
-    data, align, pointers = bytearray(), 1, []
+    data = bytearray()
+    align = 1
+    pointers = []
     for index, value in enumerate(members):
         member = _member(f"{name}[{index}]", value)
         data += bytes(-len(data) % member.align)

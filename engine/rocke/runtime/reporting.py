@@ -52,7 +52,8 @@ class Reporter(listeners.Listener):
             self._write(measures())
 
     def flush(self) -> None:
-        pending, self._pending = self._pending, {}
+        pending = self._pending
+        self._pending = {}
         for meter in list(pending):
             self._write(meter.take())
 

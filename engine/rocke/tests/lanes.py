@@ -9,7 +9,10 @@ from rocke.core.refusal import choose
 from rocke.core.switches import switched_on
 from rocke.requirements import MissingRequirement
 
-RUNNER_HARDWARE, BUILD_VARIANT, TICKET, SOURCE_TREE = "runner-hardware", "build-variant", "ticket", "source-tree"
+RUNNER_HARDWARE = "runner-hardware"
+BUILD_VARIANT = "build-variant"
+TICKET = "ticket"
+SOURCE_TREE = "source-tree"
 
 _REQUIREMENTS = {RUNNER_HARDWARE: "gpu", BUILD_VARIANT: "build_variant", TICKET: "ticket", SOURCE_TREE: "source"}
 

@@ -62,7 +62,8 @@ class Cache:
         if not self.writable:
             return
         packed = zlib.compress(msgpack.packb(value), level=1)
-        path, seal = Path(self._path(key)), _seal(key, packed)
+        path = Path(self._path(key))
+        seal = _seal(key, packed)
         draft = path.with_name(f"draft-{uuid.uuid4().hex}")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)

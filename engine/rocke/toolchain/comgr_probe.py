@@ -30,7 +30,9 @@ def preprocessed_major(library: ctypes.CDLL) -> int:
         return result
 
     text = b"major __clang_major__\n"
-    source, inputs, outputs = handle("create_data", _SOURCE), handle("create_data_set"), handle("create_data_set")
+    source = handle("create_data", _SOURCE)
+    inputs = handle("create_data_set")
+    outputs = handle("create_data_set")
     call("set_data", source, c_size_t(len(text)), text)
     call("set_data_name", source, b"version.cl")
     call("data_set_add", inputs, source)
@@ -38,7 +40,8 @@ def preprocessed_major(library: ctypes.CDLL) -> int:
     call("action_info_set_language", action, _OPENCL)
     call("action_info_set_isa_name", action, b"amdgcn-amd-amdhsa--gfx90a")
     call("do_action", _PREPROCESS, action, inputs, outputs)
-    result, size = handle("action_data_get_data", outputs, _SOURCE, c_size_t(0)), c_size_t()
+    result = handle("action_data_get_data", outputs, _SOURCE, c_size_t(0))
+    size = c_size_t()
     call("get_data", result, byref(size), None)
     buffer = ctypes.create_string_buffer(size.value)
     call("get_data", result, byref(size), buffer)

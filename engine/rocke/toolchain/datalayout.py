@@ -33,7 +33,8 @@ class Drift(NamedTuple):
 
 
 def compare(flavor: str, theirs: str, major: int) -> Drift:
-    ours_by_field, theirs_by_field = _fields(FLAVORS[flavor].datalayout), _fields(theirs)
+    ours_by_field = _fields(FLAVORS[flavor].datalayout)
+    theirs_by_field = _fields(theirs)
     pairs = {field: (ours_by_field.get(field), theirs_by_field.get(field)) for field in ours_by_field | theirs_by_field}
     differences = {field: pair for field, pair in pairs.items() if pair[0] != pair[1]}
     for known in KNOWN:

@@ -88,7 +88,8 @@ class Llvm:
 
     def build(self, text: bytes, arch: str) -> tuple[bytes, bytes]:
         """The assembly, and the object that the assembler makes of it."""
-        machine, context = self.machine(arch), self.new("ContextCreate")
+        machine = self.machine(arch)
+        context = self.new("ContextCreate")
         try:
             module = self._parse(context, text, arch)
             self._verify(module)
@@ -116,7 +117,8 @@ class Llvm:
 
     def _parse(self, context: c_void_p, text: bytes, arch: str) -> c_void_p:
         buffer = self.new("CreateMemoryBufferWithMemoryRangeCopy", text, c_size_t(len(text)), b"kernel.ll")
-        module, message = c_void_p(), c_char_p()
+        module = c_void_p()
+        message = c_char_p()
         if self.call("ParseIRInContext", context, buffer, byref(module), byref(message)):
             raise Rejected(_decode(message))
         self.call("SetTarget", module, TRIPLE)
@@ -148,7 +150,8 @@ class Llvm:
         )
 
     def _emit(self, module: c_void_p, machine: c_void_p, kind: int) -> bytes:
-        buffer, message = c_void_p(), c_char_p()
+        buffer = c_void_p()
+        message = c_char_p()
         if self.call("TargetMachineEmitToMemoryBuffer", machine, module, kind, byref(message), byref(buffer)):
             raise Rejected(f"error: {_decode(message)}")
         size = self.call("GetBufferSize", buffer, returns=c_size_t)
@@ -230,7 +233,8 @@ def serve(library: str) -> None:
         if answer := fork.ask(request):
             status = answer[0]
         else:
-            status, fork = fork.end(), None
+            status = fork.end()
+            fork = None
         os.write(1, f"\0{status}\n".encode())
     if fork:
         fork.end()

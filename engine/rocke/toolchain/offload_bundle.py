@@ -48,7 +48,8 @@ def entries(read: Read) -> dict[str, Callable[[], bytes]]:
         read = reader_of(_decompressed(read))
     if read(0, len(MAGIC)) != MAGIC:
         return {}
-    (count,), at = struct.unpack("<Q", read(len(MAGIC), 8)), len(MAGIC) + 8
+    (count,) = struct.unpack("<Q", read(len(MAGIC), 8))
+    at = len(MAGIC) + 8
     found: dict[str, Callable[[], bytes]] = {}
     for _ in range(count if count < _MOST_ENTRIES else 0):
         start, size, name_size = struct.unpack("<3Q", read(at, 24))
@@ -72,7 +73,8 @@ def _decompressed(read: Read) -> bytes:
 
 
 def bundled(contents: Mapping[str, bytes]) -> bytes:
-    header, body = MAGIC + struct.pack("<Q", len(contents)), b""
+    header = MAGIC + struct.pack("<Q", len(contents))
+    body = b""
     header_size = len(header) + sum(24 + len(name) for name in contents)
     for name, data in contents.items():
         body += bytes(-(header_size + len(body)) % _ALIGNMENT)

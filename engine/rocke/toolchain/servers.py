@@ -42,7 +42,8 @@ class Server:
     def exchange(self, request: bytes, timeout: float) -> Outcome:
         assert self.child.stdout
         output = b""
-        deadline, in_time = time.monotonic() + timeout, True
+        deadline = time.monotonic() + timeout
+        in_time = True
         with process.waiting_for(self.child):
             self._send(request)
             while len(output) < process.OUTPUT_LIMIT and (in_time := self._speaks_before(deadline)):

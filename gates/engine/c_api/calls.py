@@ -106,7 +106,8 @@ class Twins:
     """A builder on each side. Their values come in pairs."""
 
     def __init__(self):
-        self.python, self.c = IRBuilder("k"), library.Kernel("k")
+        self.python = IRBuilder("k")
+        self.c = library.Kernel("k")
         self.value = functools.cache(self._value)
 
     def _value(self, t):
@@ -129,7 +130,8 @@ class Twins:
         return expected
 
     def _in_python(self, call, operands):
-        row, call = OPS[call.name], call._replace(operands=tuple(value.type for value in operands))
+        row = OPS[call.name]
+        call = call._replace(operands=tuple(value.type for value in operands))
         if row.handler == "loop" and call.given in ((), call.operands[3:]):
             resolve_slowly(call.name, call.operands, call.attrs, call.operands[3:])
         elif call.name == "arith.constant":

@@ -99,7 +99,8 @@ class Kernel:
     """A `rocke_kernel_t`. A failed call raises, and is then forgotten."""
 
     def __init__(self, name_or_text, make="rocke_kernel_new"):
-        self.handle, self._free = c_void_p(), function("rocke_kernel_free", None)
+        self.handle = c_void_p()
+        self._free = function("rocke_kernel_free", None)
         check(function(make)(name_or_text.encode(), byref(self.handle)))
 
     def __del__(self):

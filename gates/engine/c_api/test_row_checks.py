@@ -20,7 +20,8 @@ pytestmark = pytest.mark.rocke(needs=["cpp"])
 @pytest.fixture
 def reached(monkeypatch):
     """The rows' refusals that Python has made, in order."""
-    refusals, refusal = [], Facts.refusal
+    refusals = []
+    refusal = Facts.refusal
     monkeypatch.setattr(Facts, "refusal", lambda facts, refuse: refusals.append(refuse) or refusal(facts, refuse))
     resolve.cache_clear()
     return refusals
@@ -32,7 +33,8 @@ def unreached(row, reached):
 
 def mutate_until_refused_by_every_check(row, samples, reached):
     """The samples are mutated, and then a call for each refusal so far."""
-    pending, seen = list(samples), set()
+    pending = list(samples)
+    seen = set()
     for start in pending:
         twins = Twins()
         for call in mutations(row, start):
@@ -63,7 +65,8 @@ def test_each_kind_of_matrix_row_refuses_alike(reached):
 
 
 def test_a_parameters_checks_refuse_alike(reached):
-    twins, keys = Twins(), PARAMETER.attributes
+    twins = Twins()
+    keys = PARAMETER.attributes
     settings = [
         *({key: value} for key in keys for value in (*VALUES, "constant")),
         *(dict.fromkeys(pair, value) for pair in itertools.combinations(keys, 2) for value in (1, True)),

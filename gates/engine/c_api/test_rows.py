@@ -48,7 +48,9 @@ def test_an_op_on_its_own_lowers_or_is_refused_alike(name):
 
 
 def _through_wrapper(wrapper, made, operands, attrs, given):
-    spare, remaining, arguments = len(operands) - list(wrapper.parameters.values()).count("operand"), iter(operands), []
+    spare = len(operands) - list(wrapper.parameters.values()).count("operand")
+    remaining = iter(operands)
+    arguments = []
     for name, role in wrapper.parameters.items():
         match role:
             case "operand":
@@ -85,7 +87,8 @@ def _built(wrapper, call, make):
 
 def test_every_wrapper_is_its_generic_call():
     for wrapper in wrappers():
-        name, accepted = wrapper.row.name, False
+        name = wrapper.row.name
+        accepted = False
         for call in sorted(examples()[name], key=lambda call: -len(call.attrs)):
             attrs = {key: value for key, value in call.attrs.items() if {key, "options"} & wrapper.parameters.keys()}
             call = call._replace(attrs={**attrs, **wrapper.attributes})

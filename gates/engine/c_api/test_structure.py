@@ -52,7 +52,8 @@ def test_names_and_locations_are_alike():
 
 def test_a_late_parameter_takes_its_name_from_a_result():
     twins = Twins()
-    lane, (c_lane,) = twins.python.lane_id(), twins.c.op("tile.lane_id", [], {})
+    lane = twins.python.lane_id()
+    (c_lane,) = twins.c.op("tile.lane_id", [], {})
     twins.c.lower("gfx942", "llvm22")
     param, c_param = twins.param(lane.name[1:], I32)
     for hint in ("", "%é.x", "a" * 300):
@@ -85,7 +86,8 @@ def test_nesting_has_the_same_limits():
         refused_alike(lambda: twins.c.op("scf.if", [c_flag], {}), lambda: twins.python.push_region(None))
     assert [status for status, _ in assert_alike(twins.c, twins.python.kernel, DESTINATIONS)] == [0] * 5
 
-    nested, statuses = 1, []
+    nested = 1
+    statuses = []
     for _ in range(LIMITS["attribute_depth"] + 1):
         call = Call("tile.smem_store_distributed", (), {"layout": nested}, ())
         statuses.append("nesting" in twins.call(call)[1])
@@ -97,7 +99,8 @@ def test_control_flow_is_refused_alike():
     twins = Twins()
     b, c = twins.python, twins.c
     (n, c_n), (flag, c_flag), (x, c_x) = map(twins.value, (I32, I1, PtrType(F32, "global")))
-    rsrc, (c_rsrc,) = b.buffer_rsrc(x, n), c.op("tile.buffer_rsrc", [c_x, c_n], {})
+    rsrc = b.buffer_rsrc(x, n)
+    (c_rsrc,) = c.op("tile.buffer_rsrc", [c_x, c_n], {})
     tile = SmemType(F32, [4])
     refused_alike(lambda: c.op("scf.yield", [c_rsrc], {}), lambda: b.scf_yield(rsrc))
     refused_alike(lambda: c.op("scf.if_else", [c_flag], {}, [tile]), lambda: b.scf_if_else(flag, [tile]))
@@ -159,7 +162,8 @@ TEXTS = {
 
 def _messages(name):
     if name == "bad_type":  # the parser has other words for it
-        twins, t = Twins(), Type("f33")
+        twins = Twins()
+        t = Type("f33")
         return [refused_alike(lambda: twins.c.param("x", t), lambda: twins.python.param("x", t))]
     text = kernel_text(*TEXTS[name])
     if outcome(parse, text)[0]:

@@ -122,7 +122,7 @@ SAMPLES = [
     method("umax", pair("u8"), np.maximum),
     method("umin", pair("u8"), np.minimum),
     method(
-        "umul_hi_i32", pair("i32"), lambda a, b: (unsigned(a).astype(np.uint64) * unsigned(b) >> 32).astype(np.int32)
+        "umul_hi_i32", pair("i32"), lambda a, b: ((unsigned(a).astype(np.uint64) * unsigned(b)) >> 32).astype(np.int32)
     ),
     *(method(name, pair(t), function) for name, function in BITWISE.items() for t in ("i1", "u8", "i32", "i64")),
     *(method("lnot", t, np.invert) for t in ("i1", "u8", "i16", "i32", "i64", "i1x4", "i16x4")),

@@ -47,7 +47,7 @@ def votes(t):
             found.append(ballot(each, wave))
         return found
 
-    return Sample(f"votes({t})", f"{t}{':shift' * (t == 'i32')} wave", build, expected)
+    return Sample(f"votes({t})", f"{t}{':shift' if t == 'i32' else ''} wave", build, expected)
 
 
 def slide(direction, distance, bound_ctrl):
@@ -73,7 +73,7 @@ def pick_bytes(high, low, selectors):
 
 def whole_quads(mask, wave):
     first = unsigned(mask)[::wave].astype(object)
-    filled = [sum(15 << shift for shift in range(0, 8 * mask.itemsize, 4) if each >> shift & 15) for each in first]
+    filled = [sum(15 << shift for shift in range(0, 8 * mask.itemsize, 4) if (each >> shift) & 15) for each in first]
     return per_wave(np.array(filled, unsigned(mask).dtype), wave).view(mask.dtype)
 
 
@@ -85,7 +85,7 @@ REDUCTIONS = {"add": ("i32:small", np.sum), "max": ("i32", np.max), "min": ("i32
 REDUCTIONS |= {"fadd": ("f32:whole", np.sum), "fmax": ("f32:small", np.max)}
 ROW_SELECTORS = np.array([7, 0, 15, 3, 3, 9, 1, 12, 8, 2, 14, 5, 6, 4, 11, 10])
 ROW_WORDS = [
-    int(sum(int(lane) << 4 * place for place, lane in enumerate(half))) for half in ROW_SELECTORS.reshape(2, 8)
+    int(sum(int(lane) << (4 * place) for place, lane in enumerate(half))) for half in ROW_SELECTORS.reshape(2, 8)
 ]
 EIGHT = np.array([5, 0, 7, 7, 2, 1, 4, 3])
 
@@ -131,7 +131,7 @@ SAMPLES = [
         for name, (spec, function) in REDUCTIONS.items()
     ),
     *(method("warp_shuffle_xor", t, from_lane(LANE ^ 5), 5) for t in ("i32", "f32", "f64")),
-    *(by_wave("warp_shuffle_xor", t, lambda v, wave: v[LANE ^ 33 % wave], 33) for t in ("f32", "f64")),
+    *(by_wave("warp_shuffle_xor", t, lambda v, wave: v[LANE ^ (33 % wave)], 33) for t in ("f32", "f64")),
     method("warp_shuffle_xor_dpp", "f32", from_lane(LANE ^ 8), 8),
     *(method("warp_shuffle_xor_quad", "f32", from_lane(LANE ^ mask), mask) for mask in (1, 2)),
     method("vop2_f32_dpp_xor", "f32:small", lambda v: np.maximum(v, v[LANE ^ 1]), 1, "v_max_f32"),

@@ -44,11 +44,14 @@ class Batch:
     """A kernel with one argument: an array of regions, one for each input, pointer and result of its samples."""
 
     def __init__(self, samples, arch, builder=IRBuilder):
-        self.samples, self.arch = samples, arch
+        self.samples = samples
+        self.arch = arch
         self.b = b = builder("samples")
         self.kernel = b.kernel
         b.kernel.attrs["max_workgroup_size"] = THREADS
-        self.pointers, self.regions, self.results = {}, itertools.count(), {}
+        self.pointers = {}
+        self.regions = itertools.count()
+        self.results = {}
         self.tid = b.thread_id_x()
         self.offset = b.mul(self.tid, b.const_i32(PER_THREAD))
         self.inputs = {sample: [(spec, next(self.regions)) for spec in sample.inputs.split()] for sample in samples}
@@ -84,7 +87,8 @@ class Batch:
         return self.b.trunc(loaded, ir_type(name)) if element_type(ir_type(name)) is I1 else loaded
 
     def _store(self, value):
-        t, region = value.type, next(self.regions)
+        t = value.type
+        region = next(self.regions)
         if element_type(t) is I1:
             value = self.b.zext(value, I8 if t is I1 else VectorType(I8, t.count))
         self.b.global_store(*self._own_place(region), value, align=16)
@@ -108,7 +112,8 @@ class Batch:
 
     def mistakes(self, run):
         """Launch the kernel; returns a line for each result or array that is not as its sample expects."""
-        wanted, arrays = np.zeros(self.size, np.uint8), {}
+        wanted = np.zeros(self.size, np.uint8)
+        arrays = {}
         for sample in self.samples:
             random = np.random.default_rng(zlib.crc32(sample.name.encode()))
             arrays[sample] = [self._draw(wanted, random, spec, region) for spec, region in self.inputs[sample]]
@@ -142,7 +147,8 @@ def _mistake(sample, t, actual, expected):
     right = actual.copy().view(f"u{actual.itemsize}") == expected.view(f"u{actual.itemsize}")
     if element_type(t).name in FLOATS:
         with np.errstate(all="ignore"):
-            wide, wanted = actual.astype(np.float64), expected.astype(np.float64)
+            wide = actual.astype(np.float64)
+            wanted = expected.astype(np.float64)
             right |= np.isnan(wide) & np.isnan(wanted)
             if sample.tolerance is not None:
                 right |= np.isclose(wide, wanted, rtol=sample.tolerance, atol=sample.tolerance / 1000)

@@ -11,6 +11,10 @@ ORDERINGS = ("monotonic", "acquire", "release", "acq_rel", "seq_cst")
 SCOPES = ("workgroup", "agent", "system")
 
 
+def _vector_of(elem, lanes):
+    return f"{elem}x{lanes}" if lanes else elem
+
+
 def back(b, step=1):
     return b.mul(b.sub(b.const_i32(THREADS - 1), b.thread_id_x()), b.const_i32(step))
 
@@ -37,7 +41,7 @@ def store(name, elem, lanes, write, **options):
     def expected(array, values):
         array[runs(lanes)] = values
 
-    inputs = f"*{elem} {elem}" + f"x{lanes}" * bool(lanes)
+    inputs = f"*{elem} {_vector_of(elem, lanes)}"
     return Sample(
         f"{name}({elem}, {lanes})",
         inputs,
@@ -83,7 +87,7 @@ def buffer_store(name, elem, lanes, *constants, **keywords):
 
     return Sample(
         f"{name}({elem}, {lanes})",
-        f"*{elem} {elem}" + f"x{lanes}" * bool(lanes),
+        f"*{elem} {_vector_of(elem, lanes)}",
         lambda b, pointer, value: getattr(b, name)(
             *place(b, pointer, back(b, lanes or 1), end), value, *constants, **keywords
         ),
@@ -139,7 +143,7 @@ def atomic(name, elem, lanes, add):
 
     return Sample(
         f"{name}({elem})",
-        f"*{elem}:{pool} {elem}{f'x{lanes}' * bool(lanes)}:{pool}",
+        f"*{elem}:{pool} {_vector_of(elem, lanes)}:{pool}",
         lambda b, pointer, value: add(b, pointer, back(b, lanes or 1), value),
         expected,
         tolerance=0,
@@ -150,7 +154,8 @@ def histogram(elem, ordering):
     """All threads add to four counters in LDS."""
 
     def build(b, zero, value, tid):
-        tile, slot = b.smem_alloc(ir_type(elem), [2, THREADS]), b.mod(tid, b.const_i32(4))
+        tile = b.smem_alloc(ir_type(elem), [2, THREADS])
+        slot = b.mod(tid, b.const_i32(4))
         b.smem_store_vN(tile, [b.const_i32(1), tid], zero, 1)
         b.sync()
         b.lds_atomic_add(tile, [b.const_i32(1), slot], value, ordering=ordering)

@@ -83,7 +83,8 @@ def in_double(function):
 
 def draw(random, elem, pool, shape):
     """An array of this element type from a pool: edge values in random places among random ones."""
-    dtype, count = np.dtype(NUMPY[elem]), int(np.prod(shape))
+    dtype = np.dtype(NUMPY[elem])
+    count = int(np.prod(shape))
     if elem == "i1":
         return random.integers(2, size=shape).astype(bool)
     if elem in FLOATS:
@@ -97,7 +98,9 @@ def draw(random, elem, pool, shape):
         values = random.uniform(0.01 if pool == "positive" else -ordinary, ordinary, count)
         values = np.round(values) + 0.0 if pool == "whole" else values
     else:
-        least, most, root = np.iinfo(dtype).min, np.iinfo(dtype).max, int(np.iinfo(dtype).max ** 0.5) - 1
+        least = np.iinfo(dtype).min
+        most = np.iinfo(dtype).max
+        root = int(np.iinfo(dtype).max ** 0.5) - 1
         low, high = {
             "": (least, most),
             "small": (max(least, -root), root),  # sums and products stay in range

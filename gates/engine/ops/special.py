@@ -77,7 +77,8 @@ def transposed(name, elem, lanes, source_lane, source_slot, **options):
     """Each thread points at its own row; slot n of lane l comes from slot `source_slot` of `source_lane(n)`."""
 
     def build(b, values):
-        tile, at = b.smem_alloc(ir_type(elem), [THREADS, lanes]), [b.thread_id_x(), b.const_i32(0)]
+        tile = b.smem_alloc(ir_type(elem), [THREADS, lanes])
+        at = [b.thread_id_x(), b.const_i32(0)]
         b.smem_store_vN(tile, at, values, lanes)
         b.sync()
         return getattr(b, name)(tile, *at, dtype=ir_type(elem))
@@ -96,7 +97,8 @@ def available(b, pointer, data):
 
 def swapped(array, data):
     rows = array[: 4 * THREADS].reshape(THREADS, 4)
-    old, rows[BACK] = rows[BACK], data
+    old = rows[BACK]
+    rows[BACK] = data
     return old
 
 
@@ -106,8 +108,11 @@ def beyond(name, reason, inputs, build, **options):
 
 def named_barriers(b, value):
     """The two waves swap values."""
-    tile, thread, zero = b.smem_alloc(I32, [THREADS]), b.thread_id_x(), b.const_i32(0)
-    barrier, is_first = b.named_barrier(3), b.cmp_lt(thread, b.const_i32(32))
+    tile = b.smem_alloc(I32, [THREADS])
+    thread = b.thread_id_x()
+    zero = b.const_i32(0)
+    barrier = b.named_barrier(3)
+    is_first = b.cmp_lt(thread, b.const_i32(32))
     with b.scf_if(is_first):
         b.s_barrier_init(barrier, b.const_i32(2))
     b.sync()
@@ -125,7 +130,8 @@ def named_barriers(b, value):
 
 def tensor_transfers(b, source, target):
     """Each wave loads a tile of 4 by 16 that overhangs its tensor, with rows padded to 24, and stores a part of it."""
-    tile, wave = b.smem_alloc(I16, [2, 4, 24]), b.lshr(b.thread_id_x(), b.const_i32(5))
+    tile = b.smem_alloc(I16, [2, 4, 24])
+    wave = b.lshr(b.thread_id_x(), b.const_i32(5))
     start = b.add(b.smem_addr_of(tile), b.zext(b.mul(wave, b.const_i32(192)), I64))
 
     def describe(pointer, columns, rows, stride, **shape):
@@ -180,7 +186,8 @@ def cluster_ids(b):
 
 
 def cluster_loads(b, pointer):
-    mask, place = b.const_i32(3), own_row(b, b.smem_alloc(I8, [THREADS, 16]), 16)
+    mask = b.const_i32(3)
+    place = own_row(b, b.smem_alloc(I8, [THREADS, 16]), 16)
     for width in (1, 4, 8, 16):
         b.cluster_load_async_to_lds(pointer, place, mask, width_bytes=width, offset_bytes=16)
     return [b.cluster_load(pointer, mask, width_bytes=width) for width in (4, 8, 16)]

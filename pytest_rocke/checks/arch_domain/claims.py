@@ -11,7 +11,8 @@ from .records import Document
 
 def disagreements(baseline: Document) -> dict[tuple[str, str], str]:
     """By key and target. A cell with no data bears nothing out, and contradicts nothing."""
-    flavor, found = baseline["toolchain"]["flavor"], {}
+    flavor = baseline["toolchain"]["flavor"]
+    found = {}
     for key, intrinsic in intrinsics().items():
         ops = " and ".join(list(intrinsic.ops)[:2])
         for arch, cell in baseline["keys"].get(key, {}).items():

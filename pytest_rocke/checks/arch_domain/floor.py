@@ -13,7 +13,13 @@ from .records import METHOD, Document
 
 SHOWN = 10
 
-SAME, LOST, GAIN, BETTER, MOVED, NO_DATA, FAULTY = "same", "lost", "gain", "better", "moved", "no data", "faulty"
+SAME = "same"
+LOST = "lost"
+GAIN = "gain"
+BETTER = "better"
+MOVED = "moved"
+NO_DATA = "no data"
+FAULTY = "faulty"
 FAILING = (LOST, FAULTY)
 
 # A row is the baseline's status and a column today's, both in the order of STATUSES.

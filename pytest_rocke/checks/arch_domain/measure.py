@@ -59,7 +59,8 @@ def plan(toolchain: Toolchain, keys: Collection[str], arches: Collection[str]) -
 
 def measure(toolchain: Toolchain, document: Document, ask: Sweep = sweep) -> None:
     """Fill in the processors, and every key of a plan that has no cells."""
-    flavor, arches = toolchain.flavor, document["toolchain"]["arches"]
+    flavor = toolchain.flavor
+    arches = document["toolchain"]["arches"]
     wanted = list(itertools.product((key for key, cells in document["keys"].items() if not cells), arches))
     cells = [Cell(intrinsics()[key].probe(flavor).text, arch) for key, arch in wanted]
     verdicts = iter(ask(toolchain, [*(Cell(kernel(), arch) for arch in arches), *cells]))

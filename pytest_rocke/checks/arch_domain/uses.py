@@ -30,7 +30,9 @@ def _may_call(row: Row) -> bool:
 def _values(spec: Attribute) -> Sequence[Any]:
     if isinstance(spec.choices, range):
         return spec.choices[:2]
-    return [spec.choices] if isinstance(spec.choices, str | int) else spec.choices or [0] * (spec.kind == "int")
+    if isinstance(spec.choices, str | int):
+        return [spec.choices]
+    return spec.choices or ([0] if spec.kind == "int" else [])
 
 
 def _attributes(row: Row) -> Iterator[dict[str, Any]]:
@@ -44,7 +46,7 @@ def _attributes(row: Row) -> Iterator[dict[str, Any]]:
 
 def _completions(row: Row, use: Partial) -> Iterator[Resolved]:
     """Choose the remaining types: one of each kind that the row's forms tell apart."""
-    names = [*row.operands, *["result"] * (GIVEN in row.results)]
+    names = [*row.operands, "result"] if GIVEN in row.results else [*row.operands]
     if len(use.types) == len(names):
         if found := completed(use):
             yield found.resolved

@@ -72,13 +72,15 @@ def _first_line(verdict: Verdict) -> str:
 
 class _Asker:
     def __init__(self, toolchain: Toolchain, arch: str) -> None:
-        self.toolchain, self.arch = toolchain, arch
+        self.toolchain = toolchain
+        self.arch = arch
         self.rows = [row for row in matrix.CATALOG if row.supports(arch)]
         self.report = Report()
         self.classes: dict[str, str] = {}
 
     def lower(self, issues: Sequence[Issue], lang: str, arch: str) -> str:
-        engine, kernel = get_engine("python"), probe(issues)
+        engine = get_engine("python")
+        kernel = probe(issues)
         if lang == "hip":
             return engine.lower_hip(kernel, arch=arch, locations=False)
         return engine.lower_llvm(kernel, arch=arch, flavor=self.toolchain.flavor, locations=False)
@@ -112,7 +114,8 @@ class _Asker:
         if not self.accepts(verdict) or not verdict.code:
             return "no_backend_op", _first_line(verdict)
         # Each issue's store may alias the next one's loads, so they stay in order.
-        found, needed = _MNEMONIC.findall(verdict.code.assembly), [row.mnemonic(self.arch) for row, _ in issues]
+        found = _MNEMONIC.findall(verdict.code.assembly)
+        needed = [row.mnemonic(self.arch) for row, _ in issues]
         if found == needed and lang == "hip":
             called = _INTRINSIC.findall(self.toolchain.as_llvm(text, self.arch, lang))
             found = [_INDEX_TYPE.sub("", name) for name in called]

@@ -44,16 +44,23 @@ class Problem:
     """Random operands for one issue, as codes, and the product that they stand for."""
 
     def __init__(self, issue: Issue, arch: str) -> None:
-        self.issue, (row, self.attrs) = issue, issue
-        self.row, self.formats = row, _FLOATS | (_FNUZ if TARGETS[arch].fp8 == "fnuz" else {})
+        self.issue = issue
+        (row, self.attrs) = issue
+        self.row = row
+        self.formats = _FLOATS | (_FNUZ if TARGETS[arch].fp8 == "fnuz" else {})
         self.random = np.random.default_rng(random.Random(row.op_id).getrandbits(32))
         self.codes: dict[Operand, Array] = {}
-        blocks, m, n, k = row.dims.B, row.m, row.n, row.k
+        blocks = row.dims.B
+        m = row.m
+        n = row.n
+        k = row.k
         a, b = self.draw("a", blocks, m, k // row.dims.S), self.draw("b", blocks, k, n)
         c = self.draw("c", blocks, m, n)
         if row.family == "sparse":
             fields = _INCREASING[self.random.integers(len(_INCREASING), size=(blocks, m, k // 4))].reshape(a.shape)
-            self.codes["index"], stored, a = fields, a, np.zeros((blocks, m, k))
+            self.codes["index"] = fields
+            stored = a
+            a = np.zeros((blocks, m, k))
             np.put_along_axis(a, np.arange(k // 2) // 2 * 4 + fields, stored, axis=2)
         if row.scale:
             step = row.scale.block_k
@@ -79,7 +86,7 @@ class Problem:
             values = typed.astype(np.float64)
         else:
             bits = SPELLINGS[dtype].bits
-            low = -(1 << bits - 1) if self.attrs.get(f"{operand}_signed", True) else 0
+            low = -(1 << (bits - 1)) if self.attrs.get(f"{operand}_signed", True) else 0
             values = self.random.integers(low, low + (1 << bits), shape).astype(np.float64)
             if operand == "c":  # so that some sums overflow
                 values[..., :2] = (low, -low - 1)
@@ -106,14 +113,15 @@ class Problem:
     def packed(self, operand: Operand, codes: Array) -> Array:
         """Slots joined from the low bit, as [lane][CELL] bytes."""
         width = self.row.bits(operand) // self.row.slots(operand)
-        bits = (codes[..., None] >> np.arange(width, dtype=np.uint64) & np.uint64(1)).astype(np.uint8)
+        bits = ((codes[..., None] >> np.arange(width, dtype=np.uint64)) & np.uint64(1)).astype(np.uint8)
         data = np.packbits(bits.reshape(len(codes), -1), axis=1, bitorder="little")
         return np.pad(data, ((0, 0), (0, CELL - data.shape[1])))
 
 
 def wrong_results(run: Callable[..., Any], issues: Sequence[Issue], arch: str, map_of: MapOf) -> Iterator[str]:
     """Launch `probe(issues)` on operands that are packed through `map_of`, and name each issue that is wrong."""
-    problems, wave_size = [Problem(issue, arch) for issue in issues], TARGETS[arch].wave_size
+    problems = [Problem(issue, arch) for issue in issues]
+    wave_size = TARGETS[arch].wave_size
     cells = [
         problem.packed(operand, problem.slots(operand, map_of(problem.row, operand))[0])
         for problem in problems
@@ -124,7 +132,8 @@ def wrong_results(run: Callable[..., Any], issues: Sequence[Issue], arch: str, m
     for problem, result in zip(problems, results, strict=True):
         row = problem.row
         codes, used = problem.slots("d", map_of(row, "d"))
-        dtype, count = problem.formats.get(row.d_dtype, np.int32), row.slots("d")
+        dtype = problem.formats.get(row.d_dtype, np.int32)
+        count = row.slots("d")
         found, needed = (data.view(dtype)[:, :count] for data in (result, problem.packed("d", codes)))
         if len(wrong := np.argwhere((found != needed) & used)):
             lane, slot = wrong[0]

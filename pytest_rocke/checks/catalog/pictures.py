@@ -33,7 +33,9 @@ def runs(row: MatrixRow, operand: Operand) -> list[Run]:
             block, top, left = element
             if row.family == "sparse" and not down:
                 left = left // 2 + slot % 2
-            rows, columns, slots = range(top, top + 1), range(left, left + 1), range(slot, slot + 1)
+            rows = range(top, top + 1)
+            columns = range(left, left + 1)
+            slots = range(slot, slot + 1)
             last = found[-1] if found else None
             if last and (last.lane, last.slots.stop, last.block) == (lane, slot, block):
                 follows = (last.rows.stop, last.columns.start) if down else (last.rows.start, last.columns.stop)
@@ -72,7 +74,8 @@ def table(row: MatrixRow, operand: Operand) -> str:
     lines: dict[int, list[str]] = {}
     header = {"lane": None}
     for run in runs(row, operand):
-        header[f"slot{'s' * (len(run.slots) > 1)} {_span(run.slots)}"] = None
+        noun = "slots" if len(run.slots) > 1 else "slot"
+        header[f"{noun} {_span(run.slots)}"] = None
         block = f"block {run.block} " if row.dims.B > 1 else ""
         lines.setdefault(run.lane, [str(run.lane)]).append(f"{block}[{_span(run.rows)}, {_span(run.columns)}]")
     cells = [[*header], *lines.values()]
@@ -104,7 +107,8 @@ class _Panel:
     """A matrix as it is written, with its blocks one below the other."""
 
     def __init__(self, row: MatrixRow, operand: Operand) -> None:
-        self.row, self.operand = row, operand
+        self.row = row
+        self.operand = operand
         self.boxes: dict[tuple[int, range, range], list[Run]] = {}  # RDNA3 has each input in two lanes
         for run in runs(row, operand):
             self.boxes.setdefault(run[2:], []).append(run)
@@ -112,14 +116,17 @@ class _Panel:
         self.width = max(columns.stop for _, _, columns in self.boxes)
         self.tops = sorted({block * self.height + rows.start for block, rows, _ in self.boxes})
         self.lefts = sorted({columns.start for _, _, columns in self.boxes})
-        self.lines, self.across = len(self.tops) * (1 if len(self.tops) >= 16 else 2), len(self.lefts)
+        self.lines = len(self.tops) * (1 if len(self.tops) >= 16 else 2)
+        self.across = len(self.lefts)
 
     def draw(self, axes: Any) -> None:
         from matplotlib.patches import Rectangle
 
         blocks = self.row.dims.B
         for (block, rows, columns), held in self.boxes.items():
-            left, top, colour = columns.start, block * self.height + rows.start, _COLOURS[held[0].lane // 16]
+            left = columns.start
+            top = block * self.height + rows.start
+            colour = _COLOURS[held[0].lane // 16]
             axes.add_patch(Rectangle((left, top), len(columns), len(rows), facecolor=colour, edgecolor="white"))
             label = f"{','.join(str(run.lane) for run in held)}:{_span(held[0].slots)}"
             axes.text(left + len(columns) / 2, top + len(rows) / 2, label, ha="center", va="center", fontsize=7)

@@ -38,7 +38,8 @@ def probe(issues: Sequence[Issue]) -> KernelDef:
     wave_size = issues[0].row.wave_size
     b.kernel.attrs["workgroup_size"] = wave_size
     source, results = (b.param(name, PtrType(I8, "global")) for name in ("inputs", "results"))
-    lane, cells = b.thread_id_x(), itertools.count()
+    lane = b.thread_id_x()
+    cells = itertools.count()
 
     def index(cell: int, bits: int) -> Value:
         size = 1 << (bits // 8 - 1).bit_length()  # an index counts whole values, each padded to a power of two

@@ -83,11 +83,13 @@ def rows_of(isa: str) -> list[MatrixRow]:
 
 def differences(isa: str) -> Iterator[str]:
     """Entry for entry; the first difference of each map."""
-    reference, rows = from_files(isa), {row.op_id: row for row in rows_of(isa)}
+    reference = from_files(isa)
+    rows = {row.op_id: row for row in rows_of(isa)}
     for op_id in sorted(reference.keys() ^ rows.keys()):
         yield f"{op_id}: only the {'catalog' if op_id in rows else 'reference file'} has it on {isa}"
     for op_id in sorted(reference.keys() & rows.keys()):
-        ours, theirs = from_catalog(rows[op_id]), reference[op_id]
+        ours = from_catalog(rows[op_id])
+        theirs = reference[op_id]
         if ours.facts != theirs.facts:
             yield f"{op_id}: the catalog has {ours.facts}, and the reference file {theirs.facts}"
         for operand in dict.fromkeys([*ours.maps, *theirs.maps]):
@@ -124,7 +126,8 @@ def committed_digests() -> dict[str, dict[str, str]]:
 @functools.cache
 def changed_maps(row: MatrixRow) -> list[str]:
     """The parts of a row that do not have the committed digest."""
-    ours, committed = digests(from_catalog(row)), committed_digests().get(row.op_id, {})
+    ours = digests(from_catalog(row))
+    committed = committed_digests().get(row.op_id, {})
     return [name for name in ours | committed if ours.get(name) != committed.get(name)]
 
 

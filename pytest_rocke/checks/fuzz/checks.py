@@ -96,7 +96,8 @@ def check_numbers(sample: Sample) -> str:
 
 
 def check_machine_code(sample: Sample) -> str:
-    kernel, text = parse(sample.text), _agreed(sample, sample.flavor)
+    kernel = parse(sample.text)
+    text = _agreed(sample, sample.flavor)
     arrays = outputs_among(arguments_of(kernel))
     expected = {name: np.frombuffer(data, arrays[name].dtype) for name, data in sample.expected}
     subjects = {

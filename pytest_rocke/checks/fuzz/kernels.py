@@ -30,7 +30,9 @@ def random_kernel(recipe: Iterable[bytes], arch: str, flavor: str) -> KernelDef:
 class _Statements(Values):
     def __init__(self, recipe: Iterable[bytes], arch: str, flavor: str) -> None:
         super().__init__("fuzzed")
-        self.recipe, self.arch, self.flavor = iter(recipe), arch, flavor
+        self.recipe = iter(recipe)
+        self.arch = arch
+        self.flavor = flavor
         self.count = self.param("count", I32)
         self.depth = self.tiles = 0
         self.uniform = True  # whether all threads of a workgroup are here together
@@ -119,7 +121,8 @@ class _Statements(Values):
         self.tiles += 1
         t = self.movable(1, 2, 4)
         tile = self.smem_alloc(t.elem, [BLOCK, t.count], exclusive=self.choices.one_in(8))
-        source, zero = self.thread, self.const_i32(0)
+        source = self.thread
+        zero = self.const_i32(0)
         self.smem_store_vN(tile, [self.thread, zero], self.value(t), t.count)
         barrier = self.choices.pick([self.sync, self.sync_lds_only])
         if self.uniform:
@@ -133,7 +136,8 @@ class _Statements(Values):
     def gather(self) -> Sequence[Value]:
         """A wide load at a computed index; through a descriptor, half of the indices are past the end."""
         t = self.movable(2, 4)
-        array, size = self._array("in", t, readonly=True), type_bits(t.elem) // 8
+        array = self._array("in", t, readonly=True)
+        size = type_bits(t.elem) // 8
         index = self.land(self.value(I32), self.const_i32(INPUT_ELEMENTS - t.count))
         if self.choices.one_in(2):
             descriptor = self.buffer_rsrc(array, self.const_i32(INPUT_ELEMENTS * size // 2))

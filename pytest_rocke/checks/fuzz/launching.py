@@ -25,7 +25,7 @@ def edges(t: Type) -> tuple[Any, ...]:
     """The numbers of a scalar type on which lowerings go wrong."""
     bits = type_bits(t)
     if DTYPES[t.name].kind != "float":
-        top = 1 << bits - 1
+        top = 1 << (bits - 1)
         return (0, 1) if bits == 1 else (0, 1, -1, 2, 3, -7, bits - 1, 100, top - 1, -top, 1 - top, top // 3)
     limits = ml_dtypes.finfo(FLOATS[t.name])  # type: ignore[no-untyped-call]
     sizes = (0, 1, 0.5, 2.5, 0.1, 127.5, 300, 1 + limits.eps, limits.max, limits.tiny, limits.smallest_subnormal, "inf")
@@ -74,7 +74,8 @@ def launch(run: Run, kernel: KernelDef) -> Outputs:
 def first_difference(one: Outputs, other: Outputs) -> str | None:
     """Bit for bit, except that any NaN equals any other."""
     for name, left in one.items():
-        right, bits = other[name], f"uint{8 * left.itemsize}"
+        right = other[name]
+        bits = f"uint{8 * left.itemsize}"
         differing = np.flatnonzero((left.view(bits) != right.view(bits)) & ((left == left) | (right == right)))
         if differing.size:
             return f"{name}[{differing[0]}] is {left[differing[0]]} against {right[differing[0]]}"

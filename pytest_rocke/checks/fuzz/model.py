@@ -74,7 +74,8 @@ class Modelled(IRBuilder):
     @contextlib.contextmanager
     def region(self, *defined: Value) -> Iterator[list[Step]]:
         outer = self.live, self.steps
-        self.live, self.steps = [*self.live, *defined], []
+        self.live = [*self.live, *defined]
+        self.steps = []
         yield self.steps
         self.live, self.steps = outer
 
@@ -95,7 +96,8 @@ class Modelled(IRBuilder):
 
     def loaded(self, t: Type) -> Value:
         """Each thread reads other numbers, or now and then all the same one, which a scalar load can fetch."""
-        start, name = self.choices.below(INPUT_ELEMENTS - THREADS), f"in_{t.name}"
+        start = self.choices.below(INPUT_ELEMENTS - THREADS)
+        name = f"in_{t.name}"
         stride = int(not self.choices.one_in(5))
         index = self.add(self.position, self.const_i32(start)) if stride else self.const_i32(start)
         result = self.global_load(self._array(name, t, readonly=True, noalias=True), index, t, align=type_bits(t) // 8)
@@ -103,7 +105,8 @@ class Modelled(IRBuilder):
 
     def cells(self, t: Type) -> tuple[Value, str, int]:
         """An output array, its name, and the first of as many new elements as there are threads."""
-        name, size = f"out_{t.name}", type_bits(t) // 8
+        name = f"out_{t.name}"
+        size = type_bits(t) // 8
         array = self._array(name, t, noalias=True)
         assert array.param
         start = array.param.attrs.get("dereferenceable", 0)

@@ -16,7 +16,8 @@ from rocke.data.matrix.schema import Operand
 from .launching import BLOCK, Outputs
 from .model import POSITIONS, THREADS, Array, Modelled, State
 
-_INTEGERS, _FLOATS = (I32, I32, I64, I16, I8), (F32, F32, F16, F64)
+_INTEGERS = (I32, I32, I64, I16, I8)
+_FLOATS = (F32, F32, F16, F64)
 _MOST_DEPTH, _MOST_TILES = 2, 8
 
 
@@ -66,7 +67,9 @@ def modelled_kernel(recipe: Iterable[bytes], arch: str, flavor: str) -> tuple[Ke
 class _Statements(Modelled):
     def __init__(self, recipe: Iterable[bytes], arch: str, flavor: str) -> None:
         super().__init__(arch)
-        self.recipe, self.flavor, self.wave = iter(recipe), flavor, self.target.wave_size
+        self.recipe = iter(recipe)
+        self.flavor = flavor
+        self.wave = self.target.wave_size
         self.depth = self.tiles = 0
         self.uniform = True  # whether all threads of a workgroup are here together
 
@@ -96,12 +99,14 @@ class _Statements(Modelled):
     # Arithmetic
 
     def bitwise(self) -> Sequence[Value]:
-        t, (name, function) = self.choices.pick(_INTEGERS), self.choices.pick(list(_BITWISE.items()))
+        t = self.choices.pick(_INTEGERS)
+        (name, function) = self.choices.pick(list(_BITWISE.items()))
         return [self.call(name, function, self.value(t), self.value(t))]
 
     def arithmetic(self) -> Sequence[Value]:
         """Signed overflow is undefined, so the operands are cut to fit."""
-        t, (name, function) = self.choices.pick(_INTEGERS), self.choices.pick(list(_SUMS.items()))
+        t = self.choices.pick(_INTEGERS)
+        (name, function) = self.choices.pick(list(_SUMS.items()))
         bits = type_bits(t) // 2 - 1 if name == "mul" else type_bits(t) - 2
         return [self.call(name, function, *(self.masked(self.value(t), (1 << bits) - 1) for _ in range(2)))]
 
@@ -113,11 +118,13 @@ class _Statements(Modelled):
         return [self.call(name, function, self.value(t), divisor)]
 
     def shift(self) -> Sequence[Value]:
-        t, (name, function) = self.choices.pick(_INTEGERS), self.choices.pick(list(_SHIFTS.items()))
+        t = self.choices.pick(_INTEGERS)
+        (name, function) = self.choices.pick(list(_SHIFTS.items()))
         return [self.call(name, function, self.value(t), self.masked(self.value(t), type_bits(t) - 1))]
 
     def floats(self) -> Sequence[Value]:
-        t, (name, function) = self.choices.pick(_FLOATS), self.choices.pick(list(_OF_FLOATS.items()))
+        t = self.choices.pick(_FLOATS)
+        (name, function) = self.choices.pick(list(_OF_FLOATS.items()))
         left, right = self.value(t), self.value(t)
         if self.choices.one_in(4):
             left = self.call("fneg", np.negative, left) if self.choices.one_in(2) else self.call("fabs", np.abs, left)
@@ -145,7 +152,9 @@ class _Statements(Modelled):
     # Control
 
     def branch(self) -> Sequence[Value]:
-        types, condition, arms = self.some_types(), self.value(I1), []
+        types = self.some_types()
+        condition = self.value(I1)
+        arms = []
         with (branch := self.scf_if_else(condition, types)) as blocks:
             for block in blocks:
                 with block, self.region() as steps:
@@ -162,7 +171,8 @@ class _Statements(Modelled):
         return branch.results
 
     def loop(self) -> Sequence[Value]:
-        varying, types = self.choices.one_in(2), [I32, *self.some_types()]
+        varying = self.choices.one_in(2)
+        types = [I32, *self.some_types()]
         trips = self.masked(self.value(I32), 3) if varying else self.constant(I32, self.choices.below(4))
         starts = [self.value(t) for t in types]
         named = [(f"carried{self.depth}_{number}", start) for number, start in enumerate(starts)]
@@ -191,7 +201,9 @@ class _Statements(Modelled):
 
     def vote(self) -> Sequence[Value]:
         """These count the active lanes alone, so they may stand anywhere."""
-        flag, value, wave = self.value(I1), self.masked(self.value(I32), 0xFFFFF), self.wave
+        flag = self.value(I1)
+        value = self.masked(self.value(I32), 0xFFFFF)
+        wave = self.wave
         value = self.call("xor", np.bitwise_xor, value, self.thread)  # clang 22 takes a constant for its own sum
         name = self.choices.pick(["ballot", "first", *_REDUCTIONS] if self.flavor != "llvm20" else ["ballot", "first"])
 
@@ -219,16 +231,19 @@ class _Statements(Modelled):
     def shuffle(self) -> Sequence[Value]:
         if not self.uniform:
             return self.vote()
-        value, lane, wave = self.value(I32), self.choices.below(self.wave), self.wave
-        quad, mask = [self.choices.below(4) for _ in range(4)], self.choices.pick([1, 2, 3, 7, 8, 15])
+        value = self.value(I32)
+        lane = self.choices.below(self.wave)
+        wave = self.wave
+        quad = [self.choices.below(4) for _ in range(4)]
+        mask = self.choices.pick([1, 2, 3, 7, 8, 15])
         slide = self.choices.pick([1, 2, 4, 8, 15])
         ways: list[tuple[Callable[[], Value], Array]] = [
             (lambda: self.warp_shuffle_xor(value, max(lane, 1)), POSITIONS ^ max(lane, 1)),
             (lambda: self.readlane(value, self.const_i32(lane)), POSITIONS // wave * wave + lane),
             (lambda: self.quad_perm(value, quad), POSITIONS // 4 * 4 + np.array(quad)[POSITIONS % 4]),
             (lambda: self.dpp_xor(value, mask), POSITIONS ^ mask),
-            (lambda: self.ds_swizzle_xor(value, lane % 31 + 1), POSITIONS ^ lane % 31 + 1),
-            (lambda: self.mov_dpp(value, row_shr=slide), POSITIONS - slide * (slide <= POSITIONS % 16)),
+            (lambda: self.ds_swizzle_xor(value, lane % 31 + 1), POSITIONS ^ (lane % 31 + 1)),
+            (lambda: self.mov_dpp(value, row_shr=slide), POSITIONS - np.where(slide <= POSITIONS % 16, slide, 0)),
         ]
         emit, sources = self.choices.pick(ways)
         return [self.permuted(value, emit(), sources)]
@@ -238,8 +253,10 @@ class _Statements(Modelled):
         if not self.uniform or self.tiles == _MOST_TILES:
             return []
         self.tiles += 1
-        t, mask = self.choices.pick([I32, F32, F16, F64]), self.choices.below(BLOCK)
-        tile, value = self.smem_alloc(t, [BLOCK]), self.value(t)
+        t = self.choices.pick([I32, F32, F16, F64])
+        mask = self.choices.below(BLOCK)
+        tile = self.smem_alloc(t, [BLOCK])
+        value = self.value(t)
         self.smem_store_vN(tile, [self.thread], value, 1)
         self.sync()
         loaded = self.smem_load_vN(tile, self.xor(self.thread, self.const_i32(mask)), dtype=t, n=1)
@@ -248,7 +265,8 @@ class _Statements(Modelled):
 
     def atomic(self) -> Sequence[Value]:
         """Sums of small whole numbers, which no order changes. An old value is known only in an own cell."""
-        t, is_own = self.choices.pick([I32, F32]), self.choices.one_in(3)
+        t = self.choices.pick([I32, F32])
+        is_own = self.choices.one_in(3)
         cell = self.position if is_own else self.masked(self.value(I32), self.choices.pick([0, 1, 31]))
         addend = self.masked(self.value(I32), 0xFF)
         addend = addend if t is I32 else self.call("sitofp_f32", np.asarray, addend)
@@ -273,7 +291,8 @@ class _Statements(Modelled):
         operands: tuple[Operand, ...] = ("a", "b", "c")
         slots = {name: self.fragment(row, name) for name in operands}
         packed = [self.vec_pack(each, each[0].type) if own(row, name)[1] else each[0] for name, each in slots.items()]
-        result, slot = self.mma(row.op_id, *packed), self.choices.below(row.slots("d"))
+        result = self.mma(row.op_id, *packed)
+        slot = self.choices.below(row.slots("d"))
 
         def multiply(state: State) -> Array:
             a, b, c = (

@@ -15,7 +15,8 @@ from .launching import BLOCK, GRID, arguments_of
 
 def write(sample: Sample, problem: str, path: Path) -> None:
     """The LLVM text, and beside it the arrays."""
-    arrays, data = arguments_of(parse(sample.text)), path.with_suffix(".npz")
+    arrays = arguments_of(parse(sample.text))
+    data = path.with_suffix(".npz")
     expected = {f"expected_{name}": np.frombuffer(raw, arrays[name].dtype) for name, raw in sample.expected}
     arrays.update(expected)
     np.savez_compressed(data, **arrays)

@@ -99,7 +99,9 @@ class Search:
     """Cases of one kind. `held` counts them by how they held, and `failure` is the smallest that did not."""
 
     def __init__(self, kind: Kind, places: Sequence[Place], worker: Worker) -> None:
-        self.kind, self.places, self.worker = kind, places, worker
+        self.kind = kind
+        self.places = places
+        self.worker = worker
         self.held: Counter[str] = Counter()
         self.failure: Failure | None = None
         self._seen: set[int] = set()

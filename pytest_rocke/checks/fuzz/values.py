@@ -62,9 +62,11 @@ class Values(IRBuilder):
         """Store the value in a place of its own."""
         if element_type(value.type) is I1:
             value = self.zext(value, reshaped(value.type, I8))
-        array, size = self._array("out", value.type), type_bits(element_type(value.type)) // 8
+        array = self._array("out", value.type)
+        size = type_bits(element_type(value.type)) // 8
         assert array.param
-        start, stride = array.param.attrs.get("dereferenceable", 0), size * lane_count(value.type)
+        start = array.param.attrs.get("dereferenceable", 0)
+        stride = size * lane_count(value.type)
         array.param.attrs["dereferenceable"] = start + GRID * BLOCK * stride
         offset = self.add(self.mul(self.position, self.const_i32(stride)), self.const_i32(start))
         self.global_store(self.global_ptr_add(array, offset), self.const_i32(0), value, align=size)
@@ -115,7 +117,7 @@ def _small(spare_bits: Callable[[int], int]) -> Guard:
 def _divisible(b: Values, dividend: Value, divisor: Value) -> list[Value]:
     t = divisor.type
     if kind(t) == "signed":
-        dividend = b.smax(dividend, b.constant(t, 1 - (1 << type_bits(element_type(t)) - 1)))
+        dividend = b.smax(dividend, b.constant(t, 1 - (1 << (type_bits(element_type(t)) - 1))))
     return [dividend, b.lor(divisor, b.constant(t, 1 << b.choices.below(3)))]
 
 

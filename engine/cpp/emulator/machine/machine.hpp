@@ -202,7 +202,7 @@ void run_workgroups(Launch& launch, Worker& worker);
 
 inline u64 Wave::value(std::span<const u32> words, u32 lane) const {
   const u64 high = words.size() > 1 ? rows[words[1]][lane] : 0;
-  return words.empty() ? 0 : high << 32 | rows[words[0]][lane];
+  return words.empty() ? 0 : (high << 32) | rows[words[0]][lane];
 }
 
 inline Place Wave::place(const Instruction& instruction, u32 lane) const {

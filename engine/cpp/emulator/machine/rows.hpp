@@ -31,7 +31,7 @@ inline constexpr u32 kMaxWaves = 32;  // in one workgroup
 struct alignas(64) Row : std::array<u32, kMaxLanes> {};
 
 inline u32 first_lane(Mask lanes) { return static_cast<u32>(std::countr_zero(lanes)); }
-inline bool has_lane(Mask lanes, u32 lane) { return lanes >> lane & 1; }
+inline bool has_lane(Mask lanes, u32 lane) { return (lanes >> lane) & 1; }
 inline Mask low_lanes(u32 count) { return count >= kMaxLanes ? ~Mask{0} : (Mask{1} << count) - 1; }
 
 // Every lane of a wave, active or not. An iteration may not read what another one writes.

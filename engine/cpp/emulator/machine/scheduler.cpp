@@ -15,9 +15,9 @@ constexpr u64 kResidentBytes = u64{1} << 31;  // of the host's memory, for workg
 
 // The last step of SplitMix64.
 u64 mixed(u64 bits) {
-  bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
-  bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
-  return bits ^ bits >> 31;
+  bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
+  bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
+  return bits ^ (bits >> 31);
 }
 
 // An order of `count` things that takes no memory. With any seed, it starts with another thing than the first.

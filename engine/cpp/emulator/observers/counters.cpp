@@ -38,7 +38,7 @@ class Distinct {
 
 // An aligned access covers whole slots, each of which is a run of banks as wide as the access.
 u32 cycles_of_phase(const Row& addresses, Mask lanes, u32 slot_shift, u32 slots, bool shares) {
-  const auto slot_of = [&](u32 lane) { return addresses[lane] >> slot_shift & (slots - 1); };
+  const auto slot_of = [&](u32 lane) { return (addresses[lane] >> slot_shift) & (slots - 1); };
   u64 used = 0;
   u32 differences = 0;
   std::array<u32, kMostBanks> latest;
@@ -48,7 +48,7 @@ u32 cycles_of_phase(const Row& addresses, Mask lanes, u32 slot_shift, u32 slots,
   });
   if (std::popcount(used) == std::popcount(lanes)) return 1;
   for_each(lanes, [&](u32 lane) { differences |= latest[slot_of(lane)] ^ addresses[lane]; });
-  if (shares && differences >> slot_shift == 0) return 1;
+  if (shares && (differences >> slot_shift) == 0) return 1;
 
   Distinct served;
   std::array<u8, kMostBanks> depths{};

@@ -24,7 +24,7 @@ class ByteSet {
     for (const auto& [number, words] : pages_) {
       u64 at = number * kPageBytes;
       for (const u64 word : words) {
-        for_each(word ^ word << 1, [&](u32 edge) { flip(found, at + edge); });
+        for_each(word ^ (word << 1), [&](u32 edge) { flip(found, at + edge); });
         at += 64;
         if (word >> 63) found.push_back(at);
       }

@@ -94,7 +94,7 @@ class Races final : public Observer {
   void wait(Wave& wave, const Wait& wait) override {
     const std::size_t counter = static_cast<std::size_t>(wait.counter) % kCounters;
     std::erase_if(state_of(wave).copies, [&](const Copy& copy) {
-      const bool done = copy.counters >> counter & 1 && wave.counts[counter] - copy.issued[counter] >= wait.newer;
+      const bool done = ((copy.counters >> counter) & 1) && wave.counts[counter] - copy.issued[counter] >= wait.newer;
       if (done) copy.shadow->finish(copy.event, ordering_.now(wave));
       return done;
     });

@@ -65,11 +65,11 @@ class Shadow::Visit {
  private:
   const Event& event_of(Cell cell) const { return shadow_.events_[cell >> kLaneBits]; }
   static Cell cell_at(const Page& page, u32 plane, u32 index) {
-    return page.present >> plane & 1 ? page.planes[plane][index] : 0;
+    return (page.present >> plane) & 1 ? page.planes[plane][index] : 0;
   }
 
   static Cell* plane_of(Page& page, u32 plane) {
-    if (!(page.present >> plane & 1)) page.planes[plane].assign(kPageBytes >> page.shift, 0);
+    if (!((page.present >> plane) & 1)) page.planes[plane].assign(kPageBytes >> page.shift, 0);
     page.present |= 1u << plane;
     return page.planes[plane].data();
   }
@@ -83,7 +83,7 @@ class Shadow::Visit {
   }
 
   bool all_ordered(const Page& page, u32 first, u32 count) {
-    for (u32 planes = page.present & (rivals_ | scoped_rivals_ | 3u << own_); planes; planes &= planes - 1) {
+    for (u32 planes = page.present & (rivals_ | scoped_rivals_ | (3u << own_)); planes; planes &= planes - 1) {
       const Cell* cells = page.planes[first_lane(planes)].data() + first;
       if (!ordered(cells[0])) return false;
       Cell differences = 0;
@@ -97,7 +97,7 @@ class Shadow::Visit {
 
   void take_over(Page& page, u32 first, u32 count, u32 lane, u32 done) {
     Cell* cells = plane_of(page, own_) + first;
-    const u32 tag = event_ << kLaneBits | lane, size = touch_.size, shift = page.shift;
+    const u32 tag = (event_ << kLaneBits) | lane, size = touch_.size, shift = page.shift;
     if (size == 1u << shift) {
       std::iota(cells, cells + count, tag + (done >> shift));
     } else if (std::has_single_bit(size)) {
@@ -140,14 +140,14 @@ class Shadow::Visit {
       const Cell cell = page.planes[plane][index];
       const Event& other = event_of(cell);
       const bool is_out_of_scope = other.group != own.group && (other.is_narrow || own.is_narrow);
-      if ((rivals >> plane & 1 || is_out_of_scope) && cell < excused_from && !ordered(cell)) return cell;
+      if ((((rivals >> plane) & 1) || is_out_of_scope) && cell < excused_from && !ordered(cell)) return cell;
     }
     return 0;
   }
 
   void remember(Page& page, u32 index, u32 lane) {
     const Cell first = cell_at(page, own_, index), second = cell_at(page, own_ + 1, index);
-    const Cell tag = event_ << kLaneBits | lane;
+    const Cell tag = (event_ << kLaneBits) | lane;
     if (touch_.observes && second) plane_of(page, own_ + 1)[index] = 0;
     if (touch_.observes || ordered(first)) {
       plane_of(page, own_)[index] = tag;

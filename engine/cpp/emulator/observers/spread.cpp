@@ -105,9 +105,9 @@ void spread_bytes(Wave& wave, const Instruction& instruction) {
     const u64 source = operand(wave, rows.first(2), lane).undefined;
     u32 bits = wave.taint.at(rows[2], lane).bits;
     for (u32 shift = 0; shift < 32; shift += 8) {
-      const u32 selector = wave.rows[rows[2]][lane] >> shift & 0xFF;
+      const u32 selector = (wave.rows[rows[2]][lane] >> shift) & 0xFF;
       const u32 byte = selector < 8 ? selector : 2 * (selector - 8) + 1;
-      if (byte < 8 && source >> 8 * byte & 0xFF) bits |= 0xFFu << shift;
+      if (byte < 8 && ((source >> (8 * byte)) & 0xFF)) bits |= 0xFFu << shift;
     }
     put(wave, instruction.outputs[0], lane, {bits, origin_of(wave, rows, lane)});
   });

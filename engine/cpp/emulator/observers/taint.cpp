@@ -17,7 +17,7 @@ constexpr Check kPoisoning = Check::kDefined | Check::kNoSignedWrap | Check::kNo
 
 u64 key_of(const Finding& finding) {
   const u64 other = finding.other ? finding.other->instruction : 0;
-  return (other << 28 ^ finding.place.instruction) * std::variant_size_v<Cause> + finding.cause.index();
+  return ((other << 28) ^ finding.place.instruction) * std::variant_size_v<Cause> + finding.cause.index();
 }
 
 u32 shared_origin(Wave& wave, const Finding& finding, Origin::State state) {

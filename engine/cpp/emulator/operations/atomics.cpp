@@ -63,7 +63,7 @@ template <class Function>
 void add_float_atomic(Implementations& table, Op for_half, Function) {
   static constexpr auto pairwise = [](Operands x, auto decode, auto encode) {
     const auto half = [&](int shift) {
-      return u64{encode(Function{}(decode(x.old >> shift & 0xFFFF), decode(x.value >> shift & 0xFFFF)))} << shift;
+      return u64{encode(Function{}(decode((x.old >> shift) & 0xFFFF), decode((x.value >> shift) & 0xFFFF)))} << shift;
     };
     return half(0) | half(16);
   };

@@ -57,7 +57,7 @@ void branch(Wave& wave, const Instruction& instruction) {
 
 void signal(Wave& wave, const Instruction& instruction) {
   Group& group = wave.group;
-  if (group.arrived >> wave.index & 1) wave.worker.stop({SecondSignal{}, wave.place(instruction)});
+  if ((group.arrived >> wave.index) & 1) wave.worker.stop({SecondSignal{}, wave.place(instruction)});
   wave.worker.observers.tell<Events::kBarrier>(&Observer::barrier_signalled, wave, instruction);
   wave.worker.steps += 16;
   group.arrived |= 1u << wave.index;

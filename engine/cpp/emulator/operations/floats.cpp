@@ -40,7 +40,7 @@ void add_width(Implementations& table, std::size_t variant) {
   add(Op::kFdiv, lanewise([](F a, F b) { return a / b; }));
   add(Op::kFma, lanewise([](F a, F b, F c) { return std::fma(a, b, c); }));
   add(Op::kFcmp, lanewise([](F a, F b, Predicate predicate) -> u32 {
-        const u32 ordered = u32{a == b} | u32{a > b} << 1 | u32{a < b} << 2;
+        const u32 ordered = u32{a == b} | (u32{a > b} << 1) | (u32{a < b} << 2);
         return ((ordered | u32{ordered == 0} << 3) & predicate.outcomes) != 0;
       }));
   // As the hardware does, these skip a NaN and put -0 below +0.

@@ -20,17 +20,18 @@ inline float from_half(u32 half) {
 
 inline u32 to_half(float value) {
   const u32 bits = std::bit_cast<u32>(value), magnitude = bits & 0x7FFFFFFF;
-  const u32 normal = std::min((magnitude - (112 << 23) + 0xFFF + (magnitude >> 13 & 1)) >> 13, 0x7C00u);
+  const u32 normal = std::min((magnitude - (112 << 23) + 0xFFF + ((magnitude >> 13) & 1)) >> 13, 0x7C00u);
   // Beside 0.5, a float's last place is that of a subnormal half, so the addition does the rounding.
   const u32 subnormal = std::bit_cast<u32>(std::bit_cast<float>(magnitude) + 0.5f) - std::bit_cast<u32>(0.5f);
-  return pick(magnitude > 0x7F800000, 0x7E00, pick(magnitude < 113 << 23, subnormal, normal)) | (bits >> 16 & 0x8000);
+  return pick(magnitude > 0x7F800000, 0x7E00, pick(magnitude < (113 << 23), subnormal, normal)) |
+         ((bits >> 16) & 0x8000);
 }
 
 inline float from_bfloat(u32 bfloat) { return std::bit_cast<float>(bfloat << 16); }
 
 inline u32 to_bfloat(float value) {
   const u32 bits = std::bit_cast<u32>(value);
-  return pick((bits & 0x7FFFFFFF) > 0x7F800000, bits >> 16 | 0x40, (bits + 0x7FFF + (bits >> 16 & 1)) >> 16);
+  return pick((bits & 0x7FFFFFFF) > 0x7F800000, (bits >> 16) | 0x40, (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16);
 }
 
 inline u32 encode(const Format& format, double value, bool saturate) {

@@ -131,7 +131,7 @@ void add_width(Implementations& table, std::size_t variant) {
   add(Op::kCttz, scalar([](U a, W w) -> U { return std::min<U>(std::countr_zero(a), w.count); }));
   add(Op::kBitreverse, scalar([](U a, W w) -> U {
         U reversed = 0;
-        for (U bit = 0; bit < w.count; ++bit) reversed = reversed << 1 | (a >> bit & 1);
+        for (U bit = 0; bit < w.count; ++bit) reversed = (reversed << 1) | ((a >> bit) & 1);
         return reversed;
       }));
 }
@@ -139,8 +139,8 @@ void add_width(Implementations& table, std::size_t variant) {
 u32 permute_bytes(u64 source, u32 selectors) {
   u32 result = 0;
   for (u32 shift = 0; shift < 32; shift += 8) {
-    const u32 selector = selectors >> shift & 0xFF;
-    const bool ones = selector > 12 || (selector >= 8 && selector < 12 && source >> (16 * (selector - 8) + 15) & 1);
+    const u32 selector = (selectors >> shift) & 0xFF;
+    const bool ones = selector > 12 || (selector >= 8 && selector < 12 && ((source >> (16 * (selector - 8) + 15)) & 1));
     result |= (selector < 8 ? static_cast<u32>(source >> 8 * selector) & 0xFF : ones ? 0xFF : 0) << shift;
   }
   return result;

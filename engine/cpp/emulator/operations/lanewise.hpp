@@ -22,7 +22,7 @@ class Input {
     if constexpr (sizeof(T) == 4) {
       return std::bit_cast<T>(low_[lane]);
     } else {
-      return std::bit_cast<T>(u64{high_[lane]} << 32 | low_[lane]);
+      return std::bit_cast<T>((u64{high_[lane]} << 32) | low_[lane]);
     }
   }
 

@@ -121,7 +121,8 @@ class MmaOp:
             if dtype in UNSIGNED:
                 attrs[f"{name}_signed"] = False
         if scale_format is not None:
-            wanted, pairs = _canonical(scale_format), row.scale.pairs if row.scale else []
+            wanted = _canonical(scale_format)
+            pairs = row.scale.pairs if row.scale else []
             pair = next((pair for pair in pairs if wanted in pair), None)
             if pair is None:
                 known = " or ".join(dict.fromkeys(name for pair in pairs for name in pair)) or "unset: it has no scales"
@@ -178,10 +179,8 @@ class MmaOp:
     @property
     def srcs(self) -> tuple[MmaOperand, ...]:
         """A, B and C."""
-        dtypes, lengths = (
-            (self.a_dtype, self.b_dtype, self.c_dtype),
-            (self.a_frag_len, self.b_frag_len, self.c_frag_len),
-        )
+        dtypes = (self.a_dtype, self.b_dtype, self.c_dtype)
+        lengths = (self.a_frag_len, self.b_frag_len, self.c_frag_len)
         return tuple(map(MmaOperand, dtypes, lengths))
 
     @property

@@ -65,7 +65,9 @@ class ArchTarget:
     @functools.cache
     def from_gfx(gfx: str) -> "ArchTarget":
         row = TARGETS[validate_arch(gfx)]
-        gfx9, gfx950, gfx1250 = row.isa in GFX9, row.isa == "cdna4", row.isa == "gfx1250"
+        gfx9 = row.isa in GFX9
+        gfx950 = row.isa == "cdna4"
+        gfx1250 = row.isa == "gfx1250"
         return ArchTarget(
             gfx=row.name,
             family=row.family,

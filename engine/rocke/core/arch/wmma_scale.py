@@ -75,6 +75,7 @@ def gfx1250_scaled_wmma(op_id: str) -> ScaledWmmaOp | None:
     atom = ArchTarget.from_gfx("gfx1250").mma.by_op_id(op_id.removeprefix("tile."))
     if atom is None or atom.row.scale is None or not atom.row.input_words:
         return None
-    formats, e8m0 = (MATRIX_FORMATS[atom.a_dtype], MATRIX_FORMATS[atom.b_dtype]), SCALE_FORMATS["e8m0"]
+    formats = (MATRIX_FORMATS[atom.a_dtype], MATRIX_FORMATS[atom.b_dtype])
+    e8m0 = SCALE_FORMATS["e8m0"]
     block_k = atom.row.scale.block_k
     return ScaledWmmaOp(atom, formats, (e8m0, e8m0), ScalePacking(atom.k // block_k, block_k))

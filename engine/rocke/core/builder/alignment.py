@@ -26,7 +26,8 @@ def _divisor(value: Value, loops: LoopBounds, depth: int) -> int:
     def of(operands: Sequence[Value]) -> list[int]:
         return [_divisor(operand, loops, depth + 1) for operand in operands]
 
-    op, found = value.op, 1
+    op = value.op
+    found = 1
     if value.param is not None:
         found = value.param.attrs.get("multiple_of", 1)
     elif op is not None and op.name == "arith.constant":

@@ -24,7 +24,9 @@ def kernel_checks_on_gpu(kernel: KernelDef) -> bool:
 
 def _origins(value: Value) -> set[str]:
     """Where the numbers come from that arithmetic made this value of: "host", "load" or "device"."""
-    origins, seen, pending = set(), {value}, [value]
+    origins = set()
+    seen = {value}
+    pending = [value]
     while pending:
         op = (current := pending.pop()).op
         if op is None or not op.is_pure or op.name.startswith("gpu.") or op.name == "tile.lane_id":
@@ -68,7 +70,7 @@ class Checks(Arithmetic, Control):
                 _METHOD, "value", "arithmetic on an unchecked load", "the load", "it may already have overflowed"
             )
 
-        most = (1 << type_bits(value.type) - 1) - 1
+        most = (1 << (type_bits(value.type) - 1)) - 1
         low = max([-most - 1, *(bound + step for bound, step in ((ge, 0), (gt, 1)) if isinstance(bound, int))])
         high = min([most, *(bound - step for bound, step in ((le, 0), (lt, 1)) if isinstance(bound, int))])
         step = multiple_of if isinstance(multiple_of, int) else 1

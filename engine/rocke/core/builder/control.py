@@ -21,8 +21,11 @@ class Scope(Generic[Entered]):
     """A `with` block of a loop or a branch. `results` are the op's, for use after the block."""
 
     def __init__(self, builder: BuilderBase, op: Op, region: Region | None, entered: Entered) -> None:
-        self.op, self.results = op, op.results
-        self._builder, self._region, self._entered = builder, region, entered
+        self.op = op
+        self.results = op.results
+        self._builder = builder
+        self._region = region
+        self._entered = entered
 
     def __enter__(self) -> Entered:
         if self._region is not None:
@@ -46,7 +49,9 @@ class Loop(Scope[Entered]):
     """The scope of a loop, which also names its induction variable, its carried values and its body."""
 
     def __init__(self, builder: BuilderBase, op: Op, iv: Value, iter_vars: list[Value], entered: Entered) -> None:
-        self.iv, self.iter_vars, self.body = iv, iter_vars, op.regions[0]
+        self.iv = iv
+        self.iter_vars = iter_vars
+        self.body = op.regions[0]
         super().__init__(builder, op, self.body, entered)
 
 

@@ -112,7 +112,8 @@ class Conversions(Arithmetic):
     def cvt_f32_to_tf32(self, v: Value) -> Value:
         """Round away the low 13 mantissa bits, ties to even. A NaN stays one, and becomes quiet."""
         require_type("cvt_f32_to_tf32", "v", v, F32)
-        constant, bits = self.const_i32, self.bitcast(v, I32)
+        constant = self.const_i32
+        bits = self.bitcast(v, I32)
         odd = self.land(self.lshr(bits, constant(13)), constant(1))
         rounded = self.add_nuw(bits, self.add(odd, constant(0xFFF)))
         chosen = self.select(self.fcmp("uno", v, v), self.lor(bits, constant(1 << 22)), rounded)

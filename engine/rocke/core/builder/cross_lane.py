@@ -91,7 +91,7 @@ class CrossLane(Vectors):
         """Lane i of each four takes the i32 of lane `perm[i]`."""
         if len(perm) != 4 or not set(perm) <= {0, 1, 2, 3}:
             raise misfit("quad_perm", "perm", quoted(perm), "four values in 0..3")
-        return self._value("tile.quad_perm", data, ctrl=sum(source << 2 * lane for lane, source in enumerate(perm)))
+        return self._value("tile.quad_perm", data, ctrl=sum(source << (2 * lane) for lane, source in enumerate(perm)))
 
     def mov_dpp(
         self, data: Value, *, row_shr: int | None = None, row_shl: int | None = None, bound_ctrl: bool = False

@@ -21,7 +21,7 @@ def hwreg(reg_id: int, offset: int = 0, size: int = 32) -> int:
     """The immediate of `s_setreg` for `size` bits of a register, from bit `offset` on."""
     require_in("hwreg", "reg_id", reg_id, range(64))
     require_in("hwreg", "offset", offset, range(32))
-    return reg_id + (offset << 6) + (require_in("hwreg", "size", size, range(1, 33)) - 1 << 11)
+    return reg_id + (offset << 6) + ((require_in("hwreg", "size", size, range(1, 33)) - 1) << 11)
 
 
 def check_cluster_dims(value: Sequence[int]) -> tuple[int, int, int]:

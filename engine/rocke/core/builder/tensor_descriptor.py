@@ -52,11 +52,12 @@ class TensorDescriptor(CrossLane, GlobalMemory):
         flags = require_in(_METHOD, "workgroup_mask", workgroup_mask, range(1 << 16))
         flags |= _ELEMENT_SIZES.index(elem_bytes) << 16
         if pad_interval is not None:
-            flags |= 1 << 20 | require_in(_METHOD, "pad_interval", pad_interval, range(8)) << 22
+            flags |= (1 << 20) | (require_in(_METHOD, "pad_interval", pad_interval, range(8)) << 22)
             flags |= require_in(_METHOD, "pad_amount", pad_amount, range(128)) << 25
 
         constant = self.const_i32
-        address, half = self.global_ptr_to_i64(global_ptr), constant(16)
+        address = self.global_ptr_to_i64(global_ptr)
+        half = constant(16)
         high = self.land(
             self.trunc(self.lshr(address, self.const_i64(32)), I32), constant((1 << _ADDRESS_HIGH_BITS) - 1)
         )

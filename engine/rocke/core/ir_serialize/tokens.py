@@ -28,7 +28,8 @@ class Tokens:
             if line.lstrip(" \t\r")[:1] not in ("", "#"):
                 self.tokens = [*_TOKEN.findall(line), END_OF_LINE]
                 return
-        self.tokens, self.at_end = [END_OF_LINE], True
+        self.tokens = [END_OF_LINE]
+        self.at_end = True
 
     def peek(self) -> str:
         return self.tokens[self.position]

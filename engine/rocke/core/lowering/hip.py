@@ -21,7 +21,7 @@ class HipLowering(Walker):
     def parameter(self, name: str, resolved: Resolved) -> str:
         t = resolved.results[0]
         restrict = isinstance(t, PtrType) and resolved.attrs.get("noalias") is not False
-        return f"{self.spell(t)}{' __restrict__' * restrict} {name}"
+        return f"{self.spell(t)} __restrict__ {name}" if restrict else f"{self.spell(t)} {name}"
 
     def statement(self, text: str) -> None:
         self.write(f"{self.indent}{text}\n")
@@ -50,7 +50,8 @@ class HipLowering(Walker):
         self.indent = self.indent[2:]
 
     def rolled_loop(self, op: Op, bases: list[str]) -> None:
-        iv, (lower, upper, step, *starts) = f"v_{bases[0]}", self.texts(op.operands)
+        iv = f"v_{bases[0]}"
+        (lower, upper, step, *starts) = self.texts(op.operands)
         for base, result, start in zip(bases[1:], op.results, starts, strict=True):
             self.statement(f"{self.spell(result.type)} v_{base} = {start};")
         self.statement(f"for ({self.spell(op.operands[0].type)} {iv} = {lower}; {iv} < {upper}; {iv} += {step}) {{")
@@ -70,8 +71,9 @@ class HipLowering(Walker):
     def module(self, parameters: str, attributes: list[str]) -> str:
         name = self.kernel.name
         reserved = name in RESERVED_NAMES or name[0] == "_"
-        head = f'extern "C" __global__ {" ".join(attributes)} void {"kernel_" * reserved}{name}({parameters})'
-        label = f'{head} asm("{name}");\n' * reserved
+        identifier = f"kernel_{name}" if reserved else name
+        head = f'extern "C" __global__ {" ".join(attributes)} void {identifier}({parameters})'
+        label = f'{head} asm("{name}");\n' if reserved else ""
         declared = ""
         if "check_word" in self.traits:
             declared += f'extern "C" {{ __attribute__((device)) int {CHECK_WORD}{name}; }}\n'

@@ -56,11 +56,14 @@ class LlvmLowering(Walker):
         return llvm_literal(t, bits)
 
     def parameter(self, name: str, resolved: Resolved) -> str:
-        words, facts = [self.spell(resolved.results[0])], resolved.facts()
+        words = [self.spell(resolved.results[0])]
+        facts = resolved.facts()
         if isinstance(resolved.results[0], PtrType):
             words += [qualifier for qualifier in QUALIFIERS if facts.text(qualifier) == "true"]
-            words += [f"align {facts.text('align')}"] * (facts.text("align") != "1")
-            words += [f"dereferenceable({facts.text('dereferenceable')})"] * (facts.text("dereferenceable") != "0")
+            if (alignment := facts.text("align")) != "1":
+                words.append(f"align {alignment}")
+            if (size := facts.text("dereferenceable")) != "0":
+                words.append(f"dereferenceable({size})")
         return " ".join([*words, name])
 
     def declare_block(self, base: str, size: int) -> None:
@@ -81,7 +84,8 @@ class LlvmLowering(Walker):
         self.block = label
 
     def rolled_loop(self, op: Op, bases: list[str]) -> None:
-        iv, before = bases[0], self.block
+        iv = bases[0]
+        before = self.block
         lower, upper, step, *starts = self.texts(op.operands)
         index, *types = (self.spell(value.type) for value in (op.operands[0], *op.operands[3:]))
         self.enter(f"{iv}.header")
@@ -119,12 +123,13 @@ class LlvmLowering(Walker):
             self.globals += f"@{CHECK_WORD}{self.kernel.name} = protected addrspace(1) global i32 0, align 4\n"
         if "named_barriers" in self.traits:
             self.globals += NAMED_BARRIERS.llvm
+        declared = f"{self.globals}\n" if self.globals else ""
         debug = f" !dbg {DebugInfo.SUBPROGRAM}" if self.locations else ""
         return f"""\
 target datalayout = "{FLAVORS[self.flavor].datalayout}"
 target triple = "{TRIPLE}"
 
-{self.globals}{chr(10) * bool(self.globals)}\
+{declared}\
 define amdgpu_kernel void @{self.kernel.name}({parameters}) #0{debug} {{
 entry:
 {"".join(self.pieces)}\

@@ -11,7 +11,10 @@ from rocke.core.types import PtrType
 from rocke.data.ops.schema import Refuse
 
 # The holes of a format string. Each operand has one, from OPERANDS on.
-BASE, INDENT, KERNEL, OPERANDS = "{0}", "{1}", "{2}", 3
+BASE = "{0}"
+INDENT = "{1}"
+KERNEL = "{2}"
+OPERANDS = 3
 
 
 class Absence(NamedTuple):
@@ -39,7 +42,9 @@ def temporary_name(language: str, base: str, suffix: str) -> str:
 
 def facts_for(resolved: Resolved, language: str, target: str, flavor: str) -> Facts:
     facts = resolved.facts()
-    facts.language, facts.target, facts.flavor = language, target, flavor
+    facts.language = language
+    facts.target = target
+    facts.flavor = flavor
     return facts
 
 
@@ -52,7 +57,8 @@ def absence(facts: Facts) -> Absence | None:
 
 class _Expansion:
     def __init__(self, facts: Facts) -> None:
-        self.facts, self.language = facts, facts.language
+        self.facts = facts
+        self.language = facts.language
         self.casts: dict[str, str] = {}
         self.defines_result = False
 
@@ -108,5 +114,5 @@ def compile_template(resolved: Resolved, language: str, target: str, flavor: str
             last_label = line[line.index(".") : -1]
             text += f"{line[1:]}\n"
         else:
-            text += f"{INDENT}{line}{';' * (language == 'hip')}\n"
+            text += f"{INDENT}{line}{';' if language == 'hip' else ''}\n"
     return Template(text, BASE in text, last_label)

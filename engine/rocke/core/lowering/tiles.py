@@ -71,7 +71,8 @@ def place_tiles(kernel: KernelDef, target: str) -> list[Block]:
         blocks[-1].tiles.append(tile)
         blocks[-1].size = max(blocks[-1].size, tile.offset + tile.size - blocks[-1].offset)
 
-    total, limit = blocks[-1].offset + blocks[-1].size if blocks else 0, TARGETS[target].lds_bytes
+    total = blocks[-1].offset + blocks[-1].size if blocks else 0
+    limit = TARGETS[target].lds_bytes
     if total > limit:
         listed = ", ".join(f"{tile.op.result.name} ({tile.op.result.type.name}, {tile.size} bytes)" for tile in tiles)
         raise refusal("lds_overflow", kernel=kernel.name, bytes=total, target=target, limit=limit, tiles=listed)

@@ -29,7 +29,10 @@ _LOCATION = re.compile(r"(.*):([1-9][0-9]{0,8})", re.DOTALL)
 
 def absent_error(found: Absence, arch: str, flavor: str) -> Exception:
     error = ArchDomainError(found.message)
-    error.key, error.op, error.arch, error.flavor = found.key, found.op, arch, flavor
+    error.key = found.key
+    error.op = found.op
+    error.arch = arch
+    error.flavor = flavor
     return deliberate(error)
 
 
@@ -38,7 +41,10 @@ class Walker(abc.ABC):
 
     def __init__(self, kernel: KernelDef, target: str, flavor: str, *, locations: bool | None, strict: bool) -> None:
         """With `strict`, an op that the target lacks is refused; otherwise it is listed in `absences`."""
-        self.kernel, self.target, self.flavor, self.strict = kernel, target, flavor, strict
+        self.kernel = kernel
+        self.target = target
+        self.flavor = flavor
+        self.strict = strict
         self.locations = kernel.attrs.get("debug_info") is True if locations is None else locations
         self.checked = Verifier(kernel, stop_at_first=True)
         self.spell = SPELLERS[self.language]
@@ -108,7 +114,9 @@ class Walker(abc.ABC):
         """A base for names in the text: an identifier like the value's name, and unlike any other base."""
         base = name[1:]
         if not base.isidentifier():
-            base = "v" * base[0].isdigit() + base.replace(".", "_")
+            base = base.replace(".", "_")
+            if base[0].isdigit():
+                base = f"v{base}"
         unique = base
         while unique in self._uses:
             self._uses[base] += 1
@@ -121,9 +129,14 @@ class Walker(abc.ABC):
 
     def region(self, region: Region) -> list[str]:
         """Lower the region's ops; returns what stands for the values that it yields."""
-        resolved_ops, templates, text, outer = self.checked.resolved, self._templates, self.text, self.location
+        resolved_ops = self.checked.resolved
+        templates = self._templates
+        text = self.text
+        outer = self.location
         uses = self._uses
-        prefix, kernel, yielded = value_name(self.language, ""), self.kernel.name, []
+        prefix = value_name(self.language, "")
+        kernel = self.kernel.name
+        yielded = []
         for op in region.ops:
             resolved = resolved_ops[op]
             if self.locations:
@@ -203,7 +216,8 @@ class Walker(abc.ABC):
             return variables[1:]
 
         first, end, stride = (self._integers[bound] for bound in (lower, upper, step))
-        trips, t = max(0, -((first - end) // stride)), op.operands[0].type
+        trips = max(0, -((first - end) // stride))
+        t = op.operands[0].type
         self._unrolled_ops += trips * (1 + sum(1 for _ in op.regions[0].walk()))
         if self._unrolled_ops > LIMITS["unrolled_ops"]:
             raise refusal("over_limit", what="the number of ops that unrolling makes", limit=LIMITS["unrolled_ops"])

@@ -48,7 +48,10 @@ def eliminate_dead_pure_ops(region: Region) -> int:
 
 def _simplify(region: Region, computed: ChainMap[object, Op], replaced: ChainMap[str, Value]) -> PassStats:
     """Each region gets a layer of its own in both maps, so nothing is reused outside the region that computed it."""
-    kept, inner, folded, merged = [], PassStats(), 0, 0
+    kept = []
+    inner = PassStats()
+    folded = 0
+    merged = 0
     for op in region.ops:
         op.operands = [replaced.get(value.name, value) for value in op.operands]
         for nested in op.regions:
@@ -58,7 +61,9 @@ def _simplify(region: Region, computed: ChainMap[object, Op], replaced: ChainMap
             folded += 1
             continue
         if (number := fold(op)) is not None:
-            op.name, op.operands, op.attrs = "arith.constant", [], {"value": number, "ity": op.result.type.name}
+            op.name = "arith.constant"
+            op.operands = []
+            op.attrs = {"value": number, "ity": op.result.type.name}
             folded += 1
         if op.is_pure and (first := computed.setdefault(_computation(op), op)) is not op:
             replaced.update(zip((result.name for result in op.results), first.results, strict=True))
@@ -71,12 +76,14 @@ def _simplify(region: Region, computed: ChainMap[object, Op], replaced: ChainMap
 
 def _computation(op: Op) -> object:
     # Attributes count as text, in which 0.0 is not -0.0 and NaNs have their payloads.
-    operands, results = (value.name for value in op.operands), (value.type for value in op.results)
+    operands = (value.name for value in op.operands)
+    results = (value.type for value in op.results)
     return op.name, attribute_map(op.attrs), *operands, *results
 
 
 def _sweep(region: Region, used: set[str]) -> int:
-    kept, removed = [], 0
+    kept = []
+    removed = 0
     for op in reversed(region.ops):
         defined = {result.name for result in op.results}
         if op.is_pure and used.isdisjoint(defined):

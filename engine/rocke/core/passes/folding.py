@@ -76,7 +76,7 @@ _RULES: dict[str, Rule] = {
     "arith.mod": _remainder,
     **dict.fromkeys(("arith.smax", "arith.umax"), _exact(max)),
     **dict.fromkeys(("arith.smin", "arith.umin"), _exact(min)),
-    "arith.umul_hi_i32": _exact(lambda a, b: (a & 0xFFFFFFFF) * (b & 0xFFFFFFFF) >> 32),
+    "arith.umul_hi_i32": _exact(lambda a, b: ((a & 0xFFFFFFFF) * (b & 0xFFFFFFFF)) >> 32),
     "arith.and": _exact(operator.and_),
     "arith.or": _exact(operator.or_),
     "arith.xor": _exact(operator.xor),

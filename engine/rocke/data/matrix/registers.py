@@ -53,12 +53,15 @@ def passed(row: MatrixRow, operand: Operand) -> Register:
 
 def accepted(row: MatrixRow, operand: Operand) -> list[str]:
     """The IR types that hold the operand's format and width, its own first. Words have no format of their own."""
-    mine, sizes = own(row, operand), [row.bits(operand)]
+    mine = own(row, operand)
+    sizes = [row.bits(operand)]
     elements = [mine.element]
     if operand in row.extras:
         elements += ["i32", "i8"]
     elif SPELLINGS[row.dtype(operand)].bits <= 8:
-        elements += ["i32", "i64", *["u8"] * (mine.element == "i8" and row.takes(operand, "u8"))]
+        elements += ["i32", "i64"]
+        if mine.element == "i8" and row.takes(operand, "u8"):
+            elements.append("u8")
         if row.input_words:
             elements.append("i8")
             sizes.append(32 * row.input_words)

@@ -92,7 +92,8 @@ def _disputed(row: MatrixRow) -> MatrixRow:
 
 def _mfma(inputs: str, spelling: str, held: int, isas: tuple[str, ...], blocks: bool = False) -> Iterator[MatrixRow]:
     """The shapes of one block in which a lane holds `held` inputs, or with `blocks` those of several."""
-    single, several = [(32, 32, 2 * held), (16, 16, 4 * held)], [(32, 32, held, 2), (16, 16, held, 4), (4, 4, held, 16)]
+    single = [(32, 32, 2 * held), (16, 16, 4 * held)]
+    several = [(32, 32, held, 2), (16, 16, held, 4), (4, 4, held, 16)]
     for shape in several if blocks else single:
         yield _mfma_row(inputs, spelling, Dims(*shape), isas)
 
@@ -122,7 +123,8 @@ def _mfma_f8f6f4(dims: Dims, a: str, b: str, scaled: bool) -> MatrixRow:
     if scaled:
         row, alias = row._replace(family="scaled", scale=Scale(32, ("e8m0",), ("e8m0",))), row.op_id
     else:
-        row, alias = row._replace(op_id=row.op_id.replace("_scale", "")), f"mfma_f32_{_shape(dims)}_fp4fp6fp8"
+        row = row._replace(op_id=row.op_id.replace("_scale", ""))
+        alias = f"mfma_f32_{_shape(dims)}_fp4fp6fp8"
     row = row._replace(aliases=(alias,) if a == b == FORMATS[0] else ())
     return _overloaded(_format_pair(row, words=8), "a", "b")
 
@@ -133,9 +135,11 @@ def _wmma_arguments(inputs: str, rest: str) -> str:
 
 def _wmma_rdna(isa: str, result: str, inputs: str, k: int = 16, tied: str = "") -> MatrixRow:
     """RDNA3 repeats the inputs in both halves of the wave, and gives each 16-bit result a whole register."""
-    old, narrow = isa == "rdna3", result in _HALVES
+    old = isa == "rdna3"
+    narrow = result in _HALVES
     dims = Dims(16, 16, k, R=2 if old else 1)
-    arguments, runs = _wmma_arguments(inputs, "c opsel" if narrow else "c"), 2 if inputs in _HALVES and not old else 1
+    arguments = _wmma_arguments(inputs, "c opsel" if narrow else "c")
+    runs = 2 if inputs in _HALVES and not old else 1
     row = _row(f"wmma.{result}.{_shape(dims)}.{inputs}{tied}", (isa,), inputs, result, dims, arguments, runs)
     named = (result == "f32" and inputs in _HALVES) or (result == "i32" and old)
     row = row._replace(
@@ -147,7 +151,9 @@ def _wmma_rdna(isa: str, result: str, inputs: str, k: int = 16, tied: str = "") 
 
 
 def _swmmac_rdna4(result: str, inputs: str, k: int = 32) -> MatrixRow:
-    dims, arguments, runs = Dims(16, 16, k, S=2), _wmma_arguments(inputs, "c index"), 2 if inputs in _HALVES else 1
+    dims = Dims(16, 16, k, S=2)
+    arguments = _wmma_arguments(inputs, "c index")
+    runs = 2 if inputs in _HALVES else 1
     row = _row(f"swmmac.{result}.{_shape(dims)}.{inputs}", ("rdna4",), inputs, result, dims, arguments, runs)
     row = row._replace(left_out=(("gfx1250", "clang 23 takes it and 22 does not, and no hardware has confirmed it"),))
     return _overloaded(row, "d", "a", "b", "index", builtin_suffix="_w32")
@@ -162,7 +168,8 @@ def _late_clamp(row: MatrixRow) -> MatrixRow:
 def _wmma_gfx1250(result: str, inputs: str, k: int) -> MatrixRow:
     floats = inputs in (*_HALVES, "f32")
     arguments = _wmma_arguments(inputs, f"c {_REUSE}" if inputs == "iu8" else f"cmod c {_REUSE}")
-    name, runs = f"wmma.{result}.16x16x{k}.{inputs}", {"f32": 1, "f16": 2, "bf16": 2}.get(inputs, k // 32)
+    name = f"wmma.{result}.16x16x{k}.{inputs}"
+    runs = {"f32": 1, "f16": 2, "bf16": 2}.get(inputs, k // 32)
     row = _row(name, ("gfx1250",), inputs, result, Dims(16, 16, k), arguments, runs)
     row = row._replace(
         d_dtype="bf16" if result == "bf16f32" else row.d_dtype,
@@ -178,7 +185,8 @@ def _swmmac_gfx1250(result: str, inputs: str, k: int) -> MatrixRow:
     """LLVM gives `bf16f32` a result of f32, whatever its name suggests."""
     rest = f"c index {_REUSE}"
     arguments = f"neg_a a neg_b b {rest}" if inputs in _HALVES else _wmma_arguments(inputs, rest)
-    name, dims = f"swmmac.{result}.16x16x{k}.{inputs}", Dims(16, 16, k, S=2)
+    name = f"swmmac.{result}.16x16x{k}.{inputs}"
+    dims = Dims(16, 16, k, S=2)
     row = _row(name, ("gfx1250",), inputs, result, dims, arguments, runs=2)
     return _overloaded(_disputed(_late_clamp(row)._replace(index_runs=1)), "d", "a", "b", "index")
 
@@ -230,7 +238,8 @@ def _rows() -> Iterator[MatrixRow]:
     yield from (_swmmac_rdna4(*pair) for pair in on_rdna4)
     yield _swmmac_rdna4("i32", "iu4", k=64)
 
-    halves, fp8 = (*_HALF_PAIRS, ("bf16f32", "bf16")), tuple(itertools.product(("f32", "f16"), _FP8_PAIRS))
+    halves = (*_HALF_PAIRS, ("bf16f32", "bf16"))
+    fp8 = tuple(itertools.product(("f32", "f16"), _FP8_PAIRS))
     yield _wmma_gfx1250("f32", "f32", 4)
     yield from (_wmma_gfx1250(*pair, 32) for pair in halves)
     yield from (_wmma_gfx1250(*pair, 64) for pair in (*fp8, ("i32", "iu8")))

@@ -179,7 +179,8 @@ class MatrixRow(NamedTuple):
 
     def _of_a(self, lane: int, slot: int, runs: int) -> Element:
         dims, params = self.dims, self.layout_params
-        width, held = dims.M // params.AMB, params.ABK // dims.S
+        width = dims.M // params.AMB
+        held = params.ABK // dims.S
         further, slot = divmod(slot, held)
         block, row, k = _locate(lane, slot, width, dims.B, dims.K // dims.S, held, runs)
         return block, further * width + row, k if dims.S == 1 else k // 2 * 4
@@ -205,7 +206,8 @@ class MatrixRow(NamedTuple):
         return f"N{{L{self.n}}} M{_digits(self.m, self.layout_params.CM, self.layout_params.CMN)}"
 
     def _describe_a(self, runs: int) -> str:
-        params, stored = self.layout_params, self.dims.S
+        params = self.layout_params
+        stored = self.dims.S
         rows = f"S{params.AMB}, L{self.m // params.AMB}" if params.AMB > 1 else f"L{self.m}"
         return f"M{{{rows}}} K{_digits(self.k // stored, params.ABK // stored, runs)}"
 
@@ -216,7 +218,8 @@ def _locate(lane: int, slot: int, width: int, blocks: int, depth: int, held: int
     `width` adjacent lanes span one axis. Along the other, of length `depth`, a lane holds `held` values in `runs`
     runs, and groups of lanes take turns run by run.
     """
-    groups, run = depth // held, held // runs
+    groups = depth // held
+    run = held // runs
     group = lane // (width * blocks) % groups
     return lane // width % blocks, lane % width, (slot // run * groups + group) * run + slot % run
 

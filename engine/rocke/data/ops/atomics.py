@@ -45,7 +45,8 @@ def _order(scope: str, ordering: str) -> Lowerings:
 
 def _global_add(ordering: str, name: str, keep: str = "") -> Lowerings:
     """`keep` names the old value, where it is not the op's result."""
-    order, (operation, hints) = _order("system", ordering), ("fadd", _NATIVE_FADD) if name == "f32" else ("add", "")
+    order = _order("system", ordering)
+    (operation, hints) = ("fadd", _NATIVE_FADD) if name == "f32" else ("add", "")
     return Lowerings(
         element_address("value")
         + f"{keep}atomicrmw {operation} {{ptr.type}} {{%at}}, {{value.type}} {{value}} {order.llvm}, align 4{hints}",
@@ -54,7 +55,8 @@ def _global_add(ordering: str, name: str, keep: str = "") -> Lowerings:
 
 
 def _lds_add(ordering: str, name: str) -> Lowerings:
-    order, operation = _order("workgroup", ordering), "fadd" if name == "f32" else "add"
+    order = _order("workgroup", ordering)
+    operation = "fadd" if name == "f32" else "add"
     return Lowerings(
         f"{ADDRESS}atomicrmw {operation} ptr addrspace(3) {{%at}}, {{value.type}} {{value}} {order.llvm}, align 4",
         f"__scoped_atomic_fetch_add(({{value.type}}*)({{@tile_address}}), {{value}}, {order.hip})",
@@ -138,7 +140,8 @@ _FLAG: dict[str, Any] = {
     "refuses": GLOBAL_ONLY,
     "hint": "flag",
 }
-_FENCES, _PUBLISHING = ("acquire", "release", "acq_rel", "seq_cst"), ("monotonic", "release", "seq_cst")
+_FENCES = ("acquire", "release", "acq_rel", "seq_cst")
+_PUBLISHING = ("monotonic", "release", "seq_cst")
 _BUFFER_ADD = intrinsic(
     "raw.ptr.buffer.atomic.fadd.f32",
     "value",

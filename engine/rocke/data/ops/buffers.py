@@ -15,7 +15,8 @@ _CARRIERS = {
     8: ("vec<i32x2>", "<2 x i32>", "v2i32"),
     16: ("vec<i32x4>", "<4 x i32>", "v4i32"),
 }
-_ANY_SIZE, _WORDS = tuple(_CARRIERS), (4, 8, 16)
+_ANY_SIZE = tuple(_CARRIERS)
+_WORDS = (4, 8, 16)
 
 PLACE = "rsrc: D, voffset: i32, soffset: i32"
 _LLVM_PLACE = "ptr addrspace(8) {rsrc}, i32 {voffset}, i32 {soffset}"
@@ -89,7 +90,8 @@ def _i32_count(text: str, **tests: str) -> Form:
 
 
 _POLICY = {"cachepolicy": CACHE_POLICY}
-_LOADED, _STORED = {"dwords": derived("result.words")}, {"dwords": derived("value.words")}
+_LOADED = {"dwords": derived("result.words")}
+_STORED = {"dwords": derived("value.words")}
 _ELEMENT = {"elem_type": derived("result.elem")}
 
 ROWS = [

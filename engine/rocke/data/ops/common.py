@@ -112,7 +112,8 @@ def space_check(operand: str, *spaces: str) -> list[Form]:
             outcome = worded(POINTER_KIND, outcome)
         return when(outcome, **wrong, **{f"{operand}__declared__space": declared})
 
-    actual, redeclare = f"{{{operand}.space}}", f'declare it as PtrType(..., "{spaces[0]}")'
+    actual = f"{{{operand}.space}}"
+    redeclare = f'declare it as PtrType(..., "{spaces[0]}")'
     return [
         refusal(actual, "", redeclare),
         refusal(Not(actual), " (its parameter's addr_space)", f"{redeclare}, with no addr_space"),

@@ -41,10 +41,8 @@ def _vote(opcode: int, method: str, test: Literal["all", "any"] | None = None) -
 
     def case(wave_size: int, predicate: str) -> tuple[Form, Form]:
         lines, bit = ([], "{predicate}") if predicate == "i1" else (["{%set} = icmp ne i32 {predicate}, 0"], "{%set}")
-        llvm, hip = (
-            call("i64", "amdgcn.ballot.i64", f"i1 {bit}"),
-            f"__builtin_amdgcn_ballot_w{wave_size}({{predicate}})",
-        )
+        llvm = call("i64", "amdgcn.ballot.i64", f"i1 {bit}")
+        hip = f"__builtin_amdgcn_ballot_w{wave_size}({{predicate}})"
         if test:
             full = (1 << wave_size) - 1
             compare, operator, mask = ("eq", "==", full) if test == "all" else ("ne", "!=", 0)
@@ -190,7 +188,7 @@ ROWS = [
         attrs={"xor_mask": choice(range(1, 32))},
         **both(
             *(
-                intrinsic("ds.swizzle", "data", f"i32 {mask << 10 | 31}", returns="i32").when(xor_mask=mask)
+                intrinsic("ds.swizzle", "data", f"i32 {(mask << 10) | 31}", returns="i32").when(xor_mask=mask)
                 for mask in range(1, 32)
             )
         ),

@@ -37,7 +37,8 @@ _NO_BARRIER_ID = when(
 _WIDTHS = (1, 4, 8, 16)
 _COPY = {"width_bytes": choice(_WIDTHS), "offset_bytes": choice(range(-(1 << 23), 1 << 23), 0)}
 _TENSOR = "d0: vec<i32x4>, d1: vec<i32x8>, d2: vec<i32x4>, d3: vec<i32x4>, d4: vec<i32x8>"
-_BARRIERS, _BARRIER_TYPE = "rocke_named_barriers", 'target("amdgcn.named.barrier", 0)'
+_BARRIERS = "rocke_named_barriers"
+_BARRIER_TYPE = 'target("amdgcn.named.barrier", 0)'
 _BARRIER_COUNT = 4  # the hardware hands them out in fours
 # What a module declares if it uses an op with the trait `named_barriers`.
 NAMED_BARRIERS = Lowerings(
@@ -54,7 +55,7 @@ def _row(
 
 
 def _cluster_index(opcode: int, name: str, by_axis: bool) -> Row:
-    call = intrinsic(name + ".{axis}" * by_axis, returns="i32")
+    call = intrinsic(name + ".{axis}" if by_axis else name, returns="i32")
     signature = f"{name.replace('.', '_')}() -> i32"
     return _row(opcode, signature, call, group="gpu", attrs=AXIS if by_axis else {}, traits="pure")
 

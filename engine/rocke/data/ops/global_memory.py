@@ -23,7 +23,8 @@ STREAMING_TARGETS = ("gfx942", "gfx950")
 GLOBAL_ONLY = space_check("ptr", "global")
 READABLE = space_check("ptr", "global", "constant")
 
-WIDTH_16, WIDTH_32 = (*HALVES, "i16"), ("f32", "i32", "tf32")
+WIDTH_16 = (*HALVES, "i16")
+WIDTH_32 = ("f32", "i32", "tf32")
 _UNPADDED_LANES = [1 << power for power in range(LIMITS["vector_lanes"].bit_length())]
 Widths = Mapping[tuple[str, ...], tuple[int, ...]]
 

@@ -55,7 +55,8 @@ class _Call:
 
     def llvm(self, major: int) -> str:
         row = self.row
-        intrinsic, types = row.llvm_intrinsic, self.types
+        intrinsic = row.llvm_intrinsic
+        types = self.types
         if major < 23 and "index" in types and types["index"].lanes:
             intrinsic, types = self.in_one_integer()
         lines = [
@@ -74,7 +75,9 @@ class _Call:
         return "\n".join([*lines, text])
 
     def hip(self) -> str:
-        row, function, types = self.row, self.row.llvm_builtin, self.types
+        row = self.row
+        function = self.row.llvm_builtin
+        types = self.types
         # The builtins have kept their first argument lists, though the intrinsics have not.
         names = [name for name in row.arguments[0][1] if name != "opsel" or not function.endswith("_gfx12")]
         lines = [
@@ -83,7 +86,9 @@ class _Call:
             for name, count in self.short.items()
         ]
         if _builtin_cuts_the_index(row):
-            function, names, (intrinsic, types) = "{%intrinsic}", [*row.arguments[-1][1]], self.in_one_integer()
+            function = "{%intrinsic}"
+            names = [*row.arguments[-1][1]]
+            (intrinsic, types) = self.in_one_integer()
             parameters = (f"{{{types[name].name}.type}}" if name in types else "bool" for name in names)
             lines.append(hip_declaration(f"{{{types['d'].name}.type}}", function, parameters, intrinsic, "__asm"))
         arguments = {name: self.argument(name, types) for name in names}
@@ -139,7 +144,8 @@ def _lowerings(row: MatrixRow, **tests: Any) -> tuple[list[Form], list[Form]]:
 @functools.cache
 def _variant(op_id: str) -> Row:
     row = matrix.ROWS_BY_ID[op_id]
-    attrs, refuses = dict(_OP_ID), []
+    attrs = dict(_OP_ID)
+    refuses = []
     checks = [_format_check(row, operand) for operand in row.extras]
     if row.operand_signedness == "selectable":
         attrs |= _FLAGS

@@ -15,20 +15,19 @@ ANY_POINTER = Argument("{ptr.type}", "{ptr}", "const void*", "{ptr}")
 
 def _exec_mask(opcode: int, method: str, operand: str, instruction: str) -> Row:
     """Raw assembly on the 64-bit EXEC register. `$0` is the result, if there is one."""
-    returns = "$0" in instruction and "$1" in instruction
+    signature = f"{method}({operand}: i64)"
     source = instruction.replace("$", "%")
-    return op(
-        opcode,
-        f"tile.{method}",
-        f"{method}({operand}: i64){' -> i64' * returns}",
-        exists=[exists_on("64-bit EXEC mask", targets_of(*GFX9))],
-        llvm=f'call {"i64" if returns else "void"} asm sideeffect "{instruction}", '
-        f'"{"=s," * returns}s,~{{{{scc}}"(i64 {{{operand}}})',
-        hip="long long {result}\n" * returns
-        + f'asm volatile("{source}" : '
-        + '"=s"({result})' * returns
-        + f' : "s"({{{operand}}}) : "scc")',
-    )
+    hip_inputs = f'"s"({{{operand}}}) : "scc"'
+    llvm_inputs = f's,~{{{{scc}}"(i64 {{{operand}}})'
+    if "$0" in instruction and "$1" in instruction:
+        signature += " -> i64"
+        llvm = f'call i64 asm sideeffect "{instruction}", "=s,{llvm_inputs}'
+        hip = f'long long {{result}}\nasm volatile("{source}" : "=s"({{result}}) : {hip_inputs})'
+    else:
+        llvm = f'call void asm sideeffect "{instruction}", "{llvm_inputs}'
+        hip = f'asm volatile("{source}" :  : {hip_inputs})'
+    exists = [exists_on("64-bit EXEC mask", targets_of(*GFX9))]
+    return op(opcode, f"tile.{method}", signature, exists=exists, llvm=llvm, hip=hip)
 
 
 ROWS = [

@@ -37,7 +37,8 @@ def plan_access(
     b: IRBuilder, ptr: Value, window: TensorWindow, tile: TileDesc, swizzle: Swizzle, trusted: bool, *, store: bool
 ) -> Access:
     """`trusted` is the caller's `packed_runs_aligned`."""
-    tensor, in_lds = window.tensor, isinstance(ptr.type, SmemType)
+    tensor = window.tensor
+    in_lds = isinstance(ptr.type, SmemType)
     _check_ranks(window, tile)
     _check_memory(ptr, window, swizzle)
     swizzle = swizzle if in_lds else False
@@ -65,7 +66,7 @@ def plan_access(
 
 
 def _power_of_two_within(limit: int) -> int:
-    return 1 << limit.bit_length() - 1
+    return 1 << (limit.bit_length() - 1)
 
 
 def _check_ranks(window: TensorWindow, tile: TileDesc) -> None:
@@ -96,7 +97,8 @@ def _check_memory(ptr: Value, window: TensorWindow, swizzle: Swizzle) -> None:
 
 def _clipped_axes(window: TensorWindow, tile: TileDesc) -> tuple[int, ...]:
     def is_inside(axis: int, extent: int) -> bool:
-        origin, limit = window.origin[axis], window.limit(axis)
+        origin = window.origin[axis]
+        limit = window.limit(axis)
         if isinstance(limit, Value):
             return False
         # As in rocKE, a run-time origin is trusted to lie on the grid of tiles.

@@ -59,8 +59,10 @@ def emit_positions(
 
 def addresses(b: IRBuilder, access: Access, thread: Value) -> Iterator[Address]:
     """Each access of the thread, in register order. Values are shared, so advance it in one region only."""
-    window, layout = access.window, access.tile.layout
-    tensor, leading = window.tensor, window.tensor.rank - len(layout.shape)
+    window = access.window
+    layout = access.tile.layout
+    tensor = window.tensor
+    leading = window.tensor.rank - len(layout.shape)
     terms = [*([] for _ in range(leading)), *_thread_terms(b, layout, thread)]
     starts = [summed(b, [origin, *parts]) for origin, parts in zip(window.origin, terms, strict=True)]
     elements, words = storage_group(tensor.dtype.name)

@@ -23,7 +23,8 @@ def integers(name: str, values: Any, least: int | None = 1) -> tuple[int, ...]:
 
 
 def permutation(name: str, order: Any, of: Iterable[int], what: str) -> tuple[int, ...]:
-    given, wanted = integers(name, order, None), sorted(of)
+    given = integers(name, order, None)
+    wanted = sorted(of)
     if sorted(given) != wanted:
         raise refuse(f"{name} is {list(given)}, but must list each of {what} once: {wanted}")
     return given

@@ -63,7 +63,9 @@ class _Search:
     """For masks that keep runs of `granule` elements whole. It settles one bit of the row after another."""
 
     def __init__(self, arch: str, dtype: Type, shape: tuple[int, int], uses: Sequence[LdsUse], granule: int) -> None:
-        self.bits, (self.rows, self.pitch), self.granule = type_bits(dtype), shape, granule
+        self.bits = type_bits(dtype)
+        (self.rows, self.pitch) = shape
+        self.granule = granule
         self.phases = [self._first_phase(arch, use) for use in uses]
         self.row_bits = max((row for phase in self.phases for row, _ in phase.places), default=0).bit_length()
         self.tries = 0
@@ -71,7 +73,8 @@ class _Search:
     def _first_phase(self, arch: str, use: LdsUse) -> _Phase:
         # The three words of 6-bit data move one by one.
         size = lowest_bit(max(math.gcd(use.run, self.granule, self.pitch) * self.bits // 8, 1))
-        rule, slot = banks.rule_for(arch, use.direction, size), max(size, banks.WORD_BYTES)
+        rule = banks.rule_for(arch, use.direction, size)
+        slot = max(size, banks.WORD_BYTES)
         places = {use.places[lane] for lane in rule.groups[0] if lane < TARGETS[arch].wave_size}
         indexed = [(row, row * self.pitch + column) for row, column in places]
         return _Phase(indexed, 8 * slot, rule.banks * banks.WORD_BYTES // slot)
@@ -96,7 +99,7 @@ class _Search:
         if len(masks) == self.row_bits:
             yield masks
             return
-        is_used = any(row >> len(masks) & 1 for phase in self.phases for row, _ in phase.places)
+        is_used = any((row >> len(masks)) & 1 for phase in self.phases for row, _ in phase.places)
         for mask in self._candidates(masks) if is_used else [0]:
             self.tries += 1
             if self.tries > _MOST_TRIES:
@@ -107,14 +110,15 @@ class _Search:
 
 
 def _longest_run(dtype: Type) -> int:
-    return 1 << (8 * VECTOR_BYTES // type_bits(dtype)).bit_length() - 1
+    return 1 << ((8 * VECTOR_BYTES // type_bits(dtype)).bit_length() - 1)
 
 
 def conflict_free_padding(
     arch: str, dtype: Type, shape: tuple[int, int], uses: Sequence[LdsUse], run: int
 ) -> int | None:
     """The fewest elements to add to each row, such that runs of `run` stay aligned. None if 32 bytes are not enough."""
-    (rows, columns), step = shape, min(run, _longest_run(dtype))
+    (rows, columns) = shape
+    step = min(run, _longest_run(dtype))
     for padding in range(0, 8 * _MOST_PADDING // type_bits(dtype) + 1, step):
         search = _Search(choose("target", arch, TARGETS), dtype, (rows, columns + padding), uses, _longest_run(dtype))
         if search.is_free([0] * (1 << search.row_bits)):
@@ -129,7 +133,8 @@ def conflict_free_swizzle(arch: str, dtype: Type, shape: tuple[int, int], uses: 
 
 @functools.lru_cache(1024)
 def _swizzle(arch: str, dtype: Type, shape: tuple[int, int], uses: tuple[LdsUse, ...]) -> RowSwizzle:
-    bits, widest = type_bits(dtype), _longest_run(dtype)
+    bits = type_bits(dtype)
+    widest = _longest_run(dtype)
     narrowest = max(8 * banks.WORD_BYTES // bits, storage_group(dtype.name)[0], 1)
     granules = [granule for granule in (widest, widest // 2, widest // 4) if granule >= narrowest]
     for count, granule in itertools.product(range(len(uses), 0, -1), granules):

@@ -82,7 +82,8 @@ def reorder_between(coalesced_fwd: Layout, requested_fwd: Layout, *, pack: int) 
     plan = classify_transform(coalesced_fwd, requested_fwd)
     if plan.permutation is None:
         return ReorderPlan(plan.tier, None, "move between lanes", 0, f"a trip through LDS: {plan.reason}")
-    sources, count = sources_of(plan.permutation), 0
+    sources = sources_of(plan.permutation)
+    count = 0
     for start in range(0, len(sources), pack):
         word = sources[start : start + pack]
         if word[0] % pack or word != list(range(word[0], word[0] + len(word))):

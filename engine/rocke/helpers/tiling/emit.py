@@ -105,8 +105,11 @@ def store_fragment(
 ) -> None:
     """Write a tile, as `load_fragment` reads one, skipping what is clipped. An f16 or bf16 tensor narrows f32."""
     access = plan_access(b, ptr, window, fragment.tile_desc, lds_swizzle, packed_runs_aligned, store=True)
-    converted, used = _converted(b, fragment, window.tensor.dtype), []
-    vector, element, count = converted.value, converted.storage_type.elem, access.stored_width
+    converted = _converted(b, fragment, window.tensor.dtype)
+    used = []
+    vector = converted.value
+    element = converted.storage_type.elem
+    count = access.stored_width
     for address in addresses(b, access, thread):
         used.append(address)
         first, at, inside = address
@@ -117,7 +120,8 @@ def store_fragment(
         align = min(access.align, type_bytes(element))
         with contextlib.nullcontext() if inside is None else b.scf_if(inside):
             for step in range(count):  # several only for the three words of 6-bit data
-                index, value = b.add(at, b.const_i32(step)) if step else at, lane_of(b, vector, first + step)
+                index = b.add(at, b.const_i32(step)) if step else at
+                value = lane_of(b, vector, first + step)
                 if isinstance(ptr.type, SmemType):
                     b.smem_store_vN(ptr, [index], value, 1, align=align)
                 else:

@@ -77,7 +77,8 @@ class WarpDistributionEncoding:
         for group, index in sorted(spots, key=lambda spot: -groups[spot[0]][spot[1]].place):
             digit = groups[group][index]
             major = 0 if digit.axis is None else digit.axis + 1
-            majors[group][index], minors[group][index] = major, len(buckets[major])
+            majors[group][index] = major
+            minors[group][index] = len(buckets[major])
             buckets[major].append(digit.size)
         sizes, major_lists, minor_lists = (tuple(map(tuple, lists)) for lists in (buckets, majors, minors))
         threads = slice(0 if groups[0] else 1, 2)

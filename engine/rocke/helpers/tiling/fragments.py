@@ -46,7 +46,8 @@ class Fragment:
     def __init__(self, tile_desc: TileDesc, dtype: Type, value: Value | None = None) -> None:
         if not isinstance(tile_desc, TileDesc):
             raise refuse(f"tile_desc is a {type(tile_desc).__name__}, but must be a TileDesc", TypeError)
-        self._tile_desc, self._dtype = tile_desc, scalar_type("dtype", dtype)
+        self._tile_desc = tile_desc
+        self._dtype = scalar_type("dtype", dtype)
         register_packing(dtype.name, tile_desc.register_count)  # refuses a part-filled word
         self._value: Value | None = None
         if value is not None:

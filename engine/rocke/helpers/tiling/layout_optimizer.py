@@ -53,7 +53,8 @@ def _edges(
         return [Edge("identity", 0, "the layouts are the same")]
     if _is_relabelled(old, new):
         return [Edge("relabel", 0, "only the axes are renamed")]
-    pack, registers = max(1, 32 // integer("dtype_bits", dtype_bits)), len({register for _, register in old})
+    pack = max(1, 32 // integer("dtype_bits", dtype_bits))
+    registers = len({register for _, register in old})
     try:
         plan = reorder_between(old, new, pack=pack)
     except ValueError as error:
@@ -96,7 +97,8 @@ def evaluate_transform(
     edge = min(edges, key=lambda each: each.cost)
     problems = [found.message for found in findings.values() if found.severity != "ok"]
     sound, k_match = (findings[name].severity if name in findings else NOT_ASKED for name in ("sound", "k_match"))
-    works, contenders = not problems and edge.kind != "invalid", tuple(edges) if len(edges) > 1 else ()
+    works = not problems and edge.kind != "invalid"
+    contenders = tuple(edges) if len(edges) > 1 else ()
     return Assessment(works, sound, k_match, edge, "; ".join(problems) or edge.detail, contenders)
 
 

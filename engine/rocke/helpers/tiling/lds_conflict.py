@@ -148,7 +148,8 @@ def addr_map(
     """Each access of a store, with its `lane`, first register `reg0`, width `vw` and element `base`; and that width."""
     b = IRBuilder("scratch")
     plan = _plan(b, tile_desc, strides, dtype_name, origin, lds_swizzle)
-    emitted, found = list(addresses(b, plan, b.thread_id_x())), []
+    emitted = list(addresses(b, plan, b.thread_id_x()))
+    found = []
     for lane in range(integer("n_lanes", n_lanes)):
         evaluate = Evaluator({"tid": lane})
         found += [{"lane": lane, "reg0": first, "vw": plan.width, "base": evaluate(at)} for first, at, _ in emitted]
@@ -157,7 +158,8 @@ def addr_map(
 
 def predict_pad_sweep(stride_dwords: int, wtag: str, arch: str | ArchLDS, *, pad0_depth: int) -> float:
     """The cycles that a store loses for each that it needs, if half a wave writes `pad0_depth` rows at this stride."""
-    model, size = arch_lds(arch), banks.WORD_BYTES * dwords_per_lane(wtag)
+    model = arch_lds(arch)
+    size = banks.WORD_BYTES * dwords_per_lane(wtag)
     across = max(model.HALF // integer("pad0_depth", pad0_depth), 1)
     places = (divmod(lane, across) for lane in range(model.HALF))
     starts = dict(enumerate(row * stride_dwords * banks.WORD_BYTES + column * size for row, column in places))

@@ -21,7 +21,8 @@ Layouts = tuple[WarpDistributionEncoding, ...]
 
 @functools.lru_cache(maxsize=256)
 def _layout_problem(layouts: Layouts, canon: Layouts) -> str | None:
-    (a, b, c), (a_canon, b_canon, c_canon) = layouts, canon
+    (a, b, c) = layouts
+    (a_canon, b_canon, c_canon) = canon
     found = mma_pair_compatible(a, b, a_canon=a_canon, b_canon=b_canon)
     if found.severity == "ok":
         found = mma_accumulator_flow_consistent(c, a, b, a_canon=a_canon, b_canon=b_canon, c_canon=c_canon)
@@ -64,13 +65,16 @@ class TileMmaDriver:
     def __call__(self, b: IRBuilder, a_fragment: Fragment, b_fragment: Fragment, accumulator: Fragment) -> Fragment:
         """A new fragment, in the accumulator's layout. Layouts that would compute something else are refused."""
         self._check(a_fragment, b_fragment, accumulator)
-        plan, op, stride = self.plan, self.plan.emit_op(), self.plan.traits.result_stride
+        plan = self.plan
+        op = self.plan.emit_op()
+        stride = self.plan.traits.result_stride
         m_sub, n_sub, k_sub = plan.subtiles
         a_parts = _operands(b, a_fragment, m_sub * k_sub, plan.a_dtype)
         b_parts = _operands(b, b_fragment, n_sub * k_sub, plan.b_dtype)
         sums = [_spread(b, part, stride) for part in _split(b, accumulator, m_sub * n_sub)]
 
-        order, counts = plan.tiling.order, dict(zip("MNK", plan.subtiles, strict=True))
+        order = plan.tiling.order
+        counts = dict(zip("MNK", plan.subtiles, strict=True))
         priority = plan.tiling.mac_prio if plan.mfma_count > 1 else 0
         for issued, indices in enumerate(itertools.product(*(range(counts[axis]) for axis in order))):
             i, j, k = (indices[order.index(axis)] for axis in "MNK")

@@ -57,7 +57,9 @@ class TileMmaPlan:
         catalog: MmaTraitsCatalog | None = None,
         atom_override: str | None = None,
     ) -> None:
-        self.target, self.tiling, self.style = target, tiling or Tiling(), style or CanonicalStyle()
+        self.target = target
+        self.tiling = tiling or Tiling()
+        self.style = style or CanonicalStyle()
         given: dict[Operand, Type | None] = {"a": a, "b": b, "c": c, "d": d}
         dtypes = {name: scalar_type(name, dtype) for name, dtype in given.items() if dtype is not None}
         shape = None if shape is None else _extents("shape", shape)
@@ -66,7 +68,8 @@ class TileMmaPlan:
             self.traits = self._select(catalog, shape, dtypes)
         else:
             self.traits = self._check_named(catalog.get(atom_override), dtypes)
-        self.op_id, self.wave_size = self.traits.op_id, self.traits.wave_size
+        self.op_id = self.traits.op_id
+        self.wave_size = self.traits.wave_size
         self.a_dtype, self.b_dtype, self.c_dtype, self.d_dtype = (
             dtypes.get(name) or dtype_to_ir_type(self.traits.dtype(name)) for name in given
         )
@@ -79,12 +82,14 @@ class TileMmaPlan:
         self.subtiles = tuple(length // step for length, step in zip(self.shape, self.atom_shape, strict=True))
         self.mfma_count = math.prod(self.subtiles)
         self.a_desc, self.b_desc, self.c_desc = self.descs(self.style)
-        self.a_layout, self.b_layout, self.c_layout = self.a_desc.layout, self.b_desc.layout, self.c_desc.layout
+        self.a_layout = self.a_desc.layout
+        self.b_layout = self.b_desc.layout
+        self.c_layout = self.c_desc.layout
 
     def _select(self, catalog: MmaTraitsCatalog, shape: Sequence[int] | None, dtypes: Dtypes) -> MmaTraits:
         missing = [name for name in "abc" if name not in dtypes]
         if shape is None or missing:
-            names = ", ".join(["shape"] * (shape is None) + missing)
+            names = ", ".join(["shape", *missing] if shape is None else missing)
             raise refuse(f"TileMma got no {names}; give shape, a, b and c, or name a row with atom_override")
         m, n, k = self.tiling.atom_shape or shape
         a, b, c = dtypes["a"], dtypes["b"], dtypes["c"]

@@ -33,7 +33,8 @@ def _table(rows: list[list[str]]) -> list[str]:
 
 def render_forward_map(encoding: WarpDistributionEncoding, *, axis_names: Sequence[str] = ("major", "minor")) -> str:
     """A line for each lane, with the coordinates in each of its registers."""
-    held, registers = forward_map(encoding), range(fragment_length(encoding))
+    held = forward_map(encoding)
+    registers = range(fragment_length(encoding))
     lanes = range(total(encoding.thread_digits))
     rows = [[str(lane), *(_commas(held[lane, register]) for register in registers)] for lane in lanes]
     heading, *lines = _table([["lane", *(f"r{register}" for register in registers)], *rows])

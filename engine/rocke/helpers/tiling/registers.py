@@ -49,7 +49,7 @@ def permute_packed(b: IRBuilder, words: Value, bits: int, sources: Sequence[int]
         masks: dict[tuple[int, int], int] = {}  # the bits that come from one word by one shift
         for bit, source in enumerate(source_bits[first : first + REGISTER_BITS]):
             key = (source // REGISTER_BITS, bit - source % REGISTER_BITS)
-            masks[key] = masks.get(key, 0) | 1 << bit
+            masks[key] = masks.get(key, 0) | (1 << bit)
         parts = []
         for (index, shift), mask in masks.items():
             moved = (b.shl if shift > 0 else b.lshr)(word(index), b.const_i32(abs(shift))) if shift else word(index)

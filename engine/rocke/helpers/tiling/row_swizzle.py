@@ -37,7 +37,7 @@ class RowSwizzle:
         return 1 << max(self.masks, default=0).bit_length()
 
     def of_row(self, row: int) -> int:
-        return functools.reduce(operator.xor, (mask for bit, mask in enumerate(self.masks) if row >> bit & 1), 0)
+        return functools.reduce(operator.xor, (mask for bit, mask in enumerate(self.masks) if (row >> bit) & 1), 0)
 
     def check(self, tensor: TensorDesc) -> None:
         """It permutes the elements if each mask stays within the rows that share its bit and all higher ones."""
@@ -81,8 +81,8 @@ class RowSwizzle:
             return self.of_row(row)
         terms: dict[int, int] = {}
         for bit, mask in enumerate(self.masks):
-            for flipped in (each for each in range(mask.bit_length()) if mask >> each & 1):
-                terms[flipped - bit] = terms.get(flipped - bit, 0) | 1 << bit
+            for flipped in (each for each in range(mask.bit_length()) if (mask >> each) & 1):
+                terms[flipped - bit] = terms.get(flipped - bit, 0) | (1 << bit)
         flips: Position = 0
         for distance, bits in terms.items():
             term = b.land(row, b.const_i32(bits))

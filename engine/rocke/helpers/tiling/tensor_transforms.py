@@ -64,7 +64,8 @@ class _Unmerge(Step):
     lengths: tuple[int, ...]
 
     def compute(self, read: Sequence[int], domains: Sequence[Domain]) -> Sequence[int]:
-        digits, [rest] = [], read
+        digits = []
+        [rest] = read
         for stride in row_major_strides(self.lengths):
             digit, rest = divmod(rest, stride)
             digits.append(digit)
@@ -78,7 +79,8 @@ class _Unmerge(Step):
 @dataclass(frozen=True)
 class _Xor(Step):
     def compute(self, read: Sequence[int], domains: Sequence[Domain]) -> Sequence[int]:
-        (p, q), (_, length) = read, domains
+        (p, q) = read
+        (_, length) = domains
         assert length
         return p, q ^ (p % length)
 
@@ -186,7 +188,8 @@ def _in_order(steps: Sequence[Step], writers: Mapping[str, Step | None]) -> tupl
 
 def make_transform_graph(given: tuple[Edge, ...], *rest: Step | tuple[str, ...]) -> TransformGraph:
     """From `inputs(...)`, any steps in any order, and `outputs(...)`."""
-    steps, wanted = [step for step in rest[:-1] if isinstance(step, Step)], rest[-1] if rest else None
+    steps = [step for step in rest[:-1] if isinstance(step, Step)]
+    wanted = rest[-1] if rest else None
     if not isinstance(given, tuple) or not isinstance(wanted, tuple) or len(steps) < len(rest) - 1:
         raise refuse("make_transform_graph takes inputs(...), then steps, then outputs(...)", TypeError)
     writers: dict[str, Step | None] = {edge.name: None for edge in given}
@@ -195,7 +198,8 @@ def make_transform_graph(given: tuple[Edge, ...], *rest: Step | tuple[str, ...])
             if name in writers or name in step.reads:
                 raise refuse(f"{name} is written twice, or by a step that reads it; give the result a new name")
             writers[name] = step
-    edges, ordered = {edge.name: edge for edge in given}, _in_order(steps, writers)
+    edges = {edge.name: edge for edge in given}
+    ordered = _in_order(steps, writers)
     for step in ordered:
         domains = step.domains([edges[name].domain for name in step.reads])
         edges |= {name: Edge(name, domain, step) for name, domain in zip(step.into, domains, strict=True)}

@@ -28,10 +28,12 @@ class TileDesc:
 
     def swap_dims(self, i: int, j: int) -> "TileDesc":
         """The same registers, with axes `i` and `j` exchanged. No data moves."""
-        old, axes = self.layout, list(range(len(self.shape)))
+        old = self.layout
+        axes = list(range(len(self.shape)))
         if i not in axes or j not in axes:
             raise refuse(f"swap_dims got the axes {i} and {j}, but the tile has {axes}")
-        axes[i], axes[j] = j, i
+        axes[i] = j
+        axes[j] = i
         renamed = (0, *(axis + 1 for axis in axes))
         layout = dataclasses.replace(
             old,
@@ -75,7 +77,8 @@ def make_tile_desc(
     if not shape:
         raise refuse("shape is empty, but a tile needs at least one axis")
     factors = {"thread_tile": thread_tile, "thread_dist": thread_dist, "wave_dist": wave_dist}
-    places, levels = [1] * len(shape), []
+    places = [1] * len(shape)
+    levels = []
     for name, given in (factors | {"block_repeat": block_repeat}).items():
         sizes = (1,) * len(shape) if given is None else integers(name, given)
         if len(sizes) != len(shape):
@@ -102,7 +105,8 @@ def _spread(unit: str, by_axis: list[Digit], order: PerAxis, broadcast: Broadcas
     axes = [axis for axis, digit in enumerate(by_axis) if digit.size > 1]
     if order is not None:
         axes = list(permutation(f"{unit}_order", order, axes, f"the axes whose {unit}_dist exceeds 1"))
-    digits, name = [by_axis[axis] for axis in axes], f"{unit}_broadcast"
+    digits = [by_axis[axis] for axis in axes]
+    name = f"{unit}_broadcast"
     pair = integers(name, broadcast) if isinstance(broadcast, Sequence) else (total(digits), integer(name, broadcast))
     places = [math.prod(digit.size for digit in digits[index:]) for index in range(len(digits) + 1)]
     if len(pair) != 2 or pair[0] not in places:

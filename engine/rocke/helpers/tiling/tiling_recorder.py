@@ -35,7 +35,9 @@ _MEMORY_OPS = tuple(
 
 
 def _transaction(seq: int, moved: events.Moved) -> PipelineTransaction:
-    window, held, is_load = moved.access.window, id(moved.fragment.value), moved.kind == "load"
+    window = moved.access.window
+    held = id(moved.fragment.value)
+    is_load = moved.kind == "load"
     return PipelineTransaction(
         kind=moved.kind,
         seq=seq,
@@ -80,7 +82,9 @@ def _note(pipeline: RecordedPipeline, b: IRBuilder, event: events.Event) -> None
         case events.Multiplied(plan):
             if pipeline.arch not in (None, plan.target):
                 raise refuse(f"a TileMma is for {plan.target}, but the pipeline is for {pipeline.arch}")
-            pipeline.arch, pipeline.wave_size, node = plan.target, plan.wave_size, _product(seq, event)
+            pipeline.arch = plan.target
+            pipeline.wave_size = plan.wave_size
+            node = _product(seq, event)
     pipeline.nodes.append(node)
 
 
@@ -105,7 +109,8 @@ def record_build(
     if declared_arch is not None and declared_wave_size != (actual := ArchTarget.from_gfx(declared_arch).wave_size):
         raise refuse(f"declared_wave_size is {declared_wave_size}, but {declared_arch} has waves of {actual}")
     with record_pipeline(build_fn) as pipeline:
-        pipeline.arch, pipeline.wave_size = declared_arch, declared_wave_size
+        pipeline.arch = declared_arch
+        pipeline.wave_size = declared_wave_size
         return build_fn(*args, **kwargs), pipeline
 
 
@@ -148,7 +153,8 @@ def witness(pipeline: RecordedPipeline, kernel: KernelDef, *, raise_on_gap: bool
     """Whether the record accounts for all the kernel's loads, stores and matrix instructions."""
     histogram = op_histogram(kernel)
     counted = sum(count for name, count in histogram.items() if name.startswith(_MEMORY_OPS))
-    expected, products = sum(map(_memory_ops, pipeline.transactions)), sum(op.atom_count for op in pipeline.ops)
+    expected = sum(map(_memory_ops, pipeline.transactions))
+    products = sum(op.atom_count for op in pipeline.ops)
     report = WitnessReport(expected, counted, products, histogram["tile.mma"], histogram)
     if raise_on_gap and not report.ok:
         raise CoverageError(

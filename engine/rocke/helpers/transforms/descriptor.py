@@ -93,8 +93,10 @@ class TensorDescriptor:
     def offset_i64_split(self, b: IRBuilder, /, base_coord: str, **coords: Index) -> tuple[Value, Value, Value | None]:
         """One base coordinate's term as an i64, the other terms as an i32, and whether the offset is valid."""
         axis = self.base_names.index(choose("base coordinate", base_coord, self.base_names))
-        (values, valid), strides = self._base(b, coords), list(self.base_strides)
-        value, stride = values.pop(axis), strides.pop(axis)
+        (values, valid) = self._base(b, coords)
+        strides = list(self.base_strides)
+        value = values.pop(axis)
+        stride = strides.pop(axis)
         wide_stride = b.sext(stride, I64) if isinstance(stride, Value) else b.const_i64(stride)
         return b.mul(b.sext(value, I64), wide_stride), weighted_sum(b, values, strides), valid
 

@@ -40,7 +40,8 @@ class Transform:
     hi: Index | None = None
 
     def __init__(self, upper: Names = (), lower: Names = ()) -> None:
-        self.upper, self.lower = _names(upper), _names(lower)
+        self.upper = _names(upper)
+        self.lower = _names(lower)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(self.upper)} -> {', '.join(self.lower)})"
@@ -68,7 +69,8 @@ class PassThrough(Transform):
 class PadDynamic(Transform):
     def __init__(self, coord: str, lo: Index | None = None, hi: Index | None = None) -> None:
         super().__init__(coord, coord)
-        self.lo, self.hi = lo, hi
+        self.lo = lo
+        self.hi = hi
 
 
 class Pad(PadDynamic):
@@ -90,7 +92,10 @@ class EmbedDynamic(Transform):
     ) -> None:
         super().__init__(upper, lower)
         _one_each("strides", strides, self.upper)
-        self.strides, self.offset, self.lo, self.hi = tuple(strides), offset, lo, hi
+        self.strides = tuple(strides)
+        self.offset = offset
+        self.lo = lo
+        self.hi = hi
 
     def compute(self, b: IRBuilder, *read: Value) -> Sequence[Value]:
         return [weighted_sum(b, read, self.strides, self.offset)]
@@ -182,7 +187,10 @@ class Indirect(Transform):
         self, upper: str, into: str, table: Value, base: Index, max_idx: Index | None = None, default_value: int = 0
     ) -> None:
         super().__init__(upper, into)
-        self.table, self.base, self.max_idx, self.default_value = table, base, max_idx, default_value
+        self.table = table
+        self.base = base
+        self.max_idx = max_idx
+        self.default_value = default_value
 
     def compute(self, b: IRBuilder, *read: Value) -> Sequence[Value]:
         index = add(b, self.base, *read)
@@ -203,7 +211,8 @@ class XorT(Transform):
         if (len(self.upper), len(self.lower)) != (2, 2):
             raise refuse(f"xor_t reads two coordinates and writes two, not {self.upper} and {self.lower}")
         _positive("length1", length1)
-        self.length1, self.apply_modulo = length1, apply_modulo
+        self.length1 = length1
+        self.apply_modulo = apply_modulo
 
     def compute(self, b: IRBuilder, *read: Value) -> Sequence[Value]:
         p, q = read
@@ -221,9 +230,16 @@ class Modulo(Transform):
 
 
 # rocKE's functions take the arguments of their classes.
-pass_through, pad, pad_dynamic, embed, embed_dynamic = PassThrough, Pad, PadDynamic, Embed, EmbedDynamic
+pass_through = PassThrough
+pad = Pad
+pad_dynamic = PadDynamic
+embed = Embed
+embed_dynamic = EmbedDynamic
 merge = merge_magic = Merge
-unmerge_magic_dynamic, indirect, xor_t, modulo = UnmergeMagicDynamic, Indirect, XorT, Modulo
+unmerge_magic_dynamic = UnmergeMagicDynamic
+indirect = Indirect
+xor_t = XorT
+modulo = Modulo
 
 
 def unmerge(upper: str, into: Names, *, dims: Sequence[int]) -> Unmerge:

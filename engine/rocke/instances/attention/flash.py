@@ -39,12 +39,16 @@ QUERIES, KEYS = 16, 32  # of a wave, and of a trip of its loop
 def build(arch: str, dtype: str, head_dim: int, causal: bool) -> KernelDef:
     if head_dim not in (32, 64, 128):
         raise ValueError(f"head_dim is {head_dim}, but must be 32, 64 or 128")
-    first, second = deepest(arch, (KEYS, QUERIES, head_dim), dtype), deepest(arch, (head_dim, QUERIES, KEYS), dtype)
-    element, wave_size = dtype_to_ir_type(dtype), first.wave_size
+    first = deepest(arch, (KEYS, QUERIES, head_dim), dtype)
+    second = deepest(arch, (head_dim, QUERIES, KEYS), dtype)
+    element = dtype_to_ir_type(dtype)
+    wave_size = first.wave_size
     b = kernel("flash_attention", WAVES * wave_size)
     pointers = [*(source(b, name, element) for name in "QKV"), destination(b, "out", element)]
     queries = size(b, "queries")
-    keys, kv_heads, group = b.param("keys", I32, ge=queries if causal else 1), size(b, "kv_heads"), size(b, "group")
+    keys = b.param("keys", I32, ge=queries if causal else 1)
+    kv_heads = size(b, "kv_heads")
+    group = size(b, "group")
     scale = b.fmul(b.param("scale", F32), b.const_f32(LOG2_E))
 
     def one_head(pointer: Value, tokens: Value, heads: Value, head: Value) -> Matrix:
@@ -52,23 +56,30 @@ def build(arch: str, dtype: str, head_dim: int, causal: bool) -> KernelDef:
         start = linear(b, b.mul(b.block_id_z(), tokens), stride, b.mul(head, b.const_i32(head_dim)))
         return Matrix(pointer, tokens, None, stride, start)
 
-    thread, head = b.thread_id_x(), b.block_id_y()
+    thread = b.thread_id_x()
+    head = b.block_id_y()
     q, out = (one_head(pointer, queries, b.mul(kv_heads, group), head) for pointer in pointers[::3])
     k, v = (one_head(pointer, keys, kv_heads, b.div(head, group)) for pointer in pointers[1:3])
     corner = b.mul(b.block_id_x(), b.const_i32(WAVES * QUERIES))
     q0 = linear(b, b.div(thread, b.const_i32(wave_size)), QUERIES, corner)
-    query, q_part = b.add(q0, b.mod(thread, b.const_i32(QUERIES))), q.loader(b, first.b_desc, (q0, 0))
+    query = b.add(q0, b.mod(thread, b.const_i32(QUERIES)))
+    q_part = q.loader(b, first.b_desc, (q0, 0))
 
-    last_seen, end = b.sub(keys, b.const_i32(1)), keys
+    last_seen = b.sub(keys, b.const_i32(1))
+    end = keys
     if causal:
         past = b.sub(keys, queries)
-        last_seen, end = b.add(query, past), b.smin(keys, b.add(b.add(corner, b.const_i32(WAVES * QUERIES)), past))
+        last_seen = b.add(query, past)
+        end = b.smin(keys, b.add(b.add(corner, b.const_i32(WAVES * QUERIES)), past))
 
-    copy, minus_infinity = copy_tile(KEYS, head_dim, element, wave_size), b.const_f32(-math.inf)
-    turned, v_layout = copy.swap_dims(0, 1), layout_of_values(first, second)
+    copy = copy_tile(KEYS, head_dim, element, wave_size)
+    minus_infinity = b.const_f32(-math.inf)
+    turned = copy.swap_dims(0, 1)
+    v_layout = layout_of_values(first, second)
     staged_k = Staged.for_uses(b, "k", arch, element, (KEYS, head_dim), (t.reading(first.a_desc), t.writing(copy)))
     staged_v = Staged.for_uses(b, "v", arch, element, (head_dim, KEYS), (t.reading(v_layout), t.writing(turned)))
-    held, kept = first.c_desc.register_count, second.c_desc.register_count
+    held = first.c_desc.register_count
+    kept = second.c_desc.register_count
     state = [("largest", minus_infinity), ("total", b.const_f32(0)), ("sums", b.zero_vec(F32, kept))]
     loop = b.scf_for_iter(b.const_i32(0), end, b.const_i32(KEYS), state)
     with loop as (k0, [largest, total, sums]):
@@ -84,7 +95,8 @@ def build(arch: str, dtype: str, head_dim: int, causal: bool) -> KernelDef:
 
         # Every query sees key 0, so the maximum is finite from the first trip on.
         raised = b.fmax(largest, over_a_query(b, b.vector_reduce_max(scores), b.fmax, wave_size))
-        fade, below = b.exp2_fast(b.fsub(largest, raised)), b.vector_sub(scores, b.vector_splat(raised, held))
+        fade = b.exp2_fast(b.fsub(largest, raised))
+        below = b.vector_sub(scores, b.vector_splat(raised, held))
         weights = join(b, [b.exp2_fast(b.vec_extract(below, register)) for register in range(held)])
         _, p_part = as_operand(b, b.vec_cast_f32_to(weights, element), first, second)
         faded = t.make_fragment(second.c_desc, F32, b.vector_mul(sums, b.vector_splat(fade, kept)))
@@ -94,7 +106,8 @@ def build(arch: str, dtype: str, head_dim: int, causal: bool) -> KernelDef:
 
     _, total, sums = loop.results
     share = b.vector_splat(b.rcp(over_a_query(b, total, b.fadd, wave_size)), kept)
-    result, run = b.vec_cast_f32_to(b.vector_mul(sums, share), element), run_length(second.c_desc, 0, element)
+    result = b.vec_cast_f32_to(b.vector_mul(sums, share), element)
+    run = run_length(second.c_desc, 0, element)
     with b.scf_if(b.cmp_lt(query, queries)):
         starts = t.emit_positions(b, second.c_layout, thread, (0, 0), every=run)
         for register, (dimension, _) in zip(range(0, kept, run), starts, strict=True):
@@ -145,7 +158,8 @@ def check(run: Run, arch: str, dtype: str, head_dim: int, causal: bool) -> None:
     for batch, queries, keys, kv_heads, group, scale in PROBLEMS:
         q = random(dtype, batch, queries, kv_heads * group, head_dim)
         k, v = (random(dtype, batch, keys, kv_heads, head_dim, seed=seed) for seed in (1, 2))
-        out, grid = unwritten(dtype, *q.shape), (blocks(queries, WAVES * QUERIES), kv_heads * group, batch)
+        out = unwritten(dtype, *q.shape)
+        grid = (blocks(queries, WAVES * QUERIES), kv_heads * group, batch)
         run(q, k, v, out, queries, keys, kv_heads, group, scale, grid=grid, block=WAVES * TARGETS[arch].wave_size)
         assert_close(out, attend(q, k, v, scale, causal), rtol=0, atol=TOLERANCE[dtype])
 

@@ -76,12 +76,17 @@ def mla_prefill_grid(total_q: int, num_seqs: int, spec: MlaPrefillSpec) -> tuple
 
 def build_mla_prefill_fwd(spec: MlaPrefillSpec, arch: str = specs.DEFAULT_ARCH) -> KernelDef:
     specs.require(spec, is_valid_spec(spec, arch))
-    threads, depth, columns = WAVES * TARGETS[arch].wave_size, spec.d_nope + spec.d_rope, spec.d_nope + spec.d_v
+    threads = WAVES * TARGETS[arch].wave_size
+    depth = spec.d_nope + spec.d_rope
+    columns = spec.d_nope + spec.d_v
     b, p = specs.declare(spec.kernel_name(), threads, mla_prefill_signature(spec), num_seqs=ragged.ITEM_COUNT)
-    block, head = ragged.own_block(b, b.block_id_x(), p["num_seqs"], QUERIES, p["cu_seqlens_q"]), b.block_id_y()
+    block = ragged.own_block(b, b.block_id_x(), p["num_seqs"], QUERIES, p["cu_seqlens_q"])
+    head = b.block_id_y()
     tiles = Products(b, arch, spec.dtype, depth, spec.d_v, WAVES)
-    query, first_entry = b.add(block.corner, tiles.row), b.mul(block.item, p["block_table_stride"])
-    has_row, row = b.cmp_lt(query, block.length), linear(b, b.add(block.start, query), spec.num_heads, head)
+    query = b.add(block.corner, tiles.row)
+    first_entry = b.mul(block.item, p["block_table_stride"])
+    has_row = b.cmp_lt(query, block.length)
+    row = linear(b, b.add(block.start, query), spec.num_heads, head)
     context = b.sub(load(b, p["seqused_k"], block.item), block.length)
     end = b.add(context, b.smin(add(b, block.corner, QUERIES), block.length))
 
@@ -103,7 +108,8 @@ def build_mla_prefill_fwd(spec: MlaPrefillSpec, arch: str = specs.DEFAULT_ARCH) 
         zeros = [(name, b.zero_vec(F32, mma.c_desc.register_count)) for name, mma in zip("kv", products, strict=True)]
         loop = b.scf_for_iter(b.const_i32(0), b.const_i32(spec.r_kv), b.const_i32(LATENT_STEP), zeros, "latent0")
         with loop as (step, carried):
-            part, updated = latents(b, products[0].a_desc, (first, step)), []
+            part = latents(b, products[0].a_desc, (first, step))
+            updated = []
             for mma, column, sums in zip(
                 products, (key_column, add(b, value_column, spec.d_nope)), carried, strict=True
             ):
@@ -140,22 +146,23 @@ def build(arch: str, **config: Any) -> KernelDef:
 
 
 def check(run: Run, arch: str, **config: Any) -> None:
-    spec, (queries, keys) = MlaPrefillSpec(**config), integers([(67, 0, 5), (67, 3, 41)])
-    starts, scale = integers([0, *queries.cumsum()]), 4 * MlaPrefillSpec(**config).default_scale
+    spec = MlaPrefillSpec(**config)
+    (queries, keys) = integers([(67, 0, 5), (67, 3, 41)])
+    starts = integers([0, *queries.cumsum()])
+    scale = 4 * MlaPrefillSpec(**config).default_scale
     q = random(spec.dtype, starts[-1], spec.num_heads, spec.d_nope + spec.d_rope)
     w = (random(spec.dtype, spec.num_heads, spec.r_kv, spec.d_nope + spec.d_v) / spec.r_kv**0.5).astype(q.dtype)
     pages = Pages(keys, spec.page_size, spec.r_kv * q.itemsize)
     c, r = (pages.cache(q.dtype, (length,), seed) for seed, length in enumerate((spec.r_kv, spec.d_rope)))
-    out, grid = (
-        run.device.empty((*q.shape[:2], spec.d_v), NUMPY_TYPES[spec.dtype]),
-        mla_prefill_grid(len(q), len(keys), spec),
-    )
+    out = run.device.empty((*q.shape[:2], spec.d_v), NUMPY_TYPES[spec.dtype])
+    grid = mla_prefill_grid(len(q), len(keys), spec)
     threads = WAVES * TARGETS[arch].wave_size
     run(q, c, r, w, out, starts, keys, pages.table, *pages.table.shape, scale, grid=grid, block=threads)
 
     for (start, end), length, own in zip(itertools.pairwise(starts), keys, pages.table, strict=True):
         latent, rotated = (exact(np.concatenate(cache[own])[:length]) for cache in (c, r))
-        expanded, (plain, turned) = latent @ exact(w), np.split(exact(q[start:end]).swapaxes(0, 1), [spec.d_nope], -1)
+        expanded = latent @ exact(w)
+        (plain, turned) = np.split(exact(q[start:end]).swapaxes(0, 1), [spec.d_nope], -1)
         logits = plain @ expanded[..., : spec.d_nope].swapaxes(1, 2) + turned @ rotated.T
         weights, _ = softmax(scale * logits, np.tri(end - start, length, length - (end - start), dtype=bool))
         if end > start:

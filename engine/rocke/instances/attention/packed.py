@@ -82,7 +82,10 @@ class _Pass:
         specs.require(spec, is_valid_spec(spec, arch))
         signature = packed_attention_signature(spec, phase)
         b, p = specs.declare(spec.kernel_name(phase), spec.threads(arch), signature, num_seqs=ragged.ITEM_COUNT)
-        self.b, self.p, self.spec, self.head = b, p, spec, b.block_id_y()
+        self.b = b
+        self.p = p
+        self.spec = spec
+        self.head = b.block_id_y()
         sides = [(p["cu_seqlens_q"], spec.num_query_heads), (p["cu_seqlens_k"], spec.num_kv_heads)]
         (own_starts, own_heads), (other_starts, self.other_heads) = reversed(sides) if phase == "dkv" else sides
         self.block = ragged.own_block(b, b.block_id_x(), p["num_seqs"], spec.waves * RESIDENT, own_starts)
@@ -105,10 +108,8 @@ class _Pass:
         b = self.b
         with self.tiles.each_run(self.spec.head_size) as (row, column):
             position = b.add(first, row)
-            index, inside = (
-                linear(b, self.other_row(position, head), self.spec.head_size, column),
-                b.cmp_lt(position, self.other_length),
-            )
+            index = linear(b, self.other_row(position, head), self.spec.head_size, column)
+            inside = b.cmp_lt(position, self.other_length)
             for name, (rows, columns) in arrays.items():
                 run = read_or_zero(b, self.p[name], index, inside)
                 if rows:
@@ -140,8 +141,11 @@ class _Pass:
 
 def build_packed_attention(spec: PackedAttentionSpec, arch: str = specs.DEFAULT_ARCH) -> KernelDef:
     own = _Pass(spec, arch, "forward")
-    b, p, kv_head = own.b, own.p, own.b.div(own.head, own.b.const_i32(spec.group))
-    keys, values = own.tiles.rows_in_lds("keys"), own.tiles.columns_in_lds("values")
+    b = own.b
+    p = own.p
+    kv_head = own.b.div(own.head, own.b.const_i32(spec.group))
+    keys = own.tiles.rows_in_lds("keys")
+    values = own.tiles.columns_in_lds("values")
     softmax = tiled.attend(
         own.tiles,
         own.resident("Q"),
@@ -178,13 +182,16 @@ def _lse_and_delta(b: IRBuilder, own: _Pass) -> list[Value]:
 
 def build_packed_attention_dq(spec: PackedAttentionSpec, arch: str = specs.DEFAULT_ARCH) -> KernelDef:
     own = _Pass(spec, arch, "dq")
-    b, p, tiles, kv_head = own.b, own.p, own.tiles, own.b.div(own.head, own.b.const_i32(spec.group))
-    query, gradient, (lse, delta) = own.resident("Q"), own.resident("dO"), _lse_and_delta(b, own)
-    keys, key_columns, values = (
-        tiles.rows_in_lds("keys"),
-        tiles.columns_in_lds("key_columns"),
-        tiles.rows_in_lds("values"),
-    )
+    b = own.b
+    p = own.p
+    tiles = own.tiles
+    kv_head = own.b.div(own.head, own.b.const_i32(spec.group))
+    query = own.resident("Q")
+    gradient = own.resident("dO")
+    (lse, delta) = _lse_and_delta(b, own)
+    keys = tiles.rows_in_lds("keys")
+    key_columns = tiles.columns_in_lds("key_columns")
+    values = tiles.rows_in_lds("values")
     loop = b.scf_for_iter(b.const_i32(0), own.end_of_keys(), b.const_i32(STREAMED), [("dq", tiles.no_sums())], "key0")
     with loop as (first, [sums]):
         own.stage(first, kv_head, K=(keys, key_columns), V=(values, None))
@@ -203,7 +210,10 @@ def build_packed_attention_dq(spec: PackedAttentionSpec, arch: str = specs.DEFAU
 
 def build_packed_attention_dkv(spec: PackedAttentionSpec, arch: str = specs.DEFAULT_ARCH) -> KernelDef:
     own = _Pass(spec, arch, "dkv")
-    b, p, tiles, zero = own.b, own.p, own.tiles, own.b.const_i32(0)
+    b = own.b
+    p = own.p
+    tiles = own.tiles
+    zero = own.b.const_i32(0)
     key, value = own.resident("K"), own.resident("V")
     queries, gradients = ((tiles.rows_in_lds(name), tiles.columns_in_lds(f"{name}_columns")) for name in ("Q", "dO"))
     statistics = {name: b.smem_alloc(F32, [STREAMED], name) for name in ("lse", "delta")}
@@ -212,11 +222,13 @@ def build_packed_attention_dkv(spec: PackedAttentionSpec, arch: str = specs.DEFA
 
     # A trip takes one tile of one of the query heads that share this KV head.
     tile_count = b.div(add(b, b.sub(own.other_length, begin), STREAMED - 1), b.const_i32(STREAMED))
-    trips, sums = b.mul(tile_count, b.const_i32(spec.group)), [("dk", tiles.no_sums()), ("dv", tiles.no_sums())]
+    trips = b.mul(tile_count, b.const_i32(spec.group))
+    sums = [("dk", tiles.no_sums()), ("dv", tiles.no_sums())]
     loop = b.scf_for_iter(zero, trips, b.const_i32(1), sums, "trip")
     with loop as (trip, [dk, dv]):
         tile, head = split(b, trip, spec.group)
-        first, head = linear(b, tile, STREAMED, begin), linear(b, own.head, spec.group, head)
+        first = linear(b, tile, STREAMED, begin)
+        head = linear(b, own.head, spec.group, head)
         own.stage(first, head, Q=queries, dO=gradients)
         with b.scf_if(b.cmp_lt(tiles.thread, b.const_i32(STREAMED))):
             row = own.other_row(b.smin(b.add(first, tiles.thread), add(b, own.other_length, -1)), head)
@@ -227,14 +239,16 @@ def build_packed_attention_dkv(spec: PackedAttentionSpec, arch: str = specs.DEFA
         for row, dot, dp in zip(
             tiles.streamed_rows(zero), tiles.dots(queries[0], key), tiles.dots(gradients[0], value), strict=True
         ):
-            query, (lse, delta) = b.add(first, row), (read_tile(b, staged, row) for staged in statistics.values())
+            query = b.add(first, row)
+            (lse, delta) = (read_tile(b, staged, row) for staged in statistics.values())
             pairs.append(
                 own.gradients(
                     dot, dp, lse, delta, b.land(b.cmp_ge(query, first_query), b.cmp_lt(query, own.other_length))
                 )
             )
         weights, slopes = zip(*pairs, strict=True)
-        dk, dv = tiles.accumulate(dk, slopes, queries[1]), tiles.accumulate(dv, weights, gradients[1])
+        dk = tiles.accumulate(dk, slopes, queries[1])
+        dv = tiles.accumulate(dv, weights, gradients[1])
         b.sync_lds_only()
         b.scf_yield(dk, dv)
     with b.scf_if(own.has_row):

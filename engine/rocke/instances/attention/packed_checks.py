@@ -25,7 +25,8 @@ OUTPUTS = {"forward": ("O", "lse"), "dq": ("dQ", "delta"), "dkv": ("dK", "dV")}
 
 
 def _one_sequence(spec: PackedAttentionSpec, scale: float, q: Array, do: Array, k: Array, v: Array) -> dict[str, Array]:
-    k, v = k.repeat(spec.group, axis=1), v.repeat(spec.group, axis=1)
+    k = k.repeat(spec.group, axis=1)
+    v = v.repeat(spec.group, axis=1)
     seen = np.tri(len(q), len(k), len(k) - len(q) if spec.causal else len(k), dtype=bool)
     weights, lse = softmax(scale * np.einsum("ihd,jhd->hij", q, k), seen)
     out = np.einsum("hij,jhd->ihd", weights, v)
@@ -74,7 +75,8 @@ def check(run: Run, arch: str, phase: str = "forward", **config: Any) -> None:
     """A backward pass is given the reference's results of the earlier passes."""
     spec = _spec(**config)
     for scale in (0.4, 40.0) if phase == "forward" else (0.4,):
-        wanted, arrays = reference(spec, scale), {}
+        wanted = reference(spec, scale)
+        arrays = {}
         for names, dtype in zip(packed.ARRAYS[phase], (spec.dtype, "f32"), strict=True):
             for name in names.split():
                 arrays[name] = run.device.empty(wanted[name].shape, NUMPY_TYPES[dtype])

@@ -44,16 +44,23 @@ def kernel_name(cache: PagedCache, group: int) -> str:
 
 def build_decode(cache: PagedCache, group: int) -> KernelDef:
     """The kernel for `group` query heads to each head of the cache. It is the same for every target."""
-    element, team_size, heads = dtype_to_ir_type(cache.dtype), cache.head_dim // RUN, range(group)
+    element = dtype_to_ir_type(cache.dtype)
+    team_size = cache.head_dim // RUN
+    heads = range(group)
     teams = BLOCK // team_size
     if not 1 <= group <= teams:
         raise ValueError(f"group is {group}, but must be 1 to {teams} for heads of {cache.head_dim} dimensions")
     b = kernel(kernel_name(cache, group), BLOCK)
     q, memory = source(b, "Q", element), source(b, "cache", element)
-    table, lengths, out = source(b, "table", I32), source(b, "lengths", I32), destination(b, "out", element)
-    table_stride, scale = size(b, "table_stride"), b.fmul(b.param("scale", F32), b.const_f32(LOG2_E))
+    table = source(b, "table", I32)
+    lengths = source(b, "lengths", I32)
+    out = destination(b, "out", element)
+    table_stride = size(b, "table_stride")
+    scale = b.fmul(b.param("scale", F32), b.const_f32(LOG2_E))
 
-    kv_head, sequence, (team, lane) = b.block_id_x(), b.block_id_y(), split(b, b.thread_id_x(), team_size)
+    kv_head = b.block_id_x()
+    sequence = b.block_id_y()
+    (team, lane) = split(b, b.thread_id_x(), team_size)
     first = b.mul(linear(b, sequence, cache.kv_heads, kv_head), b.const_i32(group * cache.head_dim))
     dimension = b.mul(lane, b.const_i32(RUN))
     places = [b.add(b.add(first, dimension), b.const_i32(head * cache.head_dim)) for head in heads]
@@ -92,7 +99,8 @@ def build_decode(cache: PagedCache, group: int) -> KernelDef:
     with b.scf_if(b.cmp_lt(team, b.const_i32(group))):  # now a team takes a head
         merge = b.scf_for_iter(zero, b.const_i32(teams), b.const_i32(1), list(empty.items()), "other")
         with merge as (other, so_far):
-            pair, thread = b.smem_load_vN(pairs, team, other, zero, dtype=F32, n=2), linear(b, other, team_size, lane)
+            pair = b.smem_load_vN(pairs, team, other, zero, dtype=F32, n=2)
+            thread = linear(b, other, team_size, lane)
             halves = (b.smem_load_vN(shared, team, add(b, thread, at), zero, dtype=F32, n=HALF) for at in (0, BLOCK))
             sums = b.vec_concat(*halves)
             b.scf_yield(*merged(b, Softmax(*so_far), b.vec_extract(pair, 0), b.vec_extract(pair, 1), sums))

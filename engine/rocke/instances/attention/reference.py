@@ -40,7 +40,8 @@ class Pages:
     """A table that deals pages out to sequences from both ends of a cache of over 4 GiB."""
 
     def __init__(self, lengths: NDArray[Any], page_size: int, row_bytes: int) -> None:
-        self.lengths, self.page_size = lengths, page_size
+        self.lengths = lengths
+        self.page_size = page_size
         shape = len(lengths), blocks(int(lengths.max()), page_size) + 1
         self.count = blocks(2**32, page_size * row_bytes) + math.prod(shape)
         shuffled = np.random.default_rng(shape).permutation(math.prod(shape)) - math.prod(shape) // 2

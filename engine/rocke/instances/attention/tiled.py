@@ -23,7 +23,8 @@ from rocke.instances.matmul.tiles import RUNS_SIDE_BY_SIDE, deepest, instruction
 
 RESIDENT, STREAMED = QUERIES, KEYS  # the rows of a wave, and of a tile in LDS
 RUN = 8  # elements in one access
-DTYPES, HEAD_SIZES = ("f16", "fp16", "bf16"), (32, 64, 128, 256)
+DTYPES = ("f16", "fp16", "bf16")
+HEAD_SIZES = (32, 64, 128, 256)
 
 
 def matrix_problem(arch: str, dtype: str) -> str | None:
@@ -62,10 +63,14 @@ class Products:
     """`first` sums over `depth`, for each pair of rows. `second` sums over the streamed rows, for `width` columns."""
 
     def __init__(self, b: IRBuilder, arch: str, dtype: str, depth: int, width: int, waves: int) -> None:
-        self.b, self.dtype, self.depth, self.width = b, dtype_to_ir_type(dtype), depth, width
+        self.b = b
+        self.dtype = dtype_to_ir_type(dtype)
+        self.depth = depth
+        self.width = width
         self.first = deepest(arch, (STREAMED, RESIDENT, depth), dtype)
         self.second = deepest(arch, (width, RESIDENT, STREAMED), dtype)
-        self.thread, self.threads = b.thread_id_x(), waves * self.first.wave_size
+        self.thread = b.thread_id_x()
+        self.threads = waves * self.first.wave_size
         self.wave, self.lane = split(b, self.thread, self.first.wave_size)
         self.row = linear(b, self.wave, RESIDENT, b.mod(self.lane, b.const_i32(RESIDENT)))  # in the workgroup
 
@@ -95,7 +100,9 @@ class Products:
     @contextlib.contextmanager
     def each_run(self, columns: int) -> Iterator[tuple[Value, Value]]:
         """Share a streamed tile among the threads: run a block for the row and the first column of each run."""
-        b, runs, across = self.b, STREAMED * columns // RUN, _runs_side_by_side(columns)
+        b = self.b
+        runs = STREAMED * columns // RUN
+        across = _runs_side_by_side(columns)
         with b.scf_for(self.thread, b.const_i32(runs), b.const_i32(self.threads), "run") as index:
             row, run = split(b, index, across)
             if across < columns // RUN:
@@ -136,7 +143,8 @@ class Products:
 
     def store(self, pointer: Value, first: Value, sums: Value) -> None:
         """Write this lane's share of its row of sums, which starts at element `first`."""
-        b, dtype = self.b, pointee(pointer)
+        b = self.b
+        dtype = pointee(pointer)
         vector = sums if dtype is F32 else b.vec_cast_f32_to(sums, dtype)
         for register, length, index in self.runs_of_sums(first):
             store_run(b, pointer, index, lanes_of(b, vector, register, length), is_aligned=True)

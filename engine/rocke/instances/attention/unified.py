@@ -143,16 +143,21 @@ class _Workgroup:
     """The rows of one workgroup, and the keys that any of them sees."""
 
     def __init__(self, b: IRBuilder, p: Parameters, spec: TiledSpec, arch: str, index: Value, kv_head: Value) -> None:
-        self.b, self.p, self.spec, self.kv_head = b, p, spec, kv_head
+        self.b = b
+        self.p = p
+        self.spec = spec
+        self.kv_head = kv_head
         self.block = block = ragged.own_block(b, index, p["num_seqs"], spec.block_q, p["query_start_len_ptr"])
         self.tiles = Products(b, arch, spec.dtype, spec.head_size, spec.head_size, spec.rows // RESIDENT)
         query, head = split(b, self.tiles.row, spec.group)
-        self.query, self.head = b.add(block.corner, query), linear(b, kv_head, spec.group, head)
+        self.query = b.add(block.corner, query)
+        self.head = linear(b, kv_head, spec.group, head)
         last = b.smin(add(b, block.corner, spec.block_q), block.length)
         self.has_row = b.cmp_lt(self.query, last)
         self.row = linear(b, b.add(block.start, self.query), spec.num_query_heads, self.head)  # among those of Q
         self.context = b.sub(load(b, p["seq_lens_ptr"], block.item), block.length)
-        self.begin, self.end = b.const_i32(0), b.add(self.context, last)
+        self.begin = b.const_i32(0)
+        self.end = b.add(self.context, last)
         if spec.sliding_window:
             self.begin = b.smax(self.begin, add(b, self.context, block.corner, 1 - spec.sliding_window))
 
@@ -161,20 +166,20 @@ class _Workgroup:
         first_entry = b.mul(self.block.item, p["block_table_stride"])
         scale = b.fmul(p["scale"], p["k_scale"]) if spec.use_fp8 else p["scale"]
         slope = load(b, p["alibi_slopes_ptr"], self.head) if spec.use_alibi else None
-        keys, values = self.tiles.rows_in_lds("keys"), self.tiles.columns_in_lds("values")
+        keys = self.tiles.rows_in_lds("keys")
+        values = self.tiles.columns_in_lds("values")
 
         def stage(first: Value) -> None:
             with self.tiles.each_run(spec.head_size) as (row, column):
-                key, zeros = b.add(first, row), b.zero_vec(self.tiles.dtype, RUN)
+                key = b.add(first, row)
+                zeros = b.zero_vec(self.tiles.dtype, RUN)
                 k, v = guarded(b, b.cmp_lt(key, end), lambda: self._read(first_entry, key, column), [zeros, zeros])
                 keys.put(b, row, column, k)
                 values.put_down(b, column, row, v)
 
         def score(key: Value, dot: Value) -> tuple[Value, Value]:
-            logit, seen = (
-                b.fmul(dot, scale),
-                b.land(b.cmp_lt(key, end), h.causal_mask(b, key, self.context, self.query)),
-            )
+            logit = b.fmul(dot, scale)
+            seen = b.land(b.cmp_lt(key, end), h.causal_mask(b, key, self.context, self.query))
             if spec.sliding_window:
                 seen = b.land(seen, h.sliding_window_mask(b, key, self.context, self.query, spec.sliding_window))
             if spec.has_softcap:
@@ -199,7 +204,9 @@ class _Workgroup:
         ]
 
     def _bias(self, key: Value) -> Value:
-        b, side, column = self.b, self.p["qq_bias_stride"], self.b.sub(key, self.context)
+        b = self.b
+        side = self.p["qq_bias_stride"]
+        column = self.b.sub(key, self.context)
         exists = b.land(b.cmp_lt(self.query, side), b.cmp_ult(column, side))
         return guarded(
             b, exists, lambda: [load(b, self.p["qq_bias_ptr"], linear(b, self.query, side, column))], [b.const_f32(0)]
@@ -234,7 +241,8 @@ def build_unified_attention_2d_tiled(spec: UnifiedAttention2DTiledSpec, arch: st
 
 def build_unified_attention_3d_tiled(spec: UnifiedAttention3DTiledSpec, arch: str = specs.DEFAULT_ARCH) -> KernelDef:
     b, p = _declare(spec, arch)
-    group, segment = _Workgroup(b, p, spec, arch, b.block_id_x(), b.block_id_y()), b.block_id_z()
+    group = _Workgroup(b, p, spec, arch, b.block_id_x(), b.block_id_y())
+    segment = b.block_id_z()
     all_at_once = spec.num_segments * STREAMED
     trips = b.div(add(b, b.sub(group.end, group.begin), all_at_once - 1), b.const_i32(all_at_once))
     length = b.mul(trips, b.const_i32(STREAMED))
@@ -245,7 +253,8 @@ def build_unified_attention_3d_tiled(spec: UnifiedAttention3DTiledSpec, arch: st
             b, b.select(b.cmp_eq(segment, b.const_i32(0)), group.sink(), b.const_f32(-math.inf))
         )
     with b.scf_if(group.has_row):
-        at, sums = linear(b, group.row, spec.num_segments, segment), tiled.times(b, softmax.sums, group.output_scale())
+        at = linear(b, group.row, spec.num_segments, segment)
+        sums = tiled.times(b, softmax.sums, group.output_scale())
         group.tiles.store(p["segment_sums_ptr"], b.mul(at, b.const_i32(spec.head_size)), sums)
         with b.scf_if(group.tiles.speaks_for_row()):
             b.store(b.fmul(softmax.largest, b.const_f32(LN2)), p["segment_max_ptr"], at)
@@ -265,15 +274,15 @@ def build_unified_attention_reduce_tiled(
     """The merge. Launch a workgroup for each token and query head, with a thread for each dimension."""
     specs.require(spec, is_valid_spec(spec, arch))
     b, p = specs.declare(spec.kernel_name(), spec.head_size, unified_attention_reduce_signature(spec))
-    row, dimension, zero = b.block_id_x(), b.thread_id_x(), b.const_f32(0)
+    row = b.block_id_x()
+    dimension = b.thread_id_x()
+    zero = b.const_f32(0)
     start = [("largest", b.const_f32(-math.inf)), ("total", zero), ("sum", zero)]
     loop = b.scf_for_iter(b.const_i32(0), b.const_i32(spec.num_segments), b.const_i32(1), start, "segment")
     with loop as (segment, carried):
         at = linear(b, row, spec.num_segments, segment)
-        largest, total = (
-            b.fmul(load(b, p["segment_max_ptr"], at), b.const_f32(LOG2E)),
-            load(b, p["segment_total_ptr"], at),
-        )
+        largest = b.fmul(load(b, p["segment_max_ptr"], at), b.const_f32(LOG2E))
+        total = load(b, p["segment_total_ptr"], at)
         part = h.OnlineSoftmaxState(
             largest, total, load(b, p["segment_sums_ptr"], linear(b, at, spec.head_size, dimension))
         )

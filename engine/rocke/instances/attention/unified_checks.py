@@ -29,7 +29,9 @@ LENGTHS = ((1, 101), (19, 19), (0, 7), (6, 70), (3, 1))
 
 def example(spec: TiledSpec, arch: str, scale: float = 0.5, lengths: tuple[tuple[int, int], ...] = LENGTHS) -> Batch:
     """A batch that uses all that the spec has, in caches of over 4 GiB."""
-    dtype, heads, (queries, keys) = spec.dtype.replace("fp16", "f16"), spec.num_query_heads, integers(lengths).T.copy()
+    dtype = spec.dtype.replace("fp16", "f16")
+    heads = spec.num_query_heads
+    (queries, keys) = integers(lengths).T.copy()
     q = random(dtype, int(queries.sum()), heads, spec.head_size)
     stored = codes.numpy_type(arch, "fp8") if spec.use_fp8 else q.dtype
     row = spec.num_kv_heads, spec.head_size
@@ -48,7 +50,8 @@ def example(spec: TiledSpec, arch: str, scale: float = 0.5, lengths: tuple[tuple
 
 
 def expected(batch: Batch, window: int) -> Array:
-    outputs, group = [], batch.q.shape[1] // batch.k.shape[2]
+    outputs = []
+    group = batch.q.shape[1] // batch.k.shape[2]
     for (start, end), keys, pages in zip(
         itertools.pairwise(batch.cu_seqlens_q), batch.seqused_k, batch.block_table, strict=True
     ):
@@ -114,14 +117,15 @@ def build_merge(arch: str, **config: Any) -> KernelDef:
 
 
 def check_merge(run: Run, arch: str, head_size: int, dtype: str, num_segments: int) -> None:
-    maxima, totals = 3 * random("f32", 7, num_segments), 2 + random("f32", 7, num_segments, seed=1)
-    maxima[0], maxima[1, 0], maxima[2, -1] = -np.inf, -np.inf, -np.inf
+    maxima = 3 * random("f32", 7, num_segments)
+    totals = 2 + random("f32", 7, num_segments, seed=1)
+    maxima[0] = -np.inf
+    maxima[1, 0] = -np.inf
+    maxima[2, -1] = -np.inf
     maxima[3] += 100
     totals[maxima == -np.inf] = 0
-    sums, out = (
-        random("f32", 7, num_segments, head_size) * totals[..., None],
-        run.device.empty((7, head_size), NUMPY_TYPES[dtype]),
-    )
+    sums = random("f32", 7, num_segments, head_size) * totals[..., None]
+    out = run.device.empty((7, head_size), NUMPY_TYPES[dtype])
     run(out, sums, maxima, totals, grid=len(out), block=head_size)
     assert_rounded(out, merged(sums, maxima, totals), atol=2e-5)
 

@@ -140,7 +140,8 @@ class Batch:
 
     def require_fit(self, spec: TiledSpec) -> None:
         """Refuse a batch of which the kernel would compute something else, or read what is not its own."""
-        page, sequences = (spec.block_size, spec.num_kv_heads, spec.head_size), len(self.seqused_k)
+        page = (spec.block_size, spec.num_kv_heads, spec.head_size)
+        sequences = len(self.seqused_k)
         side = 0 if self.qq_bias is None else len(self.qq_bias)
         shapes = {
             "q": (int(self.cu_seqlens_q[-1]), spec.num_query_heads, spec.head_size),
@@ -186,7 +187,9 @@ def run_unified_attention(
 ) -> Array:
     """Attention for a batch, by the path that the selector chooses, unless "2d" or "3d" is given."""
     specs.require(problem, supports_native_unified_attention(problem, device.arch))
-    spec, arch, out = problem.spec(path), device.arch, device.empty(batch.q.shape, batch.q.dtype)
+    spec = problem.spec(path)
+    arch = device.arch
+    out = device.empty(batch.q.shape, batch.q.dtype)
     if isinstance(spec, UnifiedAttention2DTiledSpec):
         batch.launch(device.load(unified.build_unified_attention_2d_tiled(spec, arch)), spec, arch, out)
         return out

@@ -74,7 +74,8 @@ def build_mfma_gemm(spec: MfmaGemmSpec, arch: str = specs.DEFAULT_ARCH) -> Kerne
     b, p = specs.declare(spec.kernel_name(), spec.block_size, mfma_gemm_signature(spec), **sizes)
     atom = spec.atom
     lanes: dict[str, Any] = {"atom": atom, "lane_decode": h.decode_mfma_lanes(b, atom, b.thread_id_x())}
-    row, column = b.mul(b.block_id_y(), b.const_i32(atom.m)), b.mul(b.block_id_x(), b.const_i32(atom.n))
+    row = b.mul(b.block_id_y(), b.const_i32(atom.m))
+    column = b.mul(b.block_id_x(), b.const_i32(atom.n))
 
     def load_a(b: IRBuilder, step: Value) -> Value:
         k = b.mul(step, b.const_i32(atom.k))
@@ -97,7 +98,8 @@ def build(arch: str, **config: Any) -> KernelDef:
 
 def check(run: Run, arch: str, **config: Any) -> None:
     spec = MfmaGemmSpec(**config)
-    a, b = operand(arch, spec.dtype, spec.M, spec.K), operand(arch, spec.dtype, spec.K, spec.N)
+    a = operand(arch, spec.dtype, spec.M, spec.K)
+    b = operand(arch, spec.dtype, spec.K, spec.N)
     c = run.device.empty((spec.M, spec.N), NUMPY_TYPES[spec.dtype])
     run(a.memory, b.memory, c, spec.M, spec.N, spec.K, grid=mfma_gemm_grid(spec), block=spec.block_size)
     assert_equal(c, rounded(a.values @ b.values, spec.dtype))

@@ -81,7 +81,8 @@ def moe_sort_scan_grid(spec: MoeSortingSpec) -> tuple[int, int, int]:
     return 1, 1, 1
 
 
-moe_sort_scatter_grid, moe_sort_persistent_grid = moe_sort_histogram_grid, moe_sort_scan_grid
+moe_sort_scatter_grid = moe_sort_histogram_grid
+moe_sort_persistent_grid = moe_sort_scan_grid
 
 
 def _declare(spec: MoeSortingSpec, arch: str, phase: str, signature: Signature) -> tuple[IRBuilder, Parameters]:
@@ -116,7 +117,8 @@ def _scatter(b: IRBuilder, p: Parameters, pair: Value, expert: Value, next_place
 
 def build_moe_sort_histogram(spec: MoeSortingSpec, arch: str = specs.DEFAULT_ARCH) -> KernelDef:
     b, p = _declare(spec, arch, "histogram", moe_sort_histogram_signature(spec))
-    tid, bins = b.thread_id_x(), b.smem_alloc(I32, [spec.experts], "bins")
+    tid = b.thread_id_x()
+    bins = b.smem_alloc(I32, [spec.experts], "bins")
     _, expert = _own_pair(b, p, spec, p["num_pairs"])
     h.block_histogram_i32(b, bins, [expert], tid=tid, block_size=spec.block_size, num_bins=spec.experts)
     with b.scf_if(b.cmp_lt(tid, p["num_experts"])):
@@ -126,7 +128,8 @@ def build_moe_sort_histogram(spec: MoeSortingSpec, arch: str = specs.DEFAULT_ARC
 
 def build_moe_sort_scan(spec: MoeSortingSpec, arch: str = specs.DEFAULT_ARCH) -> KernelDef:
     b, p = _declare(spec, arch, "scan", moe_sort_scan_signature(spec))
-    tid, bins = b.thread_id_x(), b.smem_alloc(I32, [spec.block_size], "bins")
+    tid = b.thread_id_x()
+    bins = b.smem_alloc(I32, [spec.block_size], "bins")
     [count] = guarded(b, b.cmp_lt(tid, p["num_experts"]), lambda: [load(b, p["Hist"], tid)], [b.const_i32(0)])
     b.smem_store_vN(bins, [tid], count, 1)
     b.sync_lds_only()
@@ -147,7 +150,9 @@ def build_moe_sort_scatter(spec: MoeSortingSpec, arch: str = specs.DEFAULT_ARCH)
 
 def build_moe_sort_persistent(spec: MoeSortingSpec, arch: str = specs.DEFAULT_ARCH) -> KernelDef:
     b, p = _declare(spec, arch, "persistent", moe_sort_persistent_signature(spec))
-    tid, bins, one = b.thread_id_x(), b.smem_alloc(I32, [spec.experts], "bins"), b.const_i32(1)
+    tid = b.thread_id_x()
+    bins = b.smem_alloc(I32, [spec.experts], "bins")
+    one = b.const_i32(1)
     own_pairs = tid, b.mul(p["tokens"], p["topk"]), b.const_i32(spec.block_size)
     h.lds_zero_i32(b, bins, tid=tid, block_size=spec.block_size, length=spec.experts)
     with b.scf_for(*own_pairs, "pair") as pair:
@@ -191,12 +196,15 @@ def check(run: Run, arch: str, phase: str, **config: Any) -> None:
     spec = MoeSortingSpec(TOKENS, TOPK, **config)
     for experts in (spec.experts, spec.experts - 3):
         ids = np.random.default_rng(experts).integers(-1, spec.experts + 1, (TOKENS, TOPK), np.int32)
-        ids[ids == 1], ids[-1] = 0, experts - 1
+        ids[ids == 1] = 0
+        ids[-1] = experts - 1
         counts = np.bincount(ids[(ids >= 0) & (ids < experts)], minlength=experts).astype(np.int32)
-        offsets, weights = (counts.cumsum() - counts).astype(np.int32), random("f32", TOKENS, TOPK)
+        offsets = (counts.cumsum() - counts).astype(np.int32)
+        weights = random("f32", TOKENS, TOPK)
         found_counts, found_offsets = (run.device.empty(experts, np.int32) for _ in range(2))
         if phase in ("histogram", "scatter"):
-            found_counts[:], found_offsets[:] = 0, offsets
+            found_counts[:] = 0
+            found_offsets[:] = offsets
         outputs = [np.full(ids.size, -1, dtype) for dtype in (np.int32, np.int32, np.float32)]
         arguments = {
             "histogram": (ids, found_counts, ids.size),

@@ -51,7 +51,9 @@ def rmsnorm2d_grid(m: int, spec: RMSNorm2DSpec) -> tuple[int, int, int]:
 def build_rmsnorm2d(spec: RMSNorm2DSpec, arch: str = specs.DEFAULT_ARCH) -> KernelDef:
     specs.require(spec, is_valid_spec(spec, arch))
     b, p = specs.declare(spec.kernel_name(), spec.block_size, rmsnorm2d_signature(spec), N={"eq": spec.n_per_block})
-    tid, row, shape = b.thread_id_x(), b.block_id_x(), (1, spec.n_per_block)
+    tid = b.thread_id_x()
+    row = b.block_id_x()
+    shape = (1, spec.n_per_block)
     x, gamma, y = (
         h.make_global_view(p[name], shape, h.io_ir_type(spec.dtype)).tile(shape, (at, 0))
         for name, at in (("X", row), ("Gamma", 0), ("Y", row))
@@ -65,7 +67,8 @@ def build_rmsnorm2d(spec: RMSNorm2DSpec, arch: str = specs.DEFAULT_ARCH) -> Kern
         squares.append(h.tree_reduce(b, b.fadd, [b.fmul(value, value) for value in values]))
 
     swept = h.sweep_row_chunks(b, x, **sweep, body=add_squares, cache=not h.row_norm_needs_two_pass(share))
-    own, partials = h.tree_reduce(b, b.fadd, squares), b.smem_alloc_f32([spec.block_size // spec.wave_size], "partials")
+    own = h.tree_reduce(b, b.fadd, squares)
+    partials = b.smem_alloc_f32([spec.block_size // spec.wave_size], "partials")
     total = h.block_lds_reduce_with_wave_prologue(
         b, own, partials, tid, block_size=spec.block_size, wave_size=spec.wave_size
     )
@@ -88,10 +91,15 @@ def build(arch: str, **config: Any) -> KernelDef:
 
 
 def check(run: Run, arch: str, **config: Any) -> None:
-    spec, rows, epsilon = RMSNorm2DSpec(**config), 5, 0.01
-    x, gamma = random(spec.dtype, rows, spec.n_per_block), random(spec.dtype, spec.n_per_block)
-    x[0], x[1, -1] = 0, 40
-    y, saved = run.device.empty(x.shape, NUMPY_TYPES[spec.dtype]), run.device.empty((rows, 1), NUMPY_TYPES[spec.dtype])
+    spec = RMSNorm2DSpec(**config)
+    rows = 5
+    epsilon = 0.01
+    x = random(spec.dtype, rows, spec.n_per_block)
+    gamma = random(spec.dtype, spec.n_per_block)
+    x[0] = 0
+    x[1, -1] = 40
+    y = run.device.empty(x.shape, NUMPY_TYPES[spec.dtype])
+    saved = run.device.empty((rows, 1), NUMPY_TYPES[spec.dtype])
     outputs = [y, saved] if spec.save_inv_rms else [y]
     run(x, gamma, *outputs, *x.shape, epsilon, grid=rmsnorm2d_grid(rows, spec), block=spec.block_size)
     scale = 1 / np.sqrt(np.mean(exact(x) ** 2, axis=1, keepdims=True) + epsilon)

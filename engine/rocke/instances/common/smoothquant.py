@@ -55,9 +55,13 @@ def smoothquant_grid(m: int, spec: SmoothQuantSpec) -> tuple[int, int, int]:
 def build_smoothquant(spec: SmoothQuantSpec, arch: str = specs.DEFAULT_ARCH) -> KernelDef:
     specs.require(spec, is_valid_spec(spec, arch))
     b, p = specs.declare(spec.kernel_name(), spec.block_size, smoothquant_signature(spec), N={"eq": spec.n_per_block})
-    tid, row, shape, code = b.thread_id_x(), b.block_id_x(), (1, spec.n_per_block), h.quant_ir_type(spec.out_dtype)
+    tid = b.thread_id_x()
+    row = b.block_id_x()
+    shape = (1, spec.n_per_block)
+    code = h.quant_ir_type(spec.out_dtype)
     x = h.make_global_view(p["X"], shape, h.io_ir_type(spec.dtype)).tile(shape, (row, 0))
-    factors, out = h.make_global_view(p["SmScale"], shape[1:], F32), h.make_global_view(p["QY"], shape, code)
+    factors = h.make_global_view(p["SmScale"], shape[1:], F32)
+    out = h.make_global_view(p["QY"], shape, code)
 
     chunks: dict[Value, list[Value]] = {}  # by their first column
 
@@ -91,11 +95,17 @@ def build(arch: str, **config: Any) -> KernelDef:
 
 def check(run: Run, arch: str, **config: Any) -> None:
     """Every step is one correctly rounded operation in f32, so the codes must be exact."""
-    spec, rows, epsilon = SmoothQuantSpec(**config), 5, np.float32(0.001)
-    x, factors = random(spec.dtype, rows, spec.n_per_block), 2 + random("f32", spec.n_per_block)
-    x[0], x[1, -1], x[2, 0] = 0, -9, 7
+    spec = SmoothQuantSpec(**config)
+    rows = 5
+    epsilon = np.float32(0.001)
+    x = random(spec.dtype, rows, spec.n_per_block)
+    factors = 2 + random("f32", spec.n_per_block)
+    x[0] = 0
+    x[1, -1] = -9
+    x[2, 0] = 7
     code = spec.out_dtype[:3]
-    out, scales = run.device.empty(x.shape, codes.numpy_type(arch, code)), run.device.empty((rows, 1), np.float32)
+    out = run.device.empty(x.shape, codes.numpy_type(arch, code))
+    scales = run.device.empty((rows, 1), np.float32)
     outputs = [out, scales] if spec.save_yscale else [out]
     run(x, factors, *outputs, *x.shape, epsilon, grid=smoothquant_grid(rows, spec), block=spec.block_size)
     smoothed = x.astype(np.float32) * factors

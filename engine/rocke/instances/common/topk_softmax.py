@@ -22,7 +22,8 @@ from rocke.instances.parts.data import assert_equal, assert_rounded, exact, tabl
 from rocke.runtime import Run
 
 DTYPES = ("f32", "f16", "fp16", "bf16")
-MOST_K, NO_COLUMN = 32, 2**31 - 1
+MOST_K = 32
+NO_COLUMN = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ class TopkSoftmaxSpec:
 
 
 def is_valid_spec(spec: TopkSoftmaxSpec, arch: str = specs.DEFAULT_ARCH) -> Verdict:
-    most_k, longest = min(MOST_K, spec.n_per_row), spec.block_size * h.REGISTER_TILE_MAX_ELEMS_PER_THREAD
+    most_k = min(MOST_K, spec.n_per_row)
+    longest = spec.block_size * h.REGISTER_TILE_MAX_ELEMS_PER_THREAD
     return specs.verdict(
         specs.target_problem(arch),
         specs.one_of("dtype", spec.dtype, DTYPES),
@@ -62,7 +64,8 @@ def topk_softmax_grid(m: int, spec: TopkSoftmaxSpec) -> tuple[int, int, int]:
 def build_topk_softmax(spec: TopkSoftmaxSpec, arch: str = specs.DEFAULT_ARCH) -> KernelDef:
     specs.require(spec, is_valid_spec(spec, arch))
     b, p = specs.declare(spec.kernel_name(), spec.block_size, topk_softmax_signature(spec), N={"eq": spec.n_per_row})
-    tid, row = b.thread_id_x(), b.block_id_x()
+    tid = b.thread_id_x()
+    row = b.block_id_x()
     x = h.make_global_view(p["X"], (1, spec.n_per_row), dtype_to_ir_type(spec.dtype))
     nothing = [b.const_f32(-math.inf), b.const_i32(NO_COLUMN)]
 
@@ -104,15 +107,15 @@ def build(arch: str, **config: Any) -> KernelDef:
 
 
 def check(run: Run, arch: str, **config: Any) -> None:
-    spec, rows = TopkSoftmaxSpec(**config), 5
+    spec = TopkSoftmaxSpec(**config)
+    rows = 5
     x = 4 * random(spec.dtype, rows, spec.n_per_row)
     x[0] = np.round(exact(x[0]))  # ties
     x[1] -= 200  # which a softmax with no shift would turn into 0 / 0
-    x[2, :-2], x[3, -1] = -np.inf, 5
-    y, columns = (
-        run.device.empty((rows, spec.k), NUMPY_TYPES[spec.out_dtype]),
-        run.device.empty((rows, spec.k), np.int32),
-    )
+    x[2, :-2] = -np.inf
+    x[3, -1] = 5
+    y = run.device.empty((rows, spec.k), NUMPY_TYPES[spec.out_dtype])
+    columns = run.device.empty((rows, spec.k), np.int32)
     run(x, y, columns, *x.shape, grid=topk_softmax_grid(rows, spec), block=spec.block_size)
     order = np.argsort(-exact(x), axis=1, kind="stable")[:, : spec.k]
     best = np.take_along_axis(exact(x), order, axis=1)

@@ -40,7 +40,8 @@ class Transpose2DSpec:
 def is_valid_spec(spec: Transpose2DSpec, arch: str = specs.DEFAULT_ARCH) -> Verdict:
     if problem := specs.one_of("vec", spec.vec, h.IOSpecRule.allowed_vecs):
         return False, problem
-    sides, threads = (spec.tile_m, spec.tile_n), spec.block_size
+    sides = (spec.tile_m, spec.tile_n)
+    threads = spec.block_size
     return specs.verdict(
         specs.one_of("dtype", spec.dtype, h.IOSpecRule.allowed_dtypes),
         specs.one_of("grid_order", spec.grid_order, ("row", "col")),
@@ -66,7 +67,9 @@ def build_transpose2d(spec: Transpose2DSpec, arch: str = specs.DEFAULT_ARCH) -> 
     specs.require(spec, is_valid_spec(spec, arch))
     in_vectors = {"ge": 0, "multiple_of": spec.vec}
     b, p = specs.declare(spec.kernel_name(), spec.block_size, transpose2d_signature(spec), H=in_vectors, W=in_vectors)
-    dtype, tid, shape = h.io_ir_type(spec.dtype), b.thread_id_x(), (spec.tile_m, spec.tile_n)
+    dtype = h.io_ir_type(spec.dtype)
+    tid = b.thread_id_x()
+    shape = (spec.tile_m, spec.tile_n)
     blocks = (b.block_id_y(), b.block_id_x()) if spec.grid_order == "row" else (b.block_id_x(), b.block_id_y())
     corner = list(map(b.mul, blocks, map(b.const_i32, shape)))
     x = h.make_global_view(p["X"], shape, dtype, strides=(p["W"], 1)).tile(shape, corner)
@@ -76,7 +79,9 @@ def build_transpose2d(spec: Transpose2DSpec, arch: str = specs.DEFAULT_ARCH) -> 
     padded = spec.tile_m, spec.tile_n + spec.lds_pad
     swizzle = t.conflict_free_swizzle(arch, dtype, padded, (along, down))
     staged = Staged(b, "tile", dtype, *padded, padding=0, swizzle=swizzle)
-    height, width, vec = b.sub(p["H"], corner[0]), b.sub(p["W"], corner[1]), b.const_i32(spec.vec)
+    height = b.sub(p["H"], corner[0])
+    width = b.sub(p["W"], corner[1])
+    vec = b.const_i32(spec.vec)
 
     row, run = split(b, tid, spec.tile_n // spec.vec)
     column = b.mul(run, vec)
@@ -99,7 +104,8 @@ def build(arch: str, **config: Any) -> KernelDef:
 def check(run: Run, arch: str, **config: Any) -> None:
     spec = Transpose2DSpec(**config)
     for height, width in ((2 * spec.tile_m + spec.vec, 2 * spec.tile_n - spec.vec), (spec.tile_m, 2 * spec.tile_n)):
-        x, y = random(spec.dtype, height, width), run.device.empty((width, height), NUMPY_TYPES[spec.dtype])
+        x = random(spec.dtype, height, width)
+        y = run.device.empty((width, height), NUMPY_TYPES[spec.dtype])
         run(x, y, height, width, grid=transpose2d_grid(height, width, spec), block=spec.block_size)
         assert_equal(y, x.T)
 

@@ -46,12 +46,14 @@ def wait(b: IRBuilder) -> None:
 
 def build(arch: str, width: int, height: int) -> KernelDef:
     b = kernel("column_sums", width + WAVE)
-    x, out = source(b, "x", F32), destination(b, "out", F32)
+    x = source(b, "x", F32)
+    out = destination(b, "out", F32)
     rows, columns, pitch = size(b, "rows"), size(b, "columns"), size(b, "pitch")
     stages = b.smem_alloc(F32, [STAGES * height, width], "stages")
     full, empty = b.named_barrier(0), b.named_barrier(1)
     zero, one, step = b.const_i32(0), b.const_i32(1), b.const_i32(height)
-    thread, left = b.thread_id_x(), b.mul(b.block_id_x(), b.const_i32(width))
+    thread = b.thread_id_x()
+    left = b.mul(b.block_id_x(), b.const_i32(width))
     is_producer = b.cmp_ge(b.readfirstlane(thread), b.const_i32(width))
     is_consumer = b.cmp_lt(b.readfirstlane(thread), b.const_i32(width))
 

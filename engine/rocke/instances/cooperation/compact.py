@@ -32,10 +32,15 @@ from rocke.instances.parts.teams import Team, kernel
 
 def build(arch: str, dtype: str, block: int, release: str, scope: str) -> KernelDef:
     b = kernel("compact", block)
-    t, lanes, team = dtype_to_ir_type(dtype), full_vector(dtype), Team(b, arch, block)
-    x, out, threshold = source(b, "x", t), destination(b, "out", t), b.param("threshold", F32)
+    t = dtype_to_ir_type(dtype)
+    lanes = full_vector(dtype)
+    team = Team(b, arch, block)
+    x = source(b, "x", t)
+    out = destination(b, "out", t)
+    threshold = b.param("threshold", F32)
     counter, flags, ends = (shared(b, name, I32) for name in ("counter", "flags", "ends"))
-    vectors, one = size(b, "vectors"), b.const_i32(1)
+    vectors = size(b, "vectors")
+    one = b.const_i32(1)
 
     tile = team.broadcast(lambda: b.global_atomic_add(counter, b.const_i32(0), one))
     vector = linear(b, tile, block, team.rank)
@@ -47,7 +52,8 @@ def build(arch: str, dtype: str, block: int, release: str, scope: str) -> Kernel
 
     def pass_on() -> Value:
         b.global_flag_wait_eq(flags, tile, one, scope=scope)
-        start, following = load(b, ends, tile), b.add(tile, one)
+        start = load(b, ends, tile)
+        following = b.add(tile, one)
         b.store(b.add(start, total), ends, following)
         if release == "fence":
             b.fence(scope=scope, ordering="release")
@@ -65,13 +71,16 @@ def build(arch: str, dtype: str, block: int, release: str, scope: str) -> Kernel
 
 
 def check(run: Run, arch: str, dtype: str, block: int, release: str, scope: str) -> None:
-    tiles, threshold = 5, -0.25
+    tiles = 5
+    threshold = -0.25
     vectors = (tiles - 1) * block + 77
     x = random(dtype, vectors * full_vector(dtype))
     x[::13] = threshold
     expected = x[x > threshold]
-    out, counter = unwritten(dtype, expected.size), np.zeros(1, np.int32)
-    flags, ends = np.array([1] + [0] * tiles, np.int32), np.array([0] + [-1] * tiles, np.int32)
+    out = unwritten(dtype, expected.size)
+    counter = np.zeros(1, np.int32)
+    flags = np.array([1] + [0] * tiles, np.int32)
+    ends = np.array([0] + [-1] * tiles, np.int32)
     run(x, out, threshold, counter, flags, ends, vectors, grid=tiles, block=block)
     assert_equal(out, expected)
     assert ends[-1] == expected.size

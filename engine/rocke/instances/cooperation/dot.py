@@ -18,9 +18,15 @@ BLOCK = 128
 
 def build(arch: str, dtype: str, ordered_by: str) -> KernelDef:
     b = kernel("dot", BLOCK)
-    t, team, zero = dtype_to_ir_type(dtype), Team(b, arch, BLOCK), b.const_i32(0)
-    x, y, out = source(b, "x", t), source(b, "y", t), destination(b, "out", F32)
-    partials, counter, workgroups = shared(b, "partials", F32), shared(b, "counter", I32), size(b, "workgroups")
+    t = dtype_to_ir_type(dtype)
+    team = Team(b, arch, BLOCK)
+    zero = b.const_i32(0)
+    x = source(b, "x", t)
+    y = source(b, "y", t)
+    out = destination(b, "out", F32)
+    partials = shared(b, "partials", F32)
+    counter = shared(b, "counter", I32)
+    workgroups = size(b, "workgroups")
 
     def multiply_add(span: Span, total: Value) -> State:
         for left, right in zip(span.load_f32(x), span.load_f32(y), strict=True):
@@ -51,7 +57,8 @@ def build(arch: str, dtype: str, ordered_by: str) -> KernelDef:
 
 
 def check(run: Run, arch: str, dtype: str, ordered_by: str) -> None:
-    counter, lanes = np.zeros(1, np.int32), full_vector(dtype)
+    counter = np.zeros(1, np.int32)
+    lanes = full_vector(dtype)
     # Several trips through the arrays; then several through the partial sums.
     for grid, count in ((3, ragged_count(3 * BLOCK, lanes)), (BLOCK + 5, (BLOCK + 5) * BLOCK * lanes - 1)):
         # Sums of 16ths are exact in f32, in any order.

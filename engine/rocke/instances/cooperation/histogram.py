@@ -25,15 +25,19 @@ def lanes_for(dtype: str, weighted: bool) -> int:
 def build(arch: str, dtype: str, bins: int, copies: int, weighted: bool) -> KernelDef:
     b = kernel("histogram", BLOCK)
     t, zero = (F32, b.const_f32(0)) if weighted else (I32, b.const_i32(0))
-    keys, out = source(b, "keys", dtype_to_ir_type(dtype)), in_place(b, "out", t)
+    keys = source(b, "keys", dtype_to_ir_type(dtype))
+    out = in_place(b, "out", t)
     weights = source(b, "weights", F32) if weighted else None
-    counts, thread, stride = b.smem_alloc(t, [bins * copies], "counts"), b.thread_id_x(), b.const_i32(BLOCK)
+    counts = b.smem_alloc(t, [bins * copies], "counts")
+    thread = b.thread_id_x()
+    stride = b.const_i32(BLOCK)
 
     with b.scf_for(thread, b.const_i32(bins * copies), stride, "slot") as slot:
         b.smem_store_vN(counts, [slot], zero, 1)
     b.sync_lds_only()
 
-    copy, limit = b.mod(thread, b.const_i32(copies)) if copies > 1 else None, b.const_i32(bins)
+    copy = b.mod(thread, b.const_i32(copies)) if copies > 1 else None
+    limit = b.const_i32(bins)
     for span in grid_sweep(b, BLOCK, lanes_for(dtype, weighted)):
         amounts = [b.const_i32(1)] * span.width if weights is None else span.load(weights)
         for narrow, amount in zip(span.load(keys), amounts, strict=True):
@@ -49,7 +53,8 @@ def build(arch: str, dtype: str, bins: int, copies: int, weighted: bool) -> Kern
 
 
 def check(run: Run, arch: str, dtype: str, bins: int, copies: int, weighted: bool) -> None:
-    grid, generator = 3, np.random.default_rng(bins)
+    grid = 3
+    generator = np.random.default_rng(bins)
     count = ragged_count(grid * BLOCK, lanes_for(dtype, weighted))
     keys: Array = generator.integers(-5, bins + 5, count).astype(np.uint8 if dtype == "u8" else np.int32)
     keys[-3:] = 1, 2, bins - 1
@@ -58,7 +63,8 @@ def check(run: Run, arch: str, dtype: str, bins: int, copies: int, weighted: boo
     out = generator.integers(99, size=bins).astype(np.float32 if weighted else np.int32)
     inside = (keys >= 0) & (keys < bins)
     expected = out + np.bincount(keys[inside], weights[inside] if weighted else None, bins)
-    run(keys, out, *[weights] * weighted, count, grid * BLOCK, grid=grid, block=BLOCK)
+    arrays = (keys, out, weights) if weighted else (keys, out)
+    run(*arrays, count, grid * BLOCK, grid=grid, block=BLOCK)
     assert_equal(out, expected)
 
 

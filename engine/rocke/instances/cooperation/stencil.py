@@ -42,16 +42,21 @@ def around_barrier(b: IRBuilder, barrier: str) -> Iterator[None]:
 
 def build(arch: str, barrier: str, dtype: str, radius: int) -> KernelDef:
     b = kernel("stencil", BLOCK)
-    t, distances = dtype_to_ir_type(dtype), range(-radius, radius + 1)
-    rings, weights = in_place(b, "rings", t), source(b, "weights", F32)
-    cells, steps = b.param("cells", I32, ge=radius, le=BLOCK), size(b, "steps")
-    stages, cell = b.smem_alloc(F32, [2, BLOCK], "stages"), b.thread_id_x()
+    t = dtype_to_ir_type(dtype)
+    distances = range(-radius, radius + 1)
+    rings = in_place(b, "rings", t)
+    weights = source(b, "weights", F32)
+    cells = b.param("cells", I32, ge=radius, le=BLOCK)
+    steps = size(b, "steps")
+    stages = b.smem_alloc(F32, [2, BLOCK], "stages")
+    cell = b.thread_id_x()
 
     weight = {distance: load(b, weights, b.const_i32(radius + distance)) for distance in distances}
     wrapped = b.add(cell, cells)
     neighbours = {distance: b.mod(b.add(wrapped, b.const_i32(distance)), cells) for distance in distances if distance}
     # Threads beyond the ring still pass every barrier, and compute what nobody reads.
-    inside, index = b.cmp_lt(cell, cells), linear(b, b.block_id_x(), cells, cell)
+    inside = b.cmp_lt(cell, cells)
+    index = linear(b, b.block_id_x(), cells, cell)
     [start] = guarded(b, inside, lambda: [b.cast_to_f32(load(b, rings, index))], [b.const_f32(0)])
 
     loop = b.scf_for_iter(b.const_i32(0), steps, b.const_i32(1), [("value", start)], "step")
@@ -69,7 +74,9 @@ def build(arch: str, barrier: str, dtype: str, radius: int) -> KernelDef:
 
 
 def check(run: Run, arch: str, barrier: str, dtype: str, radius: int) -> None:
-    count, cells, steps = 3, BLOCK - 21, 5
+    count = 3
+    cells = BLOCK - 21
+    steps = 5
     rings, weights = random(dtype, count, cells), random("f32", 2 * radius + 1)
     weights /= np.linalg.norm(weights)
     expected = exact(rings)

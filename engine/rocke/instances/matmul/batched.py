@@ -20,13 +20,16 @@ from rocke.instances.parts.data import JUNK, assert_equal
 def build(arch: str, dtype: str, tile: Tile, buffers: int) -> KernelDef:
     mma = quarter(arch, tile, dtype)
     b = IRBuilder("gemm_batched")
-    x, w, out = source(b, "A", mma.a_dtype), source(b, "B", mma.b_dtype), destination(b, "C", mma.c_dtype)
+    x = source(b, "A", mma.a_dtype)
+    w = source(b, "B", mma.b_dtype)
+    out = destination(b, "C", mma.c_dtype)
     m, n = size(b, "M"), size(b, "N")
     k, *strides = (size(b, name, multiple_of=longest_run(mma.a_dtype)) for name in ("K", "stride_a", "stride_b"))
     a_start, b_start, c_start = (b.mul(b.block_id_z(), stride) for stride in (*strides, size(b, "stride_c")))
 
     group = Workgroup(b, mma)
-    load_a, load_b = Matrix(x, m, k, k, a_start).loader, Matrix(w, n, k, k, b_start).loader
+    load_a = Matrix(x, m, k, k, a_start).loader
+    load_b = Matrix(w, n, k, k, b_start).loader
     group.store(group.multiply(load_a, load_b, b.const_i32(0), k, buffers), Matrix(out, m, n, n, c_start))
     return b.kernel
 
@@ -34,7 +37,9 @@ def build(arch: str, dtype: str, tile: Tile, buffers: int) -> KernelDef:
 def check(run: Run, arch: str, dtype: str, tile: Tile, buffers: int) -> None:
     for (m, n, k), (batch, weights) in zip(shapes(dtype), [(2, 2), (5, 5), (3, 1), (2, 2)], strict=True):
         a, b = operand(arch, dtype, batch, m, k), operand(arch, dtype, weights, n, k)
-        stride_a, stride_b, stride_c = m * k + 16400, n * k + 16448, m * n + 16411
+        stride_a = m * k + 16400
+        stride_b = n * k + 16448
+        stride_c = m * n + 16411
         expected = spread(product(a, b, accumulator(dtype).name), stride_c)
         c = output_like(expected)
         c[np.arange(c.size) % stride_c >= m * n] = JUNK

@@ -27,17 +27,21 @@ SCALE_TYPES = {"e8m0": ml_dtypes.float8_e8m0fnu, "fp8e4m3": ml_dtypes.float8_e4m
 
 
 def build(arch: str, dtype: str, b_dtype: str, atom: int = 16, block: int = 32, scale: str = "e8m0") -> KernelDef:
-    a_type, b_type, depth = dtype_to_ir_type(dtype), dtype_to_ir_type(b_dtype), DEPTHS[atom]
+    a_type = dtype_to_ir_type(dtype)
+    b_type = dtype_to_ir_type(b_dtype)
+    depth = DEPTHS[atom]
     row = t.load_mma_traits().select(
         target=arch, a=a_type, b=b_type, c=F32, m=atom, n=atom, k=depth, family="scaled", scale_block_k=block
     )
     mma = t.TileMma(target=arch, atom_override=row.op_id)
     b = IRBuilder("gemm_block_scaled")
     x, w = source(b, "A", a_type), source(b, "B", b_type)
-    scale_pointers, out = [source(b, name, I8) for name in ("a_scales", "b_scales")], destination(b, "C", F32)
+    scale_pointers = [source(b, name, I8) for name in ("a_scales", "b_scales")]
+    out = destination(b, "C", F32)
     m, n, k = size(b, "M"), size(b, "N"), size(b, "K", multiple_of=32)
     scale_stride = size(b, "scale_stride", multiple_of=PADDED // block)
-    group, layout = Workgroup(b, mma), scale_tile(atom, depth // block, mma.wave_size)
+    group = Workgroup(b, mma)
+    layout = scale_tile(atom, depth // block, mma.wave_size)
 
     def scales(side: int, k0: Value) -> Value:
         """They are few, so each wave reads its own from global memory."""
@@ -67,7 +71,8 @@ def scale_tile(rows: int, count: int, wave_size: int) -> t.TileDesc:
 
 def scaled(arch: str, dtype: str, rows: int, k: int, block: int, scale: str) -> tuple[Operand, NDArray[Any]]:
     """An operand whose values include their scales, and the bytes of those."""
-    plain, shape = operand(arch, dtype, rows, k), (rows, blocks(k, PADDED) * PADDED // block)
+    plain = operand(arch, dtype, rows, k)
+    shape = (rows, blocks(k, PADDED) * PADDED // block)
     scales = np.random.default_rng(shape).choice([0.5, 0.75, 1, 1.5, 2], shape).astype(SCALE_TYPES[scale])
     factors = scales.astype(np.float64).repeat(block, axis=1)[:, :k]
     return plain._replace(values=plain.values * factors), scales.view(np.int8)
@@ -75,10 +80,8 @@ def scaled(arch: str, dtype: str, rows: int, k: int, block: int, scale: str) -> 
 
 def check(run: Run, arch: str, dtype: str, b_dtype: str, atom: int = 16, block: int = 32, scale: str = "e8m0") -> None:
     for m, n, k in ((83, 75, 416), (7, 45, 32), (59, 27, 192)):
-        (a, a_scales), (b, b_scales) = (
-            scaled(arch, dtype, m, k, block, scale),
-            scaled(arch, b_dtype, n, k, block, scale),
-        )
+        (a, a_scales) = scaled(arch, dtype, m, k, block, scale)
+        (b, b_scales) = scaled(arch, b_dtype, n, k, block, scale)
         expected = product(a, b, "f32")
         c = output_like(expected)
         shape = launch_shape(arch, (2 * atom, 2 * atom), m, n)

@@ -28,17 +28,24 @@ TILE = (32, 32)
 def build(arch: str, dtype: str, window: Pair, buffers: int) -> KernelDef:
     mma = quarter(arch, TILE, dtype)
     b = IRBuilder("convolution")
-    x, w, out = source(b, "images", mma.a_dtype), source(b, "filters", mma.b_dtype), destination(b, "out", mma.c_dtype)
-    batch, n, channels = size(b, "batch"), size(b, "filter_count"), size(b, "channels", longest_run(mma.a_dtype))
+    x = source(b, "images", mma.a_dtype)
+    w = source(b, "filters", mma.b_dtype)
+    out = destination(b, "out", mma.c_dtype)
+    batch = size(b, "batch")
+    n = size(b, "filter_count")
+    channels = size(b, "channels", longest_run(mma.a_dtype))
     extent, out_extent, stride, padding, dilation = (
         [size(b, f"{name}_{axis}") for axis in "yx"] for name in ("extent", "out", "stride", "padding", "dilation")
     )
-    m, k = b.mul(batch, b.mul(*out_extent)), b.mul(channels, b.const_i32(window[0] * window[1]))
+    m = b.mul(batch, b.mul(*out_extent))
+    k = b.mul(channels, b.const_i32(window[0] * window[1]))
 
     def read_patch(b: IRBuilder, pixel: Value, column: Value, count: int) -> Value:
         line = b.div(pixel, out_extent[1])
-        index, outputs = b.div(line, out_extent[0]), (b.mod(line, out_extent[0]), b.mod(pixel, out_extent[1]))
-        taps, inside = split(b, b.div(column, channels), window[1]), b.land(b.cmp_lt(pixel, m), b.cmp_lt(column, k))
+        index = b.div(line, out_extent[0])
+        outputs = (b.mod(line, out_extent[0]), b.mod(pixel, out_extent[1]))
+        taps = split(b, b.div(column, channels), window[1])
+        inside = b.land(b.cmp_lt(pixel, m), b.cmp_lt(column, k))
         for axis in range(2):
             at = linear(b, outputs[axis], stride[axis], b.sub(b.mul(taps[axis], dilation[axis]), padding[axis]))
             inside = b.land(inside, b.cmp_ult(at, extent[axis]))  # unsigned, so that it fails below zero too
@@ -69,13 +76,15 @@ PROBLEMS = (
 def check(run: Run, arch: str, dtype: str, window: Pair, buffers: int) -> None:
     for batch, n, runs, extent, *geometry in PROBLEMS:
         channels = runs * longest_run(dtype_to_ir_type(dtype))
-        images, filters = operand(arch, dtype, batch, *extent, channels), operand(arch, dtype, n, *window, channels)
+        images = operand(arch, dtype, batch, *extent, channels)
+        filters = operand(arch, dtype, n, *window, channels)
         sums = np.tensordot(patches(images.values, window, *geometry), filters.values, axes=([4, 5, 3], [1, 2, 3]))
         expected = rounded(sums, accumulator(dtype).name)
         if dtype != "i8":  # a pixel that the stride skips must not be read, even to be multiplied by zero
             numbers = 1 + np.arange(batch * math.prod(extent)).reshape(batch, *extent, 1)
             images.memory[np.isin(numbers[..., 0], patches(numbers, window, *geometry), invert=True)] = np.nan
-        out, sizes = output_like(expected), itertools.chain(extent, expected.shape[1:3], *geometry)
+        out = output_like(expected)
+        sizes = itertools.chain(extent, expected.shape[1:3], *geometry)
         shape = launch_shape(arch, TILE, out.size // n, n)
         run(images.memory, filters.memory, out, batch, n, channels, *sizes, **shape)
         assert_equal(out, expected)

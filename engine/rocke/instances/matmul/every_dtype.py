@@ -21,10 +21,13 @@ TILE = 32
 
 
 def build(arch: str, dtype: str, b_dtype: str = "", shape: tuple[int, int, int] = SHAPE, tile: int = TILE) -> KernelDef:
-    (m, n, k), mma = shape, quarter(arch, (tile, tile), dtype, b_dtype)
+    (m, n, k) = shape
+    mma = quarter(arch, (tile, tile), dtype, b_dtype)
     b = IRBuilder("gemm")
-    load_a, load_b = windowed(b, "A", mma.a_dtype, m, k), windowed(b, "B", mma.b_dtype, n, k)
-    pointer, columns = destination(b, "C", mma.c_dtype), b.const_i32(n)
+    load_a = windowed(b, "A", mma.a_dtype, m, k)
+    load_b = windowed(b, "B", mma.b_dtype, n, k)
+    pointer = destination(b, "C", mma.c_dtype)
+    columns = b.const_i32(n)
 
     group = Workgroup(b, mma)
     sums = group.multiply(load_a, load_b, b.const_i32(0), b.const_i32(k), buffers=1)
@@ -34,10 +37,12 @@ def build(arch: str, dtype: str, b_dtype: str = "", shape: tuple[int, int, int] 
 
 def windowed(b: IRBuilder, name: str, dtype: Type, rows: int, columns: int) -> Loader:
     """A new parameter that points to dense rows, and its loader."""
-    pointer, tensor = source(b, name, dtype), t.make_tensor_desc((rows, columns), (columns, 1), dtype)
+    pointer = source(b, name, dtype)
+    tensor = t.make_tensor_desc((rows, columns), (columns, 1), dtype)
 
     def load(b: IRBuilder, tile: t.TileDesc, origin: Origin) -> t.Fragment:
-        window, packed = t.make_window(tensor, origin), is_register_packed(dtype.name)
+        window = t.make_window(tensor, origin)
+        packed = is_register_packed(dtype.name)
         return t.load_fragment(b, pointer, window, tile, b.thread_id_x(), packed_runs_aligned=packed)
 
     return load

@@ -15,7 +15,9 @@ LINES, DEPTH = 16, 4  # of A and of B in one instruction
 
 def build(arch: str, side: int) -> KernelDef:
     b = kernel(f"f64_probe_{side}x{side}x{DEPTH}", LINES * DEPTH)
-    x, w, out = source(b, "A", F64), source(b, "B", F64), in_place(b, "C", F64)
+    x = source(b, "A", F64)
+    w = source(b, "B", F64)
+    out = in_place(b, "C", F64)
     k = size(b, "K", multiple_of=DEPTH)
 
     # A lane holds one K of one line of A, and of B. Of C it holds that line's column, in every fourth row.
@@ -38,7 +40,8 @@ def build(arch: str, side: int) -> KernelDef:
 
 def check(run: Run, arch: str, side: int) -> None:
     workgroups, k = 3, 20
-    batch, rng = workgroups * LINES // side, np.random.default_rng(side)
+    batch = workgroups * LINES // side
+    rng = np.random.default_rng(side)
     a, b, c = (rng.uniform(-1, 1, (batch, side, columns)) for columns in (k, k, side))
     expected = c + a @ b.swapaxes(1, 2)
     run(a, b, c, k, grid=workgroups, block=LINES * DEPTH)

@@ -39,17 +39,22 @@ def group_table(sizes: Sequence[tuple[int, int, int]], tile: Tile, dtype: str) -
 def build(arch: str, dtype: str, tile: Tile, buffers: int) -> KernelDef:
     mma = quarter(arch, tile, dtype)
     b = IRBuilder("gemm_grouped")
-    x, w, out = source(b, "A", mma.a_dtype), source(b, "B", mma.b_dtype), destination(b, "C", mma.c_dtype)
-    table, groups = source(b, "table", I32), b.param("groups", I32, ge=1, le=ragged.MOST_ITEMS)
+    x = source(b, "A", mma.a_dtype)
+    w = source(b, "B", mma.b_dtype)
+    out = destination(b, "C", mma.c_dtype)
+    table = source(b, "table", I32)
+    groups = b.param("groups", I32, ge=1, le=ragged.MOST_ITEMS)
 
     def entry(group: Value, column: int) -> Value:
         return load(b, table, linear(b, group, len(COLUMNS), column))
 
     own = ragged.search(b, groups, lambda group: entry(group, 0), b.block_id_x())
     first_tile, m, n, k, a_start, b_start, c_start = (entry(own, column) for column in range(len(COLUMNS)))
-    index, across = b.sub(b.block_id_x(), first_tile), b.div(b.add(n, b.const_i32(tile[1] - 1)), b.const_i32(tile[1]))
+    index = b.sub(b.block_id_x(), first_tile)
+    across = b.div(b.add(n, b.const_i32(tile[1] - 1)), b.const_i32(tile[1]))
     group = Workgroup(b, mma, (b.div(index, across), b.mod(index, across)))
-    load_a, load_b = Matrix(x, m, k, k, a_start).loader, Matrix(w, n, k, k, b_start).loader
+    load_a = Matrix(x, m, k, k, a_start).loader
+    load_b = Matrix(w, n, k, k, b_start).loader
     group.store(group.multiply(load_a, load_b, b.const_i32(0), k, buffers), Matrix(out, m, n, n, c_start))
     return b.kernel
 
@@ -60,7 +65,8 @@ def check(run: Run, arch: str, dtype: str, tile: Tile, buffers: int) -> None:
     pairs = [(operand(arch, dtype, m, k), operand(arch, dtype, n, k)) for m, n, k in sizes]
     a, b = (np.concatenate([each.memory.ravel() for each in side]) for side in zip(*pairs, strict=True))
     expected = np.concatenate([product(*pair, accumulator(dtype).name).ravel() for pair in pairs])
-    c, (table, workgroups) = output_like(expected), group_table(sizes, tile, dtype)
+    c = output_like(expected)
+    (table, workgroups) = group_table(sizes, tile, dtype)
     run(a, b, c, table, len(table), grid=workgroups, block=launch_shape(arch, tile, 1, 1)["block"])
     assert_equal(c, expected)
 

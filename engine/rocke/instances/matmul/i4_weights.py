@@ -25,9 +25,14 @@ def build(arch: str, dtype: str, group: int) -> KernelDef:
     mma = quarter(arch, TILE, dtype)
     b = IRBuilder("gemm_i4_weights")
     x, codes = source(b, "A", mma.a_dtype), source(b, "codes", dtype_to_ir_type("u4"))
-    scales, out = source(b, "scales", mma.b_dtype), destination(b, "C", mma.a_dtype)
-    m, n, k, groups = size(b, "M"), size(b, "N"), size(b, "K", multiple_of=PER_WORD), size(b, "groups")
-    weights, shifts = Matrix(codes, n, k, k), b.vec_pack([b.const_i32(4 * each) for each in range(PER_WORD)], I32)
+    scales = source(b, "scales", mma.b_dtype)
+    out = destination(b, "C", mma.a_dtype)
+    m = size(b, "M")
+    n = size(b, "N")
+    k = size(b, "K", multiple_of=PER_WORD)
+    groups = size(b, "groups")
+    weights = Matrix(codes, n, k, k)
+    shifts = b.vec_pack([b.const_i32(4 * each) for each in range(PER_WORD)], I32)
 
     def read_weights(b: IRBuilder, row: Value, column: Value, count: int) -> Value:
         inside = weights.holds(b, row, column)
@@ -54,7 +59,9 @@ def expand(b: IRBuilder, word: Value, shifts: Value, scale: Value) -> Value:
 
 def check(run: Run, arch: str, dtype: str, group: int) -> None:
     for m, n, k in shapes(dtype):
-        a, codes, groups = operand(arch, dtype, m, k), operand(arch, "u4", n, k), blocks(k, group)
+        a = operand(arch, dtype, m, k)
+        codes = operand(arch, "u4", n, k)
+        groups = blocks(k, group)
         scales = operand(arch, dtype, n, groups)
         weights = (codes.values - ZERO_POINT) * np.repeat(scales.values, group, axis=1)[:, :k]
         expected = product(a, codes._replace(values=weights), dtype)

@@ -41,7 +41,8 @@ def gathering(dtype: Type, read: Reader) -> Loader:
 def read_run(b: IRBuilder, pointer: Value, index: Value, inside: Value, count: int) -> Value:
     """`count` elements from `index` on, which is a multiple of `count`; or zeros, unless `inside` holds."""
     dtype = pointee(pointer)
-    element, stored = storage_element(dtype), elements_to_storage(dtype.name, count)
+    element = storage_element(dtype)
+    stored = elements_to_storage(dtype.name, count)
     group, words = storage_group(dtype.name)
     if group > 1:
         index = b.div(index, b.const_i32(group))
@@ -125,7 +126,8 @@ class Staged:
 
     def put(self, b: IRBuilder, row: Position, column: Position, value: Value) -> None:
         """Write one element, or a vector of them along a row from a multiple of its length."""
-        index, count = self._indexer(b, row, column), lane_count(value.type)
+        index = self._indexer(b, row, column)
+        count = lane_count(value.type)
         run = math.gcd(count, self.pitch, self.swizzle.vw_elems)
         for first in range(0, count, run):
             piece = value if run == count else lanes_of(b, value, first, run)

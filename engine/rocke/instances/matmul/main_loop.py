@@ -18,7 +18,8 @@ class Workgroup:
 
     def __init__(self, b: IRBuilder, mma: t.TileMma, place: Sequence[Value] | None = None) -> None:
         """`place` is the row and the column of its tile among C's, by default the grid's y and x."""
-        self.b, self.mma = b, mma
+        self.b = b
+        self.mma = mma
         *halves, self.depth = mma.shape
         self.tile = [2 * half for half in halves]
         self.threads = b.kernel.attrs["workgroup_size"] = WAVES * mma.wave_size
@@ -36,8 +37,12 @@ class Workgroup:
         """
         if buffers not in (1, 2):
             raise ValueError(f"buffers is {buffers!r}, but must be 1 or 2")
-        b, mma, sides = self.b, self.mma, range(2)
-        dtypes, loaders, layouts = (mma.a_dtype, mma.b_dtype), (load_a, load_b), (mma.a_desc, mma.b_desc)
+        b = self.b
+        mma = self.mma
+        sides = range(2)
+        dtypes = (mma.a_dtype, mma.b_dtype)
+        loaders = (load_a, load_b)
+        layouts = (mma.a_desc, mma.b_desc)
         copies = [copy_tile(self.tile[side], self.depth, dtypes[side], mma.wave_size) for side in sides]
         uses = [(t.reading(layouts[side]), t.writing(copies[side])) for side in sides]
         staged = [
@@ -57,7 +62,8 @@ class Workgroup:
             sums = t.make_fragment(mma.c_desc, mma.c_dtype, carried)
             return (step(k, a_part, b_part, sums) if step else mma(b, a_part, b_part, sums)).value
 
-        depth, zeros = b.const_i32(self.depth), b.zero_vec(mma.c_dtype, mma.c_desc.register_count)
+        depth = b.const_i32(self.depth)
+        zeros = b.zero_vec(mma.c_dtype, mma.c_desc.register_count)
         if buffers == 1:
             loop = b.scf_for_iter(begin, end, depth, [("sums", zeros)])
             with loop as (k, [sums]):
@@ -71,7 +77,8 @@ class Workgroup:
             b.sync_lds_only()
             loop = b.scf_for_iter(begin, end, depth, [("sums", zeros), ("current", b.const_i32(0))])
             with loop as (k, [sums, current]):
-                fetched, other = fetch(b.add(k, depth)), b.xor(current, b.const_i32(1))
+                fetched = fetch(b.add(k, depth))
+                other = b.xor(current, b.const_i32(1))
                 sums = accumulate(k, sums, current)
                 stage(fetched, other)
                 b.sync_lds_only()
@@ -84,7 +91,8 @@ class Workgroup:
 
         The sums pass through LDS, so that neighbouring lanes get neighbouring columns whatever the instruction.
         """
-        b, (height, width) = self.b, self.tile
+        b = self.b
+        (height, width) = self.tile
         uses = t.writing(sums.tile_desc), t.by_lanes("read", lambda lane: divmod(lane, width))
         shuffled = Staged.for_uses(b, "c", self.mma.target, sums.dtype, (height, width), uses)
         shuffled.store(b, sums, (self.quarter[0], self.quarter[1]))

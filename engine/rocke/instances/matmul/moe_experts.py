@@ -44,11 +44,14 @@ def moe_experts_grid(pairs: int, experts: int, inner: int, rows: int) -> tuple[i
 
 def build(arch: str, dtype: str, rows: int, buffers: int) -> KernelDef:
     mma = quarter(arch, (rows, SLICE), choose("dtype", dtype, ("f16", "bf16")))
-    b, element = IRBuilder("moe_fused_experts"), mma.a_dtype
+    b = IRBuilder("moe_fused_experts")
+    element = mma.a_dtype
     x, *weights = (source(b, name, element) for name in ("x", "Gate", "Up", "Down"))
     offsets, counts, tokens = (source(b, name, I32) for name in ("Offsets", "Counts", "SortedTokenIds"))
-    shares, out = source(b, "SortedWeights", F32), in_place(b, "out", F32)
-    experts, zero = b.param("experts", I32, ge=1, le=ragged.MOST_ITEMS), b.const_i32(0)
+    shares = source(b, "SortedWeights", F32)
+    out = in_place(b, "out", F32)
+    experts = b.param("experts", I32, ge=1, le=ragged.MOST_ITEMS)
+    zero = b.const_i32(0)
     hidden, inner = (size(b, name, multiple_of=longest_run(element)) for name in ("hidden", "inner"))
 
     block = ragged.own_block(b, b.block_id_x(), experts, rows, offsets, counts)
@@ -80,7 +83,8 @@ def build(arch: str, dtype: str, rows: int, buffers: int) -> KernelDef:
     staged.store(b, t.make_fragment(mma.c_desc, F32, activated), (group.quarter[0], group.quarter[1]))
     b.sync_lds_only()
 
-    activations, no_sums = staged.load(b, mma.a_desc, (group.quarter[0], 0)), b.zero_vec(F32, len(gates))
+    activations = staged.load(b, mma.a_desc, (group.quarter[0], 0))
+    no_sums = b.zero_vec(F32, len(gates))
     with b.scf_for(group.quarter[1], hidden, b.const_i32(SLICE), "column0") as first:
         part = Matrix(down, hidden, inner, inner).loader(b, mma.b_desc, (first, group.corner[1]))
         sums = mma(b, activations, part, t.make_fragment(mma.c_desc, F32, no_sums))
@@ -94,10 +98,15 @@ def build(arch: str, dtype: str, rows: int, buffers: int) -> KernelDef:
 
 
 def check(run: Run, arch: str, dtype: str, rows: int, buffers: int) -> None:
-    count, hidden, inner, counts = 80, 72, 40, integers([5, 0, 67, 32, 0])
-    x, offsets = random(dtype, count, hidden), (counts.cumsum() - counts).astype(np.int32)
+    count = 80
+    hidden = 72
+    inner = 40
+    counts = integers([5, 0, 67, 32, 0])
+    x = random(dtype, count, hidden)
+    offsets = (counts.cumsum() - counts).astype(np.int32)
     gate, up = (random(dtype, len(counts), inner, hidden, seed=seed) for seed in (1, 2))
-    down, shares = random(dtype, len(counts), hidden, inner), 1 + random("f32", counts.sum()) / 2
+    down = random(dtype, len(counts), hidden, inner)
+    shares = 1 + random("f32", counts.sum()) / 2
     tokens = np.concatenate([np.random.default_rng(each).permutation(count)[:each] for each in counts]).astype(np.int32)
     out, expected = np.zeros(x.shape, np.float32), np.zeros(x.shape)
     launch: dict[str, Any] = launch_shape(arch, (rows, SLICE), 1, 1) | {

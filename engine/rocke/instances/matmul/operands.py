@@ -41,8 +41,10 @@ class Operand(NamedTuple):
 
 def operand(arch: str, dtype: str, *shape: int) -> Operand:
     """Random values, the same on every run and different for every shape. Below 8 bits they are packed in words."""
-    element, rng = dtype_to_ir_type(dtype), np.random.default_rng(shape)
-    bits, name = type_bits(element), element.name
+    element = dtype_to_ir_type(dtype)
+    rng = np.random.default_rng(shape)
+    bits = type_bits(element)
+    name = element.name
     drawn = rng.integers(0, 1 << bits, shape) if accumulator(name) is I32 else rng.integers(-24, 25, shape) / 4
     typed = drawn.astype(FP8[name][TARGETS[arch].fp8 or "ocp"] if name in FP8 else _NUMPY_TYPES[name])
     if bits >= 8:

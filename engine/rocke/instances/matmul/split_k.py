@@ -37,7 +37,9 @@ def check(run: Run, arch: str, dtype: str, tile: Tile, buffers: int) -> None:
     total = accumulator(dtype).name
     for (m, n, per_slice), whole in zip(shapes(dtype), [1, 4, 2, 1], strict=True):
         k = whole * per_slice + 16  # the last slice is short
-        a, b, c = operand(arch, dtype, m, k), operand(arch, dtype, n, k), operand(arch, total, m, n).memory
+        a = operand(arch, dtype, m, k)
+        b = operand(arch, dtype, n, k)
+        c = operand(arch, total, m, n).memory
         expected = c + product(a, b, total)
         run(a.memory, b.memory, c, m, n, k, per_slice, **launch_shape(arch, tile, m, n, blocks(k, per_slice)))
         assert_equal(c, expected)

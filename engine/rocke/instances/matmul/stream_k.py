@@ -25,16 +25,20 @@ def divide_up(b: IRBuilder, total: Value, each: Value) -> Value:
 def build(arch: str, dtype: str, tile: Tile, buffers: int) -> KernelDef:
     mma = quarter(arch, tile, dtype)
     b = IRBuilder("gemm_stream_k")
-    x, w, out = source(b, "A", mma.a_dtype), source(b, "B", mma.b_dtype), in_place(b, "C", mma.c_dtype)
-    m, n, k = size(b, "M"), size(b, "N"), b.param("K", I32, ge=1, multiple_of=longest_run(mma.a_dtype))
-    workgroups, c, zero = b.param("workgroups", I32, ge=1), Matrix(out, m, n, n), b.const_i32(0)
+    x = source(b, "A", mma.a_dtype)
+    w = source(b, "B", mma.b_dtype)
+    out = in_place(b, "C", mma.c_dtype)
+    m = size(b, "M")
+    n = size(b, "N")
+    k = b.param("K", I32, ge=1, multiple_of=longest_run(mma.a_dtype))
+    workgroups = b.param("workgroups", I32, ge=1)
+    c = Matrix(out, m, n, n)
+    zero = b.const_i32(0)
 
     depth = b.const_i32(mma.shape[2])
-    down, across, steps = (
-        divide_up(b, m, b.const_i32(tile[0])),
-        divide_up(b, n, b.const_i32(tile[1])),
-        divide_up(b, k, depth),
-    )
+    down = divide_up(b, m, b.const_i32(tile[0]))
+    across = divide_up(b, n, b.const_i32(tile[1]))
+    steps = divide_up(b, k, depth)
     total = b.mul(b.mul(down, across), steps)
     share = divide_up(b, total, workgroups)
     first = b.mul(b.block_id_x(), share)

@@ -38,7 +38,8 @@ def deepest(arch: str, shape: tuple[int, int, int], dtype: str, b_dtype: str = "
     """One wave's product of `shape`, on the instruction with the largest K. The shape's K grows to that if need be."""
     if not (found := instructions(arch, dtype, b_dtype, atom)):
         raise ValueError(f"{arch} has no {atom} x {atom} matrix instruction for {dtype} times {b_dtype or dtype}")
-    (m, n, k), op = shape, found[-1]
+    (m, n, k) = shape
+    op = found[-1]
     a, b = dtype_to_ir_type(dtype), dtype_to_ir_type(b_dtype or dtype)
     tiling = t.Tiling(atom_shape=(op.m, op.n, op.k))
     return t.TileMma((m, n, max(k, op.k)), a=a, b=b, c=accumulator(dtype), target=arch, tiling=tiling)
@@ -52,7 +53,7 @@ def quarter(arch: str, tile: Tile, dtype: str, b_dtype: str = "", atom: int = 16
 
 def longest_run(dtype: Type) -> int:
     """The elements in one access: 16 bytes, or at 6 bits the 12 that hold a power of two."""
-    return 1 << (8 * VECTOR_BYTES // type_bits(dtype)).bit_length() - 1
+    return 1 << ((8 * VECTOR_BYTES // type_bits(dtype)).bit_length() - 1)
 
 
 def copy_tile(rows: int, columns: int, dtype: Type, wave_size: int) -> t.TileDesc:

@@ -38,7 +38,8 @@ def result_dtype(dtype: str, epilogue: str) -> str:
 
 
 def build(arch: str, dtype: str, tile: Tile, buffers: int, epilogue: str, atom: int = 16) -> KernelDef:
-    mma, result = quarter(arch, tile, dtype, atom=atom), dtype_to_ir_type(result_dtype(dtype, epilogue))
+    mma = quarter(arch, tile, dtype, atom=atom)
+    result = dtype_to_ir_type(result_dtype(dtype, epilogue))
     b = IRBuilder("gemm_universal")
     x, w = source(b, "A", mma.a_dtype), source(b, "B", mma.b_dtype)
     out = in_place(b, "C", result)
@@ -61,7 +62,9 @@ def build(arch: str, dtype: str, tile: Tile, buffers: int, epilogue: str, atom: 
 
 
 def check(run: Run, arch: str, dtype: str, tile: Tile, buffers: int, epilogue: str, atom: int = 16) -> None:
-    alpha, beta, result = 3 / 128, -1.5, result_dtype(dtype, epilogue)
+    alpha = 3 / 128
+    beta = -1.5
+    result = result_dtype(dtype, epilogue)
     for m, n, k in shapes(dtype):
         a, b = operand(arch, dtype, m, k), operand(arch, dtype, n, k)
         before, bias = operand(arch, result, m, n), operand(arch, "f32", n)

@@ -33,13 +33,18 @@ WAITS: dict[str, Callable[[IRBuilder], None]] = {
 
 def build(arch: str, loader: str, words: int, block: int) -> KernelDef:
     b = kernel(f"reverse_by_{loader}_copy", block)
-    x, out = source(b, "x", F32), destination(b, "out", F32)
+    x = source(b, "x", F32)
+    out = destination(b, "out", F32)
     vectors, workgroups = size(b, "vectors"), size(b, "workgroups")
-    stages, thread = b.smem_alloc(F32, [STAGES * block * words], "stages"), b.thread_id_x()
-    zero, width, vector_bytes = b.const_i32(0), b.const_i32(words), b.const_i32(4 * words)
+    stages = b.smem_alloc(F32, [STAGES * block * words], "stages")
+    thread = b.thread_id_x()
+    zero = b.const_i32(0)
+    width = b.const_i32(words)
+    vector_bytes = b.const_i32(4 * words)
 
     def fetch(tile: Value, stage: Value) -> None:
-        vector, slot = b.add(tile, thread), linear(b, stage, block, thread)
+        vector = b.add(tile, thread)
+        slot = linear(b, stage, block, thread)
         if loader == "per_lane":
             with b.scf_if(b.cmp_lt(vector, vectors)):
                 b.global_load_async_to_lds(x, b.mul(vector, width), stages, [b.mul(slot, width)], width_bytes=4 * words)
@@ -55,8 +60,10 @@ def build(arch: str, loader: str, words: int, block: int) -> KernelDef:
         if loader == "marked":
             b.asyncmark()
 
-    first, stride = b.mul(b.block_id_x(), b.const_i32(block)), b.mul(workgroups, b.const_i32(block))
-    mirrored, last = b.sub(b.const_i32(block - 1), thread), b.sub(vectors, b.const_i32(1))
+    first = b.mul(b.block_id_x(), b.const_i32(block))
+    stride = b.mul(workgroups, b.const_i32(block))
+    mirrored = b.sub(b.const_i32(block - 1), thread)
+    last = b.sub(vectors, b.const_i32(1))
     fetch(first, zero)
     with b.scf_for_iter(first, vectors, stride, [("stage", zero)], "tile") as (tile, (stage,)):
         WAITS[loader](b)
@@ -75,7 +82,8 @@ def build(arch: str, loader: str, words: int, block: int) -> KernelDef:
 def check(run: Run, arch: str, loader: str, words: int, block: int) -> None:
     grid = 3
     for vectors in (10 * block + 77, block + 1):
-        x, out = random("f32", vectors * words), unwritten("f32", vectors * words)
+        x = random("f32", vectors * words)
+        out = unwritten("f32", vectors * words)
         run(x, out, vectors, grid, grid=grid, block=block)
         assert_equal(out, x[::-1])
 

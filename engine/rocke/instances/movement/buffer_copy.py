@@ -25,7 +25,8 @@ BLOCK = 256
 
 def build(arch: str, words: int, depth: int) -> KernelDef:
     b = kernel("buffer_copy", BLOCK)
-    x, out = source(b, "x", F32), destination(b, "out", F32)
+    x = source(b, "x", F32)
+    out = destination(b, "out", F32)
     # Targets differ on a vector that straddles the end of its buffer, so none may.
     byte_count = size(b, "byte_count", multiple_of=4 * words)
     from_x, to_out = b.buffer_rsrc(x, byte_count), b.buffer_rsrc(out, byte_count)
@@ -42,7 +43,8 @@ def build(arch: str, words: int, depth: int) -> KernelDef:
 
 def check(run: Run, arch: str, words: int, depth: int) -> None:
     count = (2 * BLOCK * depth + 77) * words
-    x, out = random("f32", count), unwritten("f32", count)
+    x = random("f32", count)
+    out = unwritten("f32", count)
     run(x, out, x.nbytes, grid=blocks(count, words * BLOCK * depth), block=BLOCK)
     assert_equal(out, x)
 

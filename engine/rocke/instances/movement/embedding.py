@@ -18,9 +18,12 @@ FOUR_GIB = 1 << 32
 def build(arch: str, dtype: str, id_type: str) -> KernelDef:
     b = IRBuilder("embedding")
     t = dtype_to_ir_type(dtype)
-    rows, ids, out = source(b, "table", t), source(b, "ids", dtype_to_ir_type(id_type)), destination(b, "out", t)
+    rows = source(b, "table", t)
+    ids = source(b, "ids", dtype_to_ir_type(id_type))
+    out = destination(b, "out", t)
     token = Row(b, arch, "wave", full_vector(dtype))
-    [out], sweep = token.of(out), token.sweep()
+    [out] = token.of(out)
+    sweep = token.sweep()
 
     chosen = load(b, ids, token.index)
     chosen = chosen if chosen.type is I64 else b.sext(chosen, I64)
@@ -40,7 +43,8 @@ def build(arch: str, dtype: str, id_type: str) -> KernelDef:
 def check(run: Run, arch: str, dtype: str, id_type: str) -> None:
     """The table is over 4 GiB, of which only the pages that are looked up are ever touched."""
     for shape in shapes(arch, "wave", full_vector(dtype)):
-        expected, out = shape.random(dtype), shape.output(NUMPY_TYPES[dtype])
+        expected = shape.random(dtype)
+        out = shape.output(NUMPY_TYPES[dtype])
         height = FOUR_GIB // (shape.pitch * out.itemsize) + 100
         ids = np.resize([height - 1, -1, 0, height // 2, *range(height - 60, height - 3, 3)], shape.rows)
         rows = np.zeros((height, shape.pitch), out.dtype)

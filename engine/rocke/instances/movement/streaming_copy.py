@@ -14,8 +14,10 @@ BLOCK = 256
 
 def build(arch: str, dtype: str, streams: str) -> KernelDef:
     b = kernel("streaming_copy", BLOCK)
-    t, lanes = dtype_to_ir_type(dtype), full_vector(dtype)
-    x, out = source(b, "x", t), destination(b, "out", t)
+    t = dtype_to_ir_type(dtype)
+    lanes = full_vector(dtype)
+    x = source(b, "x", t)
+    out = destination(b, "out", t)
     reads, writes = (
         TemporalHint.STREAMING if streams in (side, "both") else TemporalHint.DEFAULT
         for side in ("source", "destination")
@@ -32,7 +34,8 @@ def build(arch: str, dtype: str, streams: str) -> KernelDef:
 def check(run: Run, arch: str, dtype: str, streams: str) -> None:
     grid = 3
     count = ragged_count(grid * BLOCK, full_vector(dtype))
-    x, out = random(dtype, count), unwritten(dtype, count)
+    x = random(dtype, count)
+    out = unwritten(dtype, count)
     run(x, out, count, grid * BLOCK, grid=grid, block=BLOCK)
     assert_equal(out, x)
 

@@ -28,7 +28,10 @@ BLOCK = 256
 def build(arch: str, dtype: str, side: int) -> KernelDef:
     b = kernel("transpose", BLOCK)
     t = dtype_to_ir_type(dtype)
-    x, out, rows, columns = source(b, "x", t), destination(b, "out", t), size(b, "rows"), size(b, "columns")
+    x = source(b, "x", t)
+    out = destination(b, "out", t)
+    rows = size(b, "rows")
+    columns = size(b, "columns")
     # Padding puts the elements of a column into different banks. It takes a word, or the columns that are read at once.
     together = len(banks.rule_for(arch, "read", type_bytes(t)).groups[0])
     tile = b.smem_alloc(t, [side, side + max(4 // type_bytes(t), together // side)], "tile")
@@ -42,7 +45,8 @@ def build(arch: str, dtype: str, side: int) -> KernelDef:
             with b.scf_if(b.land(b.cmp_lt(row, height), b.cmp_lt(column, width))):
                 yield line, linear(b, row, width, column)
 
-    block_row, block_column = b.block_id_y(), b.block_id_x()
+    block_row = b.block_id_y()
+    block_column = b.block_id_x()
     for line, index in sweep(block_row, block_column, rows, columns):
         b.smem_store_vN(tile, [line, across], load(b, x, index), 1)
     b.sync()
@@ -53,7 +57,8 @@ def build(arch: str, dtype: str, side: int) -> KernelDef:
 
 def check(run: Run, arch: str, dtype: str, side: int) -> None:
     rows, columns = 2 * side + 6, 3 * side + 5
-    x, out = random(dtype, rows, columns), unwritten(dtype, columns, rows)
+    x = random(dtype, rows, columns)
+    out = unwritten(dtype, columns, rows)
     run(x, out, rows, columns, grid=(blocks(columns, side), blocks(rows, side)), block=BLOCK)
     assert_equal(out, x.T)
 

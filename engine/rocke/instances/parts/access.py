@@ -51,7 +51,8 @@ class Span(NamedTuple):
         return [self.first, *(self.b.add(self.first, self.b.const_i32(lane)) for lane in range(1, self.width))]
 
     def load(self, pointer: Value) -> list[Value]:
-        b, t = self.b, pointee(pointer)
+        b = self.b
+        t = pointee(pointer)
         if self.width == 1:
             return [load(b, pointer, self.first)]
         vector = b.global_load_vN(pointer, self.first, _moved_as(t), self.width, align=self._alignment(t))
@@ -59,7 +60,8 @@ class Span(NamedTuple):
         return [b.vec_extract(vector, lane) for lane in range(self.width)]
 
     def store(self, pointer: Value, values: Sequence[Value]) -> None:
-        b, t = self.b, pointee(pointer)
+        b = self.b
+        t = pointee(pointer)
         if self.width == 1:
             b.store(values[0], pointer, self.first)
         else:
@@ -80,7 +82,9 @@ class Sweep:
     """
 
     def __init__(self, b: IRBuilder, rank: Value, threads: Value, count: Value, lanes: int) -> None:
-        self.b, self.lanes, self.width = b, lanes, b.const_i32(lanes)
+        self.b = b
+        self.lanes = lanes
+        self.width = b.const_i32(lanes)
         vectors = b.div(count, self.width)
         self.bounds = rank, vectors, threads
         self.last = Span(b, b.add(b.mul(vectors, self.width), rank), 1)

@@ -29,16 +29,21 @@ class Row:
     """This declares the last three parameters: rows, columns, and the pitch, which keeps every row aligned."""
 
     def __init__(self, b: IRBuilder, arch: str, threads: Threads, lanes: int) -> None:
-        rows, self.columns, self.pitch = size(b, "rows"), size(b, "columns"), size(b, "pitch", multiple_of=lanes)
+        rows = size(b, "rows")
+        self.columns = size(b, "columns")
+        self.pitch = size(b, "pitch", multiple_of=lanes)
         team, block = _team_and_block(arch, threads)
         b.kernel.attrs["workgroup_size"] = block
-        self.index, rank = b.block_id_x(), b.thread_id_x()
+        self.index = b.block_id_x()
+        rank = b.thread_id_x()
         if team < block:
             wave, rank = split(b, rank, team)
             self.index = linear(b, self.index, block // team, wave)
             with b.scf_if(b.cmp_ge(self.index, rows)):
                 b.ret()
-        self.b, self.lanes, self.start = b, lanes, b.mul(self.index, self.pitch)
+        self.b = b
+        self.lanes = lanes
+        self.start = b.mul(self.index, self.pitch)
         self.team = Team(b, arch, team, rank)
 
     def of(self, *matrices: Value) -> list[Value]:
@@ -63,7 +68,8 @@ class Shape(NamedTuple):
 
     def random(self, dtype: str, seed: int = 0) -> Array:
         """Each row has its extremes in other columns near the end, so that every lane of a vector decides one."""
-        matrix, row = random(dtype, self.rows, self.columns, seed=seed), np.arange(self.rows)
+        matrix = random(dtype, self.rows, self.columns, seed=seed)
+        row = np.arange(self.rows)
         matrix[row, (-1 - row) % self.columns] = 1.5 + row / 8
         matrix[row, (row - self.rows - 1) % self.columns] = -2.25 + row / 16
         return matrix

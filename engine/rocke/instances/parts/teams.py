@@ -32,7 +32,9 @@ class Team:
     """One wave, or a whole workgroup of 2, 4, 8... waves. All its threads must reach each call."""
 
     def __init__(self, b: IRBuilder, arch: str, threads: int, rank: Value | None = None) -> None:
-        self.b, self.threads, self.wave_size = b, threads, TARGETS[arch].wave_size
+        self.b = b
+        self.threads = threads
+        self.wave_size = TARGETS[arch].wave_size
         self.waves = threads // self.wave_size
         self.rank = b.thread_id_x() if rank is None else rank
 
@@ -61,7 +63,8 @@ class Team:
         value = wave_inclusive_scan(b, value, lane, self.wave_size, zero)
         before = shift_up(b, value, lane, 1, zero)
         [totals] = self._share([value], wave, b.cmp_eq(lane, b.const_i32(self.wave_size - 1)))
-        earlier, total = zero, read_tile(b, totals, b.const_i32(0))
+        earlier = zero
+        total = read_tile(b, totals, b.const_i32(0))
         for other in map(b.const_i32, range(1, self.waves)):
             earlier = b.select(b.cmp_eq(wave, other), total, earlier)
             total = add(b, total, read_tile(b, totals, other))
@@ -70,7 +73,8 @@ class Team:
     def broadcast(self, compute: Callable[[], Value]) -> Value:
         """An i32 that one thread computes for the workgroup."""
         b = self.b
-        tile, slot = b.smem_alloc(I32, [1], "broadcast"), b.const_i32(0)
+        tile = b.smem_alloc(I32, [1], "broadcast")
+        slot = b.const_i32(0)
         with self.leader():
             b.smem_store_vN(tile, [slot], compute(), 1)
         b.sync()

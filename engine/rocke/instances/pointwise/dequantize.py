@@ -15,12 +15,16 @@ BLOCK = 256
 
 def build(arch: str, code: str, dtype: str) -> KernelDef:
     b = kernel(f"dequantize_{code}", BLOCK)
-    lanes, (t, _, decode) = full_vector(dtype), CODES[code]
-    x, out, scales = source(b, "x", t), destination(b, "out", dtype_to_ir_type(dtype)), source(b, "scales", F32)
+    lanes = full_vector(dtype)
+    (t, _, decode) = CODES[code]
+    x = source(b, "x", t)
+    out = destination(b, "out", dtype_to_ir_type(dtype))
+    scales = source(b, "scales", F32)
     zero_points = source(b, "zero_points", U8) if code == "u8" else None
     group_size = b.param("group_size", I32, gt=0, multiple_of=lanes)
     for span in grid_sweep(b, BLOCK, lanes):
-        group, values = b.div(span.first, group_size), decode(b, span.load(x))
+        group = b.div(span.first, group_size)
+        values = decode(b, span.load(x))
         if zero_points is not None:
             zero_point = b.uitofp_f32(load(b, zero_points, group))
             values = [b.fsub(value, zero_point) for value in values]
@@ -30,13 +34,17 @@ def build(arch: str, code: str, dtype: str) -> KernelDef:
 
 
 def check(run: Run, arch: str, code: str, dtype: str) -> None:
-    grid, group_size, generator = 3, 40, np.random.default_rng(0)
+    grid = 3
+    group_size = 40
+    generator = np.random.default_rng(0)
     count = ragged_count(grid * BLOCK, full_vector(dtype))
     every_code = np.arange(256, dtype=np.uint8).view(numpy_type(arch, code))
-    x, out = generator.choice(every_code[np.isfinite(every_code)], count), unwritten(dtype, count)
+    x = generator.choice(every_code[np.isfinite(every_code)], count)
+    out = unwritten(dtype, count)
     scales = random("f32", blocks(count, group_size))
     zero_points = generator.integers(256 if code == "u8" else 1, size=scales.shape, dtype=np.uint8)
-    run(x, out, scales, *[zero_points] * (code == "u8"), group_size, count, grid * BLOCK, grid=grid, block=BLOCK)
+    factors = (scales, zero_points) if code == "u8" else (scales,)
+    run(x, out, *factors, group_size, count, grid * BLOCK, grid=grid, block=BLOCK)
     group = np.arange(count) // group_size
     assert_rounded(out, scales[group] * (exact(x) - zero_points[group]), atol=0)
 

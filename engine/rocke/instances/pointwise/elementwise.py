@@ -13,8 +13,12 @@ BLOCK = 256
 
 def build(arch: str, dtype: str, activation: str) -> KernelDef:
     b = kernel(f"axpy_{activation}", BLOCK)
-    t, activate = dtype_to_ir_type(dtype), ACTIVATIONS[activation].emit
-    x, y, out, alpha = source(b, "x", t), source(b, "y", t), destination(b, "out", t), b.param("alpha", F32)
+    t = dtype_to_ir_type(dtype)
+    activate = ACTIVATIONS[activation].emit
+    x = source(b, "x", t)
+    y = source(b, "y", t)
+    out = destination(b, "out", t)
+    alpha = b.param("alpha", F32)
     for span in grid_sweep(b, BLOCK, full_vector(dtype)):
         pairs = zip(span.load_f32(x), span.load_f32(y), strict=True)
         span.store_f32(out, [activate(b, b.fma(alpha, left, right)) for left, right in pairs])
@@ -22,9 +26,12 @@ def build(arch: str, dtype: str, activation: str) -> KernelDef:
 
 
 def check(run: Run, arch: str, dtype: str, activation: str) -> None:
-    grid, alpha = 3, 2.5
+    grid = 3
+    alpha = 2.5
     count = ragged_count(grid * BLOCK, full_vector(dtype))
-    x, y, out = random(dtype, count), random(dtype, count, seed=1), unwritten(dtype, count)
+    x = random(dtype, count)
+    y = random(dtype, count, seed=1)
+    out = unwritten(dtype, count)
     run(x, y, out, alpha, count, grid * BLOCK, grid=grid, block=BLOCK)
     assert_rounded(out, ACTIVATIONS[activation].reference(alpha * exact(x) + exact(y)))
 

@@ -24,9 +24,14 @@ BLOCK = 128
 
 def build(arch: str, dtype: str, activation: str) -> KernelDef:
     b = kernel(f"gated_{activation}", BLOCK)
-    t, lanes, activate = dtype_to_ir_type(dtype), full_vector(dtype), ACTIVATIONS[activation].emit
-    x, out, hidden = source(b, "x", t), destination(b, "out", t), size(b, "hidden", multiple_of=lanes)
-    row, vector = b.block_id_y(), linear(b, b.block_id_x(), BLOCK, b.thread_id_x())
+    t = dtype_to_ir_type(dtype)
+    lanes = full_vector(dtype)
+    activate = ACTIVATIONS[activation].emit
+    x = source(b, "x", t)
+    out = destination(b, "out", t)
+    hidden = size(b, "hidden", multiple_of=lanes)
+    row = b.block_id_y()
+    vector = linear(b, b.block_id_x(), BLOCK, b.thread_id_x())
     width = b.const_i32(lanes)
     with b.scf_if(b.cmp_lt(vector, b.div(hidden, width))):
         column = b.mul(vector, width)
@@ -38,9 +43,11 @@ def build(arch: str, dtype: str, activation: str) -> KernelDef:
 
 
 def check(run: Run, arch: str, dtype: str, activation: str) -> None:
-    rows, vectors = 5, 2 * BLOCK + 37
+    rows = 5
+    vectors = 2 * BLOCK + 37
     hidden = vectors * full_vector(dtype)
-    x, out = random(dtype, rows, 2, hidden), unwritten(dtype, rows, hidden)
+    x = random(dtype, rows, 2, hidden)
+    out = unwritten(dtype, rows, hidden)
     x *= 4
     run(x, out, hidden, grid=(blocks(vectors, BLOCK), rows), block=BLOCK)
     assert_rounded(out, ACTIVATIONS[activation].reference(exact(x[:, 0])) * exact(x[:, 1]))

@@ -48,15 +48,21 @@ def window(b: IRBuilder, axis: Axis[Value], output: Value) -> tuple[Value, Value
 def build(arch: str, dtype: str, mode: str) -> KernelDef:
     choose("mode", mode, ("max", "average"))
     b = kernel(f"{mode}_pool", BLOCK)
-    t, lanes = dtype_to_ir_type(dtype), full_vector(dtype)
+    t = dtype_to_ir_type(dtype)
+    lanes = full_vector(dtype)
     combine, identity = (b.fmax, -math.inf) if mode == "max" else (b.fadd, 0.0)
-    x, out, channels = source(b, "x", t), destination(b, "out", t), size(b, "channels", multiple_of=lanes)
+    x = source(b, "x", t)
+    out = destination(b, "out", t)
+    channels = size(b, "channels", multiple_of=lanes)
     down, across = (Axis(*(size(b, f"{name}_{field}") for field in Axis._fields)) for name in ("down", "across"))
     out_height, out_width = size(b, "out_height"), size(b, "out_width")
 
-    image, out_row, item = b.block_id_z(), b.block_id_y(), linear(b, b.block_id_x(), BLOCK, b.thread_id_x())
+    image = b.block_id_z()
+    out_row = b.block_id_y()
+    item = linear(b, b.block_id_x(), BLOCK, b.thread_id_x())
     first = b.mul(item, b.const_i32(lanes))
-    out_column, channel = b.div(first, channels), b.mod(first, channels)
+    out_column = b.div(first, channels)
+    channel = b.mod(first, channels)
     with b.scf_if(b.cmp_ge(out_column, out_width)):
         b.ret()
 
@@ -67,7 +73,8 @@ def build(arch: str, dtype: str, mode: str) -> KernelDef:
         carried = [(f"{name}_state{lane}", value) for lane, value in enumerate(state)]
         return b.scf_for_iter(first, end, b.const_i32(1), carried, name)
 
-    (top, bottom), (left, right) = window(b, down, out_row), window(b, across, out_column)
+    (top, bottom) = window(b, down, out_row)
+    (left, right) = window(b, across, out_column)
     rows = loop("row", top, bottom, [b.const_f32(identity)] * lanes)
     with rows as (row, above):
         columns = loop("column", left, right, above)
@@ -84,14 +91,18 @@ def build(arch: str, dtype: str, mode: str) -> KernelDef:
 
 
 def check(run: Run, arch: str, dtype: str, mode: str) -> None:
-    images, vectors, down, across = 2, 11, Axis(9, 3, 2, 1), Axis(41, 5, 3, 2)
+    images = 2
+    vectors = 11
+    down = Axis(9, 3, 2, 1)
+    across = Axis(41, 5, 3, 2)
     x = random(dtype, images, down.length, across.length, vectors * full_vector(dtype))
     padded = np.pad(exact(x), [(0, 0), (down.padding,) * 2, (across.padding,) * 2, (0, 0)], constant_values=np.nan)
     windows = sliding_window_view(padded, (down.window, across.window), axis=(1, 2))[
         :, :: down.stride, :: across.stride
     ]
     expected = (np.nanmax if mode == "max" else np.nanmean)(windows, axis=(4, 5))
-    out, (_, height, width, channels) = unwritten(dtype, *expected.shape), expected.shape
+    out = unwritten(dtype, *expected.shape)
+    (_, height, width, channels) = expected.shape
     grid = blocks(width * vectors, BLOCK), height, images
     run(x, out, channels, *down, *across, height, width, grid=grid, block=BLOCK)
     assert_rounded(out, expected)

@@ -20,19 +20,25 @@ BLOCK = 128
 def build(arch: str, dtype: str, pairs: str) -> KernelDef:
     choose("pairs", pairs, ("halves", "adjacent"))
     b = kernel(f"rotary_{pairs}", BLOCK)
-    t, lanes = dtype_to_ir_type(dtype), full_vector(dtype)
-    x, positions = in_place(b, "x", t), source(b, "positions", I32)
+    t = dtype_to_ir_type(dtype)
+    lanes = full_vector(dtype)
+    x = in_place(b, "x", t)
+    positions = source(b, "positions", I32)
     cosines, sines = source(b, "cosines", F32), source(b, "sines", F32)
     heads, half = size(b, "heads"), size(b, "half_head", multiple_of=lanes)
 
-    token, width = b.block_id_x(), b.const_i32(lanes)
-    position, per_head = load(b, positions, token), b.div(half, width)
+    token = b.block_id_x()
+    width = b.const_i32(lanes)
+    position = load(b, positions, token)
+    per_head = b.div(half, width)
     with b.scf_for(b.thread_id_x(), b.mul(heads, per_head), b.const_i32(BLOCK), "item") as item:
-        head, pair = linear(b, token, heads, b.div(item, per_head)), b.mul(b.mod(item, per_head), width)
+        head = linear(b, token, heads, b.div(item, per_head))
+        pair = b.mul(b.mod(item, per_head), width)
         within, gap = (pair, half) if pairs == "halves" else (b.add(pair, pair), width)
         first = linear(b, head, b.add(half, half), within)
         lower, upper = Span(b, first, lanes), Span(b, b.add(first, gap), lanes)
-        values, angles = lower.load_f32(x) + upper.load_f32(x), Span(b, linear(b, position, half, pair), lanes)
+        values = lower.load_f32(x) + upper.load_f32(x)
+        angles = Span(b, linear(b, position, half, pair), lanes)
         for lane, (cosine, sine) in enumerate(zip(angles.load(cosines), angles.load(sines), strict=True)):
             one, other = (lane, lanes + lane) if pairs == "halves" else (2 * lane, 2 * lane + 1)
             real, imaginary = values[one], values[other]
@@ -44,14 +50,17 @@ def build(arch: str, dtype: str, pairs: str) -> KernelDef:
 
 
 def check(run: Run, arch: str, dtype: str, pairs: str) -> None:
-    heads, half, positions = 59, 5 * full_vector(dtype), np.array([7, 0, 22, 3], np.int32)
+    heads = 59
+    half = 5 * full_vector(dtype)
+    positions = np.array([7, 0, 22, 3], np.int32)
     angles = np.outer(np.arange(positions.max() + 1), 100 ** -(np.arange(half) / half))
     x = random(dtype, len(positions), heads, 2 * half)
     real, imaginary = (
         (np.s_[..., :half], np.s_[..., half:]) if pairs == "halves" else (np.s_[..., ::2], np.s_[..., 1::2])
     )
     turned = (exact(x[real]) + 1j * exact(x[imaginary])) * np.exp(1j * angles[positions, None])
-    cosines, sines = np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
+    cosines = np.cos(angles).astype(np.float32)
+    sines = np.sin(angles).astype(np.float32)
     run(x, positions, cosines, sines, heads, half, grid=len(positions), block=BLOCK)
     assert_rounded(x[real], turned.real)
     assert_rounded(x[imaginary], turned.imag)

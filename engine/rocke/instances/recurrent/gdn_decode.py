@@ -25,7 +25,9 @@ from rocke.helpers.spec import Signature, Verdict
 from rocke.instances.common import NO_SPILLS, NUMPY_TYPES, Run, blocks, counters, linear, random, specs, split
 from rocke.instances.parts.data import JUNK, Array, assert_rounded, exact, integers, table
 
-RUN, BLOCK, EPSILON = 8, 128, 1e-6
+RUN = 8
+BLOCK = 128
+EPSILON = 1e-6
 
 
 @dataclass(frozen=True)
@@ -85,12 +87,16 @@ def _read(b: IRBuilder, pointer: Value, index: Value, count: int = RUN) -> list[
 def build_gdn_decode(spec: GdnDecodeSpec, arch: str = specs.DEFAULT_ARCH) -> KernelDef:
     specs.require(spec, is_valid_spec(spec, arch))
     b, p = specs.declare(spec.kernel_name(), BLOCK, gdn_decode_signature(spec))
-    sequence, head, depth, lanes = b.block_id_x(), b.block_id_y(), spec.head_k_dim, spec.head_k_dim // RUN
+    sequence = b.block_id_x()
+    head = b.block_id_y()
+    depth = spec.head_k_dim
+    lanes = spec.head_k_dim // RUN
     pages = [load(b, p[name], sequence) for name in ("read_indices", "write_indices")]
     with b.scf_if(b.cmp_lt(b.smin(*pages), b.const_i32(0))):
         b.ret()
     team, lane = split(b, b.thread_id_x(), lanes)
-    column, own_head = b.mul(lane, b.const_i32(RUN)), linear(b, sequence, spec.num_v_heads, head)
+    column = b.mul(lane, b.const_i32(RUN))
+    own_head = linear(b, sequence, spec.num_v_heads, head)
 
     def dot(left: list[Value], right: list[Value]) -> Value:
         return h.wave_reduce(b, h.tree_reduce(b, b.fadd, list(map(b.fmul, left, right))), lanes=lanes)
@@ -101,7 +107,9 @@ def build_gdn_decode(spec: GdnDecodeSpec, arch: str = specs.DEFAULT_ARCH) -> Ker
         factor = b.fmul(b.rsqrt(b.fadd(dot(values, values), b.const_f32(EPSILON))), b.const_f32(length))
         return [b.fmul(value, factor) for value in values]
 
-    q, k, rate = of_length("q", depth**-0.5), of_length("k", 1), exp(b, load(b, p["A_log"], head))
+    q = of_length("q", depth**-0.5)
+    k = of_length("k", 1)
+    rate = exp(b, load(b, p["A_log"], head))
     beta = sigmoid(b, *_read(b, p["b"], own_head, 1))
     if spec.gate_kind == "kda":
         gates = map(
@@ -118,10 +126,8 @@ def build_gdn_decode(spec: GdnDecodeSpec, arch: str = specs.DEFAULT_ARCH) -> Ker
     page_bytes = b.const_i64(spec.num_v_heads * spec.head_v_dim * depth * type_bytes(stored))
     old, new = (b.global_ptr_add(p["state"], b.mul(b.sext(page, I64), page_bytes)) for page in pages)
     with b.scf_for(team, b.const_i32(spec.head_v_dim), b.const_i32(BLOCK // lanes), "row") as row:
-        in_page, in_batch = (
-            linear(b, linear(b, head, spec.head_v_dim, row), depth, column),
-            linear(b, own_head, spec.head_v_dim, row),
-        )
+        in_page = linear(b, linear(b, head, spec.head_v_dim, row), depth, column)
+        in_batch = linear(b, own_head, spec.head_v_dim, row)
         state = list(map(b.fmul, _read(b, old, in_page), decays))
         correction = b.fmul(beta, b.fsub(_read(b, p["v"], in_batch, 1)[0], dot(state, k)))
         state = [b.fma(correction, key, value) for key, value in zip(k, state, strict=True)]
@@ -147,24 +153,34 @@ def _unit(vectors: Array, copies: int) -> Array:
 
 def check(run: Run, arch: str, **config: Any) -> None:
     """The pool has over 4 GiB, of which only the pages in use are touched."""
-    spec, batch = _spec(**config), 5
-    heads, depth, is_kda = spec.num_v_heads, spec.head_k_dim, spec.gate_kind == "kda"
+    spec = _spec(**config)
+    batch = 5
+    heads = spec.num_v_heads
+    depth = spec.head_k_dim
+    is_kda = spec.gate_kind == "kda"
     q, k = (random(spec.dtype, batch, spec.num_k_heads, depth, seed=seed) for seed in (1, 2))
-    v, beta = random(spec.dtype, batch, heads, spec.head_v_dim), 3 * random(spec.dtype, batch, heads, 1, seed=1)
-    a, rate = 3 * random(spec.dtype, batch, heads, depth if is_kda else 1, seed=3), random("f32", heads, 1, seed=1)
-    bias, k[1, 0], a[0, 0] = random("f32" if is_kda else spec.dtype, *a.shape[1:]), 0, 96
+    v = random(spec.dtype, batch, heads, spec.head_v_dim)
+    beta = 3 * random(spec.dtype, batch, heads, 1, seed=1)
+    a = 3 * random(spec.dtype, batch, heads, depth if is_kda else 1, seed=3)
+    rate = random("f32", heads, 1, seed=1)
+    bias = random("f32" if is_kda else spec.dtype, *a.shape[1:])
+    k[1, 0] = 0
+    a[0, 0] = 96
     page = heads, spec.head_v_dim, depth
     pool = np.zeros(
         (blocks(2**32, math.prod(page) * np.dtype(NUMPY_TYPES[spec.state_dtype]).itemsize) + 4, *page),
         NUMPY_TYPES[spec.state_dtype],
     )
     last = len(pool) - 1
-    reads, writes, live = integers([last, 1, 2, -1, 3]), integers([0, 1, last - 1, 4, -1]), slice(3)
+    reads = integers([last, 1, 2, -1, 3])
+    writes = integers([0, 1, last - 1, 4, -1])
+    live = slice(3)
     pool[reads[live]] = before = random(spec.state_dtype, 3, *page)
     out = np.full(v.shape, JUNK, v.dtype)
     run(q, k, v, a, beta, bias, rate, reads, writes, pool, out, grid=gdn_decode_grid(batch, spec), block=BLOCK)
 
-    gate, rate = exact(a[live]) + exact(bias), np.exp(exact(rate))
+    gate = exact(a[live]) + exact(bias)
+    rate = np.exp(exact(rate))
     log_decay = spec.lower_bound / (1 + np.exp(-rate * gate)) if is_kda else -rate * np.logaddexp(0, gate)
     query, key = (_unit(each[live], heads // spec.num_k_heads)[:, :, None] for each in (q, k))
     state = exact(before) * np.exp(log_decay)[:, :, None]

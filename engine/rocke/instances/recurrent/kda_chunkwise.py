@@ -89,7 +89,10 @@ class _Chunks:
     """The steps of one chunk, in the order of the methods, with a barrier after each."""
 
     def __init__(self, b: IRBuilder, p: dict[str, Value], spec: KdaChunkwiseSpec, arch: str) -> None:
-        self.b, self.p, self.spec, self.thread = b, p, spec, b.thread_id_x()
+        self.b = b
+        self.p = p
+        self.spec = spec
+        self.thread = b.thread_id_x()
         self.wave = b.div(self.thread, b.const_i32(TARGETS[arch].wave_size))
         self.columns = b.mul(self.wave, b.const_i32(WAVE_COLUMNS))  # this wave's, among the workgroup's
         self.first_column = b.mul(b.block_id_y(), b.const_i32(COLUMNS))
@@ -100,8 +103,10 @@ class _Chunks:
             return t.TileMma((m, n, k), a=BF16, b=BF16, c=F32, target=arch, tiling=t.Tiling((16, 16, atom)))
 
         chunk, depth = spec.chunk, spec.head_k_dim
-        self.square, self.recall = product(chunk, chunk, depth), product(chunk, WAVE_COLUMNS, depth)
-        self.mix, self.update = product(chunk, WAVE_COLUMNS, chunk), product(depth, WAVE_COLUMNS, chunk)
+        self.square = product(chunk, chunk, depth)
+        self.recall = product(chunk, WAVE_COLUMNS, depth)
+        self.mix = product(chunk, WAVE_COLUMNS, chunk)
+        self.update = product(depth, WAVE_COLUMNS, chunk)
         uses = self._uses()
         self.lds = {
             name: Staged.for_uses(b, name, arch, dtype, (rows, columns), uses.get(name, ()))
@@ -125,7 +130,8 @@ class _Chunks:
 
     def _read(self, name: str, token: Value, width: int, column: Value | int) -> Value:
         """Zero past the last token, which makes such a row change nothing."""
-        b, index = self.b, linear(self.b, self.b.add(self.first_token, token), width, column)
+        b = self.b
+        index = linear(self.b, self.b.add(self.first_token, token), width, column)
         return guarded(
             b, b.cmp_lt(token, self.p["T"]), lambda: [b.cast_to_f32(load(b, self.p[name], index))], [b.const_f32(0)]
         )[0]
@@ -159,7 +165,9 @@ class _Chunks:
 
     def stage(self, first: Value, state: Value) -> None:
         """Put the state in LDS, and K and Q with their decays. For those, a thread takes a column."""
-        b, depth, column = self.b, self.spec.head_k_dim, self.thread
+        b = self.b
+        depth = self.spec.head_k_dim
+        column = self.thread
         self.lds["state"].store(b, t.make_fragment(self.update.c_desc.swap_dims(0, 1), F32, state), (self.columns, 0))
 
         def summed(begin: int, end: int, start: Value) -> Value:
@@ -174,7 +182,9 @@ class _Chunks:
             with self._each_row(("running", b.const_f32(0))) as (row, [recent, total]):
                 g, k, q = (self._read(name, b.add(first, row), depth, column) for name in "gkq")
                 total = b.fadd(total, g)
-                whole, near, inverse = exp(b, total), exp(b, b.fsub(total, middle)), exp(b, b.fsub(middle, total))
+                whole = exp(b, total)
+                near = exp(b, b.fsub(total, middle))
+                inverse = exp(b, b.fsub(middle, total))
                 factors = {
                     "kg": (k, whole),
                     "qg": (q, whole),
@@ -188,7 +198,8 @@ class _Chunks:
 
     def products(self) -> Value:
         """Put L, the scores and (K G) S in LDS, and return (Q G) S. The first two waves each make one square."""
-        b, zero = self.b, self.b.const_f32(0)
+        b = self.b
+        zero = self.b.const_f32(0)
         for wave, (left, name) in enumerate((("k_near", "lower"), ("q_near", "scores"))):
             with b.scf_if(b.cmp_eq(self.wave, b.const_i32(wave))):
                 square = self._multiply(self.square, left, self.lds["k_inverse"].load(b, self.square.b_desc))
@@ -204,7 +215,9 @@ class _Chunks:
 
     def solve(self, first: Value) -> None:
         """Turn (K G) S into U, in place. A thread takes a column."""
-        b, column, solved = self.b, self.thread, self.lds["solved"]
+        b = self.b
+        column = self.thread
+        solved = self.lds["solved"]
         with b.scf_if(b.cmp_lt(column, b.const_i32(COLUMNS))), self._each_row() as (row, [recent]):
             with (loop := self._rows(0, row, "known", solved.element(b, row, column))) as (earlier, [known]):
                 b.scf_yield(
@@ -218,7 +231,9 @@ class _Chunks:
 
     def finish(self, first: Value, recalled: Value, state: Value) -> Value:
         """Write the output, and return the next state."""
-        b, width, u = self.b, self.spec.head_v_dim, self.lds["u"].load(self.b, self.mix.b_desc, (self.columns, 0))
+        b = self.b
+        width = self.spec.head_v_dim
+        u = self.lds["u"].load(self.b, self.mix.b_desc, (self.columns, 0))
         for row, column, value in self._elements(self.mix, self._multiply(self.mix, "scores", u, recalled)):
             token = b.add(first, row)
             with b.scf_if(b.cmp_lt(token, self.p["T"])):
@@ -236,12 +251,11 @@ class _Chunks:
 def build_kda_chunkwise(spec: KdaChunkwiseSpec, arch: str = specs.DEFAULT_ARCH) -> KernelDef:
     specs.require(spec, is_valid_spec(spec, arch))
     b, p = specs.declare(spec.kernel_name(), WAVES * TARGETS[arch].wave_size, kda_chunkwise_signature(spec))
-    chunks, shape = _Chunks(b, p, spec, arch), (spec.head_k_dim, spec.head_v_dim)
+    chunks = _Chunks(b, p, spec, arch)
+    shape = (spec.head_k_dim, spec.head_v_dim)
     tensor = t.make_tensor_desc((1, *shape), (shape[0] * shape[1], shape[1], 1), F32)
-    window, layout = (
-        t.make_window(tensor, (b.block_id_x(), 0, b.add(chunks.first_column, chunks.columns))),
-        chunks.update.c_desc,
-    )
+    window = t.make_window(tensor, (b.block_id_x(), 0, b.add(chunks.first_column, chunks.columns)))
+    layout = chunks.update.c_desc
     start = t.load_fragment(b, p["state"], window, layout, chunks.thread).value
     loop = b.scf_for_iter(b.const_i32(0), p["T"], b.const_i32(spec.chunk), [("carried", start)], "token0")
     with loop as (first, [state]):
@@ -264,14 +278,20 @@ def build(arch: str, **config: Any) -> KernelDef:
 
 def check(run: Run, arch: str, **config: Any) -> None:
     """Against the rule for single tokens. The first head decays slowly, and the second as fast as it may."""
-    spec, scale = KdaChunkwiseSpec(**config), 0.7
-    tokens, depth = 2 * spec.chunk + 5, spec.head_k_dim
-    v, state = random("bf16", 2, tokens, spec.head_v_dim), random("f32", 2, depth, spec.head_v_dim)
+    spec = KdaChunkwiseSpec(**config)
+    scale = 0.7
+    tokens = 2 * spec.chunk + 5
+    depth = spec.head_k_dim
+    v = random("bf16", 2, tokens, spec.head_v_dim)
+    state = random("f32", 2, depth, spec.head_v_dim)
     directions = (0.5 + random("f32", 2, tokens, depth, seed=seed) for seed in (1, 2))  # alike, so that L matters
     q, k = ((each / np.linalg.norm(each, axis=-1, keepdims=True)).astype(v.dtype) for each in directions)
-    g, beta = -abs(random("f32", 2, tokens, depth, seed=3)) / 16, abs(random("f32", 2, tokens, 1))
+    g = -abs(random("f32", 2, tokens, depth, seed=3)) / 16
+    beta = abs(random("f32", 2, tokens, 1))
     g[1, :, ::2] = -5
-    out, expected, carried = run.device.empty(v.shape, NUMPY_TYPES["bf16"]), np.zeros(v.shape), exact(state)
+    out = run.device.empty(v.shape, NUMPY_TYPES["bf16"])
+    expected = np.zeros(v.shape)
+    carried = exact(state)
     run(
         q,
         k,
@@ -286,7 +306,8 @@ def check(run: Run, arch: str, **config: Any) -> None:
         block=WAVES * TARGETS[arch].wave_size,
     )
     for token in range(tokens):
-        key, carried = exact(k[:, token, :, None]), carried * np.exp(g[:, token, :, None])
+        key = exact(k[:, token, :, None])
+        carried = carried * np.exp(g[:, token, :, None])
         carried += key * (beta[:, token] * (exact(v[:, token]) - (key * carried).sum(axis=1)))[:, None]
         expected[:, token] = scale * (exact(q[:, token, :, None]) * carried).sum(axis=1)
     assert_close(out, expected, rtol=0, atol=0.01)  # every operand of a product is rounded to bf16

@@ -24,8 +24,10 @@ def squared_deviations(b: IRBuilder, values: State, mean: Value) -> Value:
 
 
 def merge_moments(b: IRBuilder, left: State, right: State) -> State:
-    (left_count, left_mean, left_squares), (right_count, right_mean, right_squares) = left, right
-    count, gap = b.fadd(left_count, right_count), b.fsub(right_mean, left_mean)
+    (left_count, left_mean, left_squares) = left
+    (right_count, right_mean, right_squares) = right
+    count = b.fadd(left_count, right_count)
+    gap = b.fsub(right_mean, left_mean)
     shift = b.fmul(gap, b.fdiv(right_count, b.fmax(count, b.const_f32(1))))  # both sides may be empty
     return count, b.fadd(left_mean, shift), b.fma(b.fmul(gap, shift), left_count, b.fadd(left_squares, right_squares))
 
@@ -51,10 +53,16 @@ METHODS = {"welford": welford, "two_pass": two_pass}
 def build(arch: str, dtype: str, method: str, threads: Threads) -> KernelDef:
     b = IRBuilder("layer_norm")
     t = dtype_to_ir_type(dtype)
-    x, gamma, beta, out = source(b, "x", t), source(b, "gamma", t), source(b, "beta", t), destination(b, "out", t)
-    means, scales, epsilon = destination(b, "means", F32), destination(b, "scales", F32), b.param("epsilon", F32)
+    x = source(b, "x", t)
+    gamma = source(b, "gamma", t)
+    beta = source(b, "beta", t)
+    out = destination(b, "out", t)
+    means = destination(b, "means", F32)
+    scales = destination(b, "scales", F32)
+    epsilon = b.param("epsilon", F32)
     row = Row(b, arch, threads, full_vector(dtype))
-    (x, out), sweep = row.of(x, out), row.sweep()
+    (x, out) = row.of(x, out)
+    sweep = row.sweep()
 
     mean, variance = METHODS[method](b, row, sweep, x)
     scale = b.rsqrt(b.fadd(variance, epsilon))
@@ -70,12 +78,14 @@ def build(arch: str, dtype: str, method: str, threads: Threads) -> KernelDef:
 def check(run: Run, arch: str, dtype: str, method: str, threads: Threads) -> None:
     epsilon = 0.01
     for shape in shapes(arch, threads, full_vector(dtype)):
-        x, out = shape.random(dtype), shape.output(NUMPY_TYPES[dtype])
+        x = shape.random(dtype)
+        out = shape.output(NUMPY_TYPES[dtype])
         x[1] += 3
         gamma, beta = (random(dtype, shape.columns, seed=seed) for seed in (1, 2))
         means, scales = unwritten("f32", shape.rows, 1), unwritten("f32", shape.rows, 1)
         shape.launch(run, shape.pad(x), gamma, beta, out, means, scales, epsilon)
-        mean, variance = exact(x).mean(axis=1, keepdims=True), exact(x).var(axis=1, keepdims=True)
+        mean = exact(x).mean(axis=1, keepdims=True)
+        variance = exact(x).var(axis=1, keepdims=True)
         assert_rounded(means, mean)
         assert_rounded(scales, 1 / np.sqrt(variance + epsilon))
         assert_rounded(out, shape.pad((exact(x) - mean) / np.sqrt(variance + epsilon) * exact(gamma) + exact(beta)))

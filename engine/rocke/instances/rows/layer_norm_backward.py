@@ -56,7 +56,9 @@ def build_layer_norm_backward(spec: LayerNormBackwardSpec, arch: str = specs.DEF
     specs.require(spec, is_valid_spec(spec, arch))
     bounds = {"columns": {"ge": 1, "le": spec.max_columns, "multiple_of": spec.vec}, "workgroups": {"ge": 1}}
     b, p = specs.declare(spec.kernel_name(), spec.block_size, layer_norm_backward_signature(spec), **bounds)
-    tid, zero, dtype = b.thread_id_x(), b.const_f32(0), dtype_to_ir_type(spec.dtype)
+    tid = b.thread_id_x()
+    zero = b.const_f32(0)
+    dtype = dtype_to_ir_type(spec.dtype)
     x, dy, gamma, dx = (
         h.make_global_view(p[name], (1, 1), dtype, strides=(p["columns"], 1)) for name in ("x", "dy", "gamma", "dx")
     )
@@ -73,12 +75,15 @@ def build_layer_norm_backward(spec: LayerNormBackwardSpec, arch: str = specs.DEF
         )
         return [value for inside, chunk in loads for value in guarded(b, inside, chunk, [zero] * spec.vec)]
 
-    gains, per_column = read(gamma, b.const_i32(0)), b.rcp(b.sitofp_f32(p["columns"]))
+    gains = read(gamma, b.const_i32(0))
+    per_column = b.rcp(b.sitofp_f32(p["columns"]))
     buffers = [b.smem_alloc_f32([spec.block_size], "partials") for _ in range(2)]
     sums = [(name, b.zero_vec_f32(len(gains))) for name in ("dgamma", "dbeta")]
     loop = b.scf_for_iter(b.block_id_x(), p["rows"], p["workgroups"], sums, "row")
     with loop as (row, [dgamma, dbeta]):
-        mean, scale, slopes = load(b, p["means"], row), load(b, p["scales"], row), read(dy, row)
+        mean = load(b, p["means"], row)
+        scale = load(b, p["scales"], row)
+        slopes = read(dy, row)
         normal = [b.fmul(b.fsub(value, mean), scale) for value in read(x, row)]
         scaled = list(map(b.fmul, slopes, gains))
         own = h.tree_reduce(b, b.fadd, scaled), h.tree_reduce(b, b.fadd, list(map(b.fmul, scaled, normal)))
@@ -107,20 +112,16 @@ def build(arch: str, **config: Any) -> KernelDef:
 def check(run: Run, arch: str, **config: Any) -> None:
     spec = LayerNormBackwardSpec(**config)
     for rows, columns, workgroups in ((7, spec.max_columns, 3), (2, spec.max_columns // 2 + spec.vec, 3)):
-        x, dy, gamma = (
-            random(spec.dtype, rows, columns),
-            random(spec.dtype, rows, columns, seed=1),
-            random(spec.dtype, columns),
-        )
+        x = random(spec.dtype, rows, columns)
+        dy = random(spec.dtype, rows, columns, seed=1)
+        gamma = random(spec.dtype, columns)
         x[1] += 3
         dy[0] = x[0] * gamma + gamma  # so that neither mean is near zero
         means = exact(x).mean(axis=1, keepdims=True).astype(np.float32)
         scales = (1 / np.sqrt(exact(x).var(axis=1, keepdims=True) + 0.01)).astype(np.float32)
-        dx, dgamma, dbeta = (
-            run.device.empty((rows, columns), NUMPY_TYPES[spec.dtype]),
-            np.zeros(columns, np.float32),
-            np.zeros(columns, np.float32),
-        )
+        dx = run.device.empty((rows, columns), NUMPY_TYPES[spec.dtype])
+        dgamma = np.zeros(columns, np.float32)
+        dbeta = np.zeros(columns, np.float32)
         run(
             x,
             dy,
@@ -136,7 +137,8 @@ def check(run: Run, arch: str, **config: Any) -> None:
             grid=workgroups,
             block=spec.block_size,
         )
-        normal, scaled = (exact(x) - means) * scales, exact(dy) * exact(gamma)
+        normal = (exact(x) - means) * scales
+        scaled = exact(dy) * exact(gamma)
         tilt = (scaled * normal).mean(axis=1, keepdims=True)
         assert_rounded(dx, scales * (scaled - scaled.mean(axis=1, keepdims=True) - normal * tilt))
         assert_rounded(dgamma, (exact(dy) * normal).sum(axis=0))

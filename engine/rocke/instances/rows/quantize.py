@@ -22,11 +22,13 @@ SMALLEST_RANGE = 2.0**-30  # so that a row of zeros does not divide by zero
 
 def build(arch: str, code: str, dtype: str, threads: Threads) -> KernelDef:
     b = IRBuilder(f"quantize_{code}")
-    x, out = source(b, "x", dtype_to_ir_type(dtype)), destination(b, "out", CODES[code].type)
+    x = source(b, "x", dtype_to_ir_type(dtype))
+    out = destination(b, "out", CODES[code].type)
     scales = destination(b, "scales", F32)
     zero_points = destination(b, "zero_points", U8) if code == "u8" else None
     row = Row(b, arch, threads, full_vector(dtype))
-    (x, out), sweep = row.of(x, out), row.sweep()
+    (x, out) = row.of(x, out)
+    sweep = row.sweep()
 
     def widen_magnitude(span: Span, magnitude: Value) -> State:
         return [functools.reduce(b.fmax, map(b.fabs, span.load_f32(x)), magnitude)]
@@ -61,16 +63,20 @@ def build(arch: str, code: str, dtype: str, threads: Threads) -> KernelDef:
 def check(run: Run, arch: str, code: str, dtype: str, threads: Threads) -> None:
     """Every step is one correctly rounded operation in f32, so the codes must be exact."""
     for shape in shapes(arch, threads, full_vector(dtype)):
-        x, out = shape.random(dtype), shape.output(numpy_type(arch, code))
+        x = shape.random(dtype)
+        out = shape.output(numpy_type(arch, code))
         x[0], x[1] = 0, abs(x[1])
-        scales, zero_points = unwritten("f32", shape.rows, 1), np.full((shape.rows, 1), JUNK, np.uint8)
-        shape.launch(run, shape.pad(x), out, scales, *[zero_points] * (code == "u8"))
+        scales = unwritten("f32", shape.rows, 1)
+        zero_points = np.full((shape.rows, 1), JUNK, np.uint8)
+        factors = (scales, zero_points) if code == "u8" else (scales,)
+        shape.launch(run, shape.pad(x), out, *factors)
 
         values = x.astype(np.float32)
-        low = values.min(axis=1, keepdims=True, initial=0) * (code == "u8")
+        low = values.min(axis=1, keepdims=True, initial=0) if code == "u8" else np.zeros_like(values[:, :1])
         high = (values if code == "u8" else abs(values)).max(axis=1, keepdims=True, initial=SMALLEST_RANGE)
         scale = (high - low) / largest(arch, code)
-        codes, zero_point = values * (1 / scale), np.rint(-low * (1 / scale))
+        codes = values * (1 / scale)
+        zero_point = np.rint(-low * (1 / scale))
         if not is_float(code):
             codes = np.minimum(np.rint(codes) + zero_point, largest(arch, code))
         assert_equal(scales, scale)

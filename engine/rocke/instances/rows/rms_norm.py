@@ -20,9 +20,12 @@ def build(arch: str, dtype: str, threads: Threads, fused: bool) -> KernelDef:
     b = IRBuilder("add_rms_norm" if fused else "rms_norm")
     t = dtype_to_ir_type(dtype)
     matrices = [source(b, "x", t), *([in_place(b, "residual", t)] if fused else [])]
-    gamma, out, epsilon = source(b, "gamma", t), destination(b, "out", t), b.param("epsilon", F32)
+    gamma = source(b, "gamma", t)
+    out = destination(b, "out", t)
+    epsilon = b.param("epsilon", F32)
     row = Row(b, arch, threads, full_vector(dtype))
-    (out, *terms), sweep = row.of(out, *matrices), row.sweep()
+    (out, *terms) = row.of(out, *matrices)
+    sweep = row.sweep()
     x, total = terms[0], terms[-1]
 
     def squares(span: Span) -> Value:
@@ -43,7 +46,8 @@ def check(run: Run, arch: str, dtype: str, threads: Threads, fused: bool) -> Non
     epsilon = 0.01
     for shape in shapes(arch, threads, full_vector(dtype)):
         terms = [shape.random(dtype, seed) for seed in range(1 + fused)]
-        matrices, gamma = [shape.pad(term) for term in terms], random(dtype, shape.columns)
+        matrices = [shape.pad(term) for term in terms]
+        gamma = random(dtype, shape.columns)
         out = shape.output(gamma.dtype)
         shape.launch(run, *matrices, gamma, out, epsilon)
         total = np.array(terms, np.float32).sum(axis=0)

@@ -25,7 +25,8 @@ REDUCTIONS: dict[str, tuple[Callable[[IRBuilder, Value, Value], Value], float, C
 def build(arch: str, dtype: str, reduction: str, threads: Threads) -> KernelDef:
     b = IRBuilder(f"row_{reduction}")
     combine, identity, _ = REDUCTIONS[reduction]
-    x, out = source(b, "x", dtype_to_ir_type(dtype)), destination(b, "out", F32)
+    x = source(b, "x", dtype_to_ir_type(dtype))
+    out = destination(b, "out", F32)
     row = Row(b, arch, threads, full_vector(dtype))
     [x] = row.of(x)
 
@@ -40,7 +41,8 @@ def build(arch: str, dtype: str, reduction: str, threads: Threads) -> KernelDef:
 
 def check(run: Run, arch: str, dtype: str, reduction: str, threads: Threads) -> None:
     for shape in shapes(arch, threads, full_vector(dtype)):
-        x, out = shape.random(dtype), unwritten("f32", shape.rows)
+        x = shape.random(dtype)
+        out = unwritten("f32", shape.rows)
         x[0], x[1] = abs(x[0]), -abs(x[1])  # zero is no identity for these
         shape.launch(run, shape.pad(x), out)
         assert_rounded(out, REDUCTIONS[reduction][2](exact(x), axis=1), atol=1e-4 if reduction == "sum" else 0)

@@ -20,12 +20,16 @@ from rocke.instances.parts.teams import State, add
 
 def build(arch: str, dtype: str, threads: int, exclusive: bool) -> KernelDef:
     b = IRBuilder("exclusive_scan" if exclusive else "inclusive_scan")
-    t, lanes = dtype_to_ir_type(dtype), full_vector(dtype)
-    x, out = source(b, "x", t), destination(b, "out", t)
+    t = dtype_to_ir_type(dtype)
+    lanes = full_vector(dtype)
+    x = source(b, "x", t)
+    out = destination(b, "out", t)
     row = Row(b, arch, threads, lanes)
-    (x, out), team = row.of(x, out), row.team
+    (x, out) = row.of(x, out)
+    team = row.team
     read, write = (Span.load, Span.store) if t is I32 else (Span.load_f32, Span.store_f32)
-    zero, sum_of = b.const_i32(0) if t is I32 else b.const_f32(0), functools.partial(add, b)
+    zero = b.const_i32(0) if t is I32 else b.const_f32(0)
+    sum_of = functools.partial(add, b)
 
     def write_sums(span: Span, values: State, before: Value) -> None:
         sums = list(itertools.accumulate(values[:-1] if exclusive else values, sum_of, initial=before))
@@ -36,7 +40,8 @@ def build(arch: str, dtype: str, threads: int, exclusive: bool) -> KernelDef:
     tiles = b.scf_for_iter(b.const_i32(0), vectors, b.const_i32(threads), [("carry", zero)], "tile")
     with tiles as (tile, (carry,)):
         vector = b.add(tile, team.rank)
-        span, inside = Span(b, b.mul(vector, width), lanes), b.cmp_lt(vector, vectors)
+        span = Span(b, b.mul(vector, width), lanes)
+        inside = b.cmp_lt(vector, vectors)
         loaded = guarded(b, inside, lambda: read(span, x), [zero] * lanes)
         before, total = team.prefix_sum(functools.reduce(sum_of, loaded))
         with b.scf_if(inside):

@@ -24,9 +24,11 @@ LOWEST = float(np.finfo(np.float32).min)
 def build(arch: str, dtype: str, threads: Threads, log: bool) -> KernelDef:
     b = IRBuilder("log_softmax" if log else "softmax")
     t = dtype_to_ir_type(dtype)
-    x, out = source(b, "x", t), destination(b, "out", t)
+    x = source(b, "x", t)
+    out = destination(b, "out", t)
     row = Row(b, arch, threads, full_vector(dtype))
-    (x, out), sweep = row.of(x, out), row.sweep()
+    (x, out) = row.of(x, out)
+    sweep = row.sweep()
 
     def step(span: Span, old_peak: Value, total: Value) -> State:
         values = span.load_f32(x)
@@ -47,7 +49,8 @@ def build(arch: str, dtype: str, threads: Threads, log: bool) -> KernelDef:
 
 def check(run: Run, arch: str, dtype: str, threads: Threads, log: bool) -> None:
     for shape in shapes(arch, threads, full_vector(dtype)):
-        x, out = shape.random(dtype), shape.output(NUMPY_TYPES[dtype])
+        x = shape.random(dtype)
+        out = shape.output(NUMPY_TYPES[dtype])
         # Softmax is the same for any shift, so only rows that would overflow or vanish show a wrong maximum.
         x[0] -= 120
         x[1, : shape.columns // 2] = -np.inf

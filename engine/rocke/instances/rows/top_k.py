@@ -48,9 +48,12 @@ def insert(b: IRBuilder, ranking: State, entry: State) -> State:
 def build(arch: str, dtype: str, k: int, threads: Threads) -> KernelDef:
     b = IRBuilder(f"top_{k}")
     t = dtype_to_ir_type(dtype)
-    x, values, columns = source(b, "x", t), destination(b, "values", t), destination(b, "indices", I32)
+    x = source(b, "x", t)
+    values = destination(b, "values", t)
+    columns = destination(b, "indices", I32)
     row = Row(b, arch, threads, LANES)
-    [x], nothing = row.of(x), [b.const_f32(-math.inf), b.const_i32(NO_COLUMN)]
+    [x] = row.of(x)
+    nothing = [b.const_f32(-math.inf), b.const_i32(NO_COLUMN)]
 
     def step(span: Span, *ranking: Value) -> State:
         entries: Iterator[State] = zip(span.load_f32(x), span.indices(), strict=True)
@@ -76,7 +79,8 @@ def check(run: Run, arch: str, dtype: str, k: int, threads: Threads) -> None:
         x[1] -= 4
         if shape.columns > 8 * LANES:  # all the winners in one thread
             x[2, np.add.outer([0, shape.team * LANES], range(LANES))] = 5 + random(dtype, 2, LANES)
-        values, columns = unwritten(dtype, shape.rows, k), np.full((shape.rows, k), NO_COLUMN, np.int32)
+        values = unwritten(dtype, shape.rows, k)
+        columns = np.full((shape.rows, k), NO_COLUMN, np.int32)
         shape.launch(run, shape.pad(x), values, columns)
         order = np.argsort(-exact(x), axis=1, kind="stable")[:, :k]
         assert_equal(columns, order)

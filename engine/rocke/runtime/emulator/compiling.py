@@ -70,7 +70,8 @@ def _compiled(source: Source, target: Target) -> tuple[bytes, str]:
     """A code object, with the LLVM text that it was made from, if that is known."""
     if source.image or source.lang == "code_object":
         return source.code_object(), source.text if source.lang == "llvm" else ""
-    toolchain, arch = _toolchain_for(source, target), target.name
+    toolchain = _toolchain_for(source, target)
+    arch = target.name
     with _needing(toolchain.flavor, "machine code needs a compiler"):
         if source.lang == "assembly":
             return machine_code.assemble(toolchain, source.text, arch), ""

@@ -165,11 +165,13 @@ class EmulatedKernel:
     def program_with(self, probes: Sequence[Probe]) -> Any:
         rows, arguments, constants, statements, _ = self.kernel.program
         listed = [statement[:4] for statement in statements]
-        wave_size, vectors = self.kernel.wave_size, self.device._vectors
+        wave_size = self.kernel.wave_size
+        vectors = self.device._vectors
         return extension.load().Program(wave_size, rows, arguments, constants, listed, vectors, probes)
 
     def announced(self) -> Self:
-        hazards, name = self.kernel.hazards, self.signature.name
+        hazards = self.kernel.hazards
+        name = self.signature.name
         texts = [report.warning_for(each, self.listing, name, self.device.arch) for each in hazards[:_MOST_HAZARDS]]
         if len(hazards) > _MOST_HAZARDS:
             texts[-1] += f"\n\nThe kernel has {len(hazards) - _MOST_HAZARDS} more hazards."

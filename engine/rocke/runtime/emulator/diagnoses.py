@@ -50,7 +50,7 @@ class Diagnosis(NamedTuple):
 
 
 def _signed(value: int, bits: int) -> int:
-    return (value + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1)
+    return (value + (1 << (bits - 1))) % (1 << bits) - (1 << (bits - 1))
 
 
 @functools.singledispatch
@@ -60,7 +60,8 @@ def diagnose(cause: findings.Cause, finding: Finding, scene: Scene) -> Diagnosis
 
 @diagnose.register
 def _out_of_bounds(cause: findings.OutOfBounds, finding: Finding, scene: Scene) -> Diagnosis:
-    access, region = f"a {cause.size}-byte {scene.action(finding.place)}", scene.region(cause.extent)
+    access = f"a {cause.size}-byte {scene.action(finding.place)}"
+    region = scene.region(cause.extent)
     where = scene.where(cause.extent, cause.offset)
     if region.blame:
         return Diagnosis("out_of_bounds", f"{access} at {where}, {region.blame[0]}", region.blame[1])
@@ -92,7 +93,8 @@ def _out_of_bounds(cause: findings.OutOfBounds, finding: Finding, scene: Scene) 
 @diagnose.register
 def _misaligned(cause: findings.Misaligned, finding: Finding, scene: Scene) -> Diagnosis:
     align = scene.statement(finding.place).fields.align
-    access, where = f"a {cause.size}-byte {scene.action(finding.place)}", scene.where(cause.extent, cause.offset)
+    access = f"a {cause.size}-byte {scene.action(finding.place)}"
+    where = scene.where(cause.extent, cause.offset)
     is_view = scene.region(cause.extent).pointer % align != 0
     advice = "The array is a view that starts off that alignment." if is_view else ""
     return Diagnosis("misaligned", f"{access} claims {align}-byte alignment, but is at {where}", advice)
@@ -138,7 +140,8 @@ def _race(cause: findings.Race, finding: Finding, scene: Scene) -> Diagnosis:
 def _early_access(cause: findings.EarlyAccess, finding: Finding, scene: Scene) -> Diagnosis:
     assert finding.other
     if scene.is_machine_code:
-        what, wait = scene.action(finding.other), scene.statement(finding.other).remark
+        what = scene.action(finding.other)
+        wait = scene.statement(finding.other).remark
         problem = f"{scene.where(*cause)} is touched while an earlier {what} may be under way, so the two race"
         advice = f"The wave that issued the {what} needs `{wait}`, and other waves need a barrier after that wait."
         return Diagnosis("missing_wait", problem, f"{advice} A barrier itself waits for nothing.")
@@ -176,7 +179,8 @@ def _poison(cause: findings.Poison, finding: Finding, scene: Scene) -> Diagnosis
         (double,) = struct.unpack("<d", cause.left.to_bytes(8, "little"))
         problem = statement.remark.format(unsigned=cause.left, signed=_signed(cause.left, 64), double=double)
         return Diagnosis("overflow", problem)
-    name, bits = statement.name.partition(".")[0], statement.fields.bits
+    name = statement.name.partition(".")[0]
+    bits = statement.fields.bits
     is_signed = name in ("sdiv", "srem", "ashr") or cause.broken == Check.NO_SIGNED_WRAP
     left, right = (_signed(value, bits) if is_signed else value for value in (cause.left, cause.right))
     if name == "or":
@@ -185,7 +189,8 @@ def _poison(cause: findings.Poison, finding: Finding, scene: Scene) -> Diagnosis
         return Diagnosis("overflow", f"the {name} of {left:,} by {right:,} is marked exact, but leaves a remainder")
     if cause.broken != Check.DEFINED:
         sign, function = _ARITHMETIC[name]
-        exact, type = function(left, right), f"i{bits}" if is_signed else f"unsigned i{bits}"
+        exact = function(left, right)
+        type = f"i{bits}" if is_signed else f"unsigned i{bits}"
         held = _signed(exact, bits) if is_signed else exact % (1 << bits)
         return Diagnosis("overflow", f"{left:,} {sign} {right:,} is {exact:,}, which {type} wraps to {held:,}")
     if name in ("shl", "lshr", "ashr"):
@@ -235,7 +240,8 @@ def _endless_barrier(cause: findings.EndlessBarrier, finding: Finding, scene: Sc
 @diagnose.register
 def _step_limit(cause: findings.StepLimit, finding: Finding, scene: Scene) -> Diagnosis:
     if cause.polling and cause.unstarted:
-        units, most = scene.target.units, scene.most_resident
+        units = scene.target.units
+        most = scene.most_resident
         problem = (
             f"the launch hangs. It has {math.prod(scene.launch.grid):,} workgroups, but at most {most:,} can be "
             f"resident at once ({most // units} on each of {units} compute units), and those wait for the rest"

@@ -113,7 +113,8 @@ class Launching:
                 raise report.read_only(self.scene, number, object.store)
             if object.kind != "parameter":
                 continue
-            parameter, start = signature.parameters[object.parameter], f"cannot launch {signature.name}:"
+            parameter = signature.parameters[object.parameter]
+            start = f"cannot launch {signature.name}:"
             claimed = parameter.attrs.get("align")
             if claimed and region.pointer % claimed:
                 raise ValueError(

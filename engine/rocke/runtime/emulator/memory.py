@@ -72,7 +72,8 @@ class Memory:
 
     def admit(self, array: NDArray[Any], name: str, exposes: bool = False) -> int:
         """Returns how far the device's addresses of the array are from the host's."""
-        owner, shown = owner_of(array), range(*bounds(array))
+        owner = owner_of(array)
+        shown = range(*bounds(array))
         with self._lock:
             self._collect()
             allocation = self._allocation_for(_hull(range(*bounds(owner)), shown), shown, name, array.itemsize)
@@ -114,7 +115,8 @@ class Memory:
         return allocation
 
     def _add_owner(self, allocation: Allocation, owner: NDArray[Any]) -> None:
-        key, orphans = id(owner), self._orphans
+        key = id(owner)
+        orphans = self._orphans
         if key not in allocation.owners:
             allocation.owners[key] = weakref.ref(owner, lambda _: orphans.append((allocation, key)))
 

@@ -33,7 +33,7 @@ def print_messages(outcome: Outcome, with_errors: bool) -> None:
 
 
 def _signed(value: int, bits: int) -> int:
-    return (value + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1)
+    return (value + (1 << (bits - 1))) % (1 << bits) - (1 << (bits - 1))
 
 
 def _formatted(specifier: re.Match[str], arguments: Iterator[int | str]) -> str:
@@ -42,7 +42,8 @@ def _formatted(specifier: re.Match[str], arguments: Iterator[int | str]) -> str:
         return "%"
     width, precision = (_count(next(arguments, 0)) if each == "*" else each for each in (width, precision))
     start = f"%{flags}{width}" if precision is None or precision.startswith("-") else f"%{flags}{width}.{precision}"
-    value, padded = next(arguments, None), f"%{flags}{width}s"
+    value = next(arguments, None)
+    padded = f"%{flags}{width}s"
     if value is None:
         return specifier[0]
     if isinstance(value, str):

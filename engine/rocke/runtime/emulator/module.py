@@ -97,7 +97,8 @@ class SeparateLoads:
                 uses[each.name] = awaits_host or (not is_constant and (each.may_be_written or kernel.stores_anywhere))
         if not uses:
             return None
-        loaded, name = self._uses.setdefault(hash(module.source.text), {}), kernel.signature.name
+        loaded = self._uses.setdefault(hash(module.source.text), {})
+        name = kernel.signature.name
         loaded[name] = uses
         for other, its_uses in loaded.items():
             shared = [each for each in uses if each in its_uses and (uses[each] or its_uses[each])]

@@ -53,7 +53,7 @@ def name_of(object: Object) -> str:
 def local_region(object: Object, size: int) -> Region:
     """Of LDS or of private memory."""
     is_private = object.kind == "private"
-    address = (PRIVATE_APERTURE if is_private else LDS_APERTURE) << 32 | object.address
+    address = ((PRIVATE_APERTURE if is_private else LDS_APERTURE) << 32) | object.address
     margin = PRIVATE_GAP // 2 if is_private else LDS_SPACING // 2
     reach = 2 * margin + size if is_private else LDS_SPACING
     space = Space.PRIVATE if is_private else Space.LDS
@@ -216,7 +216,8 @@ class Regions:
             return Region(NULL, Extent(), lack=NULL)
         if object.kind != "parameter":
             return self._transient_region(name_of(object), _packet(object.kind, self.launch))
-        parameter, value = self.launch.signature.parameters[object.parameter], self._values[object.parameter]
+        parameter = self.launch.signature.parameters[object.parameter]
+        value = self._values[object.parameter]
         name = f"parameter {parameter.name!r}"
         if value is None:
             return Region(name, Extent(), lack=NULL)
@@ -230,7 +231,8 @@ class Regions:
         )
 
     def _transient_region(self, name: str, data: bytes) -> Region:
-        address, array = next(self._transient), np.frombuffer(data, np.uint8)
+        address = next(self._transient)
+        array = np.frombuffer(data, np.uint8)
         territory = address - _LAUNCH_SPACING // 2, _LAUNCH_SPACING
         return Region(name, Extent(Space.GLOBAL, address, len(data), *territory, data=array.ctypes.data), array=array)
 

@@ -68,7 +68,8 @@ def allowance_for(scene: Scene, finding: Finding, candidates: Iterable[Allowance
 
 
 def error_for(scene: Scene, finding: Finding, messages: Sequence[Message], schedule: int | None) -> Exception:
-    cause, listing = finding.cause, scene.listing
+    cause = finding.cause
+    listing = scene.listing
     site = _site_of(scene, finding)
     if gap := _gap(scene, finding):
         where = f"{listing.location(site)}, {scene.who(finding.place)}"
@@ -130,7 +131,8 @@ def _last_words(place: Place, messages: Sequence[Message]) -> str:
 
 
 def read_only(scene: Scene, extent: int, site: Site) -> ValueError:
-    objects, signature = scene.kernel.objects, scene.launch.signature
+    objects = scene.kernel.objects
+    signature = scene.launch.signature
     why = "is read-only"
     if extent < len(objects) and objects[extent].kind == "parameter":
         declared = signature.parameters[objects[extent].parameter].attrs.get("readonly")

@@ -28,7 +28,8 @@ def signature_of(record: dict[str, Any], text: str) -> Signature:
         elif not text and item[".size"] in (4, 8):
             kind = "number"
         parameters.append(Parameter(item.get(".name", str(position)), kind, item[".size"], dtype))
-    threads, lds = record[".max_flat_workgroup_size"], record[".group_segment_fixed_size"]
+    threads = record[".max_flat_workgroup_size"]
+    lds = record[".group_segment_fixed_size"]
     block = tuple(record.get(".reqd_workgroup_size", ())) or None
     return Signature(record[".name"], tuple(parameters), max_threads=threads, static_lds=lds, exact_block=block)
 

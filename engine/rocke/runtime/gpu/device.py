@@ -138,7 +138,8 @@ class GpuKernel:
         arrays = [value for value in launch.arguments if isinstance(value, np.ndarray)]
         arrays += [array for value in launch.arguments if isinstance(value, Record) for *_, array in value.pointers]
         with contextlib.ExitStack() as copies:
-            address, packed = copies.enter_context(mirrored(runtime, arrays)), b""
+            address = copies.enter_context(mirrored(runtime, arrays))
+            packed = b""
             for name, array in launch.symbols.items():
                 copies.enter_context(self._symbol(runtime, name, array))
             for offset, parameter, value in zip(self.offsets, self.signature.parameters, launch.arguments, strict=True):
@@ -151,7 +152,8 @@ class GpuKernel:
                 if not isinstance(value, bytes):
                     value = (0 if value is None else place(value)).to_bytes(parameter.size, "little")
                 packed = packed.ljust(offset, b"\0") + value
-            buffer, size = ctypes.create_string_buffer(packed), ctypes.c_size_t(len(packed))
+            buffer = ctypes.create_string_buffer(packed)
+            size = ctypes.c_size_t(len(packed))
             # HIP_LAUNCH_PARAM_BUFFER_POINTER, _BUFFER_SIZE and _END
             extra = (ctypes.c_void_p * 5)(1, ctypes.addressof(buffer), 2, ctypes.addressof(size), 3)
             shape = (*launch.grid, *launch.block, launch.dynamic_lds)

@@ -64,7 +64,9 @@ class Survey(NamedTuple):
     def describe(self) -> list[str]:
         """Every GPU, and whether tests may run on it."""
         lines = [f"{gpu}: {self._use(gpu)}" for gpu in self.gpus] or ["GPUs: none"]
-        return lines + [f"GPUs: under {' and '.join(self.settings)}"] * bool(self.settings)
+        if self.settings:
+            lines.append(f"GPUs: under {' and '.join(self.settings)}")
+        return lines
 
     def _use(self, gpu: Gpu) -> str:
         if gpu not in self.visible:
@@ -85,7 +87,8 @@ def survey() -> Survey:
     # The runtime numbers the nodes that it can use, CPUs included.
     nodes = [(number, node) for number, node in enumerate(_usable_nodes()) if node.get("gfx_target_version")]
     gpus = tuple(_gpu(index, node, _claim(number)) for index, (number, node) in enumerate(nodes))
-    visible, variables = gpus, []
+    visible = gpus
+    variables = []
     for alternatives in MASKS:
         if variable := next((name for name in alternatives if name in os.environ), None):
             visible = _masked(visible, variable)

@@ -80,11 +80,13 @@ class Binary:
         if symbol in self.managed:
             return self.managed[symbol]
         if symbol not in self._variables:
-            module, front_end = self._module(self.level), self.front_end
+            module = self._module(self.level)
+            front_end = self.front_end
             require(symbol in front_end.variables, error)
             shown = module.variable(front_end, symbol)
             address = shown.ctypes.data + module.memory.admit(shown, "")
-            name, data = front_end.variables[symbol].name, module.writable(front_end, symbol)
+            name = front_end.variables[symbol].name
+            data = module.writable(front_end, symbol)
             self._variables[symbol] = self.owner.heap.add_variable(name, address, data)
         return self._variables[symbol]
 
@@ -108,7 +110,8 @@ class Binary:
         return self._modules[level]
 
     def _read(self, source: Source) -> FrontEnd:
-        target, kept = self.owner.device.target, self.kept
+        target = self.owner.device.target
+        kept = self.kept
         if kept and source.level == "ir":
             return LlvmText(kept.text, target, zeroes_locals=True, is_lazy=True)
         if kept and kept.no_machine_code:
@@ -139,7 +142,8 @@ class Binaries:
     def register_managed(self, wrapper: int, pointer: int, first_value: int, name: int, size: int, call: Call) -> None:
         symbol = self.program.read_text(name)
         block = self.heap.allocate("managed", max(size, 1), call)
-        block.name, block.made = f"the variable {symbol!r}", None
+        block.name = f"the variable {symbol!r}"
+        block.made = None
         self.program.read_into(first_value, block.data.data[:size])
         self.program.write_word(pointer, block.address)
         self._registered.setdefault(wrapper, {})
@@ -206,9 +210,11 @@ class Binaries:
             neighbours = [each for each in self._registered if self._file_of(each) == self._file_of(wrapper)]
             parts = {each: self._contents(each)[0] for each in neighbours}
             linked = {each: part for each, part in parts.items() if part and part.optimisable}
-            binary, wrappers = self._linked(list(linked.values())), list(linked)
+            binary = self._linked(list(linked.values()))
+            wrappers = list(linked)
         else:
-            binary, wrappers = Binary(self, kept, image), [wrapper]
+            binary = Binary(self, kept, image)
+            wrappers = [wrapper]
         for each in wrappers:
             self._binaries[each] = binary
             binary.managed |= self._managed.get(each, {})

@@ -57,7 +57,8 @@ class Executable:
 
     def run(self, stream: Timeline) -> None:
         stream.follow(self._last_run)
-        start, ends = stream.now(), dict[int, Clock]()
+        start = stream.now()
+        ends = dict[int, Clock]()
         for number, timeline in self._timelines.items():
             for clock in [ends[each] for each in self.shape[number]] or [start]:
                 timeline.follow(clock)

@@ -56,7 +56,8 @@ class Block:
     unseen: list[range] = field(default_factory=list)  # the offsets of shared pages that nobody had touched
 
     def fill_with(self, data: Bytes, written: Bytes | None = None) -> None:
-        self.data, self.written = data, written
+        self.data = data
+        self.written = written
         self.extent = Extent(address=self.address)
         if data.size:
             flags = 0 if written is None else written.ctypes.data
@@ -140,7 +141,8 @@ class Heap:
         self.used -= block.size if block.kind == "device" else 0
         if self._shared and block.is_shared:
             self._shared.close(block)
-        block.freed, block.unseen = call, []
+        block.freed = call
+        block.unseen = []
         block.fill_with(np.empty(0, np.uint8))
 
     def notice_host_writes(self, block: Block) -> None:
@@ -161,7 +163,8 @@ class Heap:
                 by_site.setdefault(block.made.callers, []).append(block)
         sites = sorted(by_site.values(), key=lambda blocks: -sum(block.size for block in blocks))
         for blocks in sites[:_MOST_LEAKS_SHOWN]:
-            call, size = blocks[0].made, sum(block.size for block in blocks)
+            call = blocks[0].made
+            size = sum(block.size for block in blocks)
             assert call
             parts = f" in {len(blocks):,} allocations" if len(blocks) > 1 else ""
             yield f"leak: {size:,} bytes{parts} from {call.name} at {self.findings.place_of(call)} were never freed"
@@ -202,7 +205,8 @@ class _SharedFile:
     def notice_writes(self, block: Block) -> None:
         """The host's stores cannot be seen, but the file has holes where nobody has touched a page."""
         assert block.written is not None
-        origin, unseen = block.address - self.start, []
+        origin = block.address - self.start
+        unseen = []
         for hole in block.unseen:
             start = hole.start
             while (touched := self._next_data(origin + start) - origin) < hole.stop:

@@ -95,7 +95,8 @@ class Timeline:
 
 def _common_address(one: Access, other: Access) -> int:
     """Or 0. Two sets of runs meet only if a run of one starts within a run of the other."""
-    first, second = one.addresses(), other.addresses()
+    first = one.addresses()
+    second = other.addresses()
     for bounds, starts in ((first, second[::2]), (second, first[::2])):
         if (inside := starts[np.searchsorted(bounds, starts, "right") % 2 == 1]).size:
             return int(inside[0])

@@ -49,7 +49,7 @@ def properties_of(target: Target) -> Any:
         "uuid": (_text("rocke emulator", 16),),
         "major": int(digits[:-2]),
         "minor": int(digits[-2]),
-        "arch": 0x1FFF & ~(1 << 11) | 1 << 15,  # atomics, doubles, votes, shuffles, system fences and grids in 3D
+        "arch": (0x1FFF & ~(1 << 11)) | (1 << 15),  # atomics, doubles, votes, shuffles, system fences and grids in 3D
         "totalGlobalMem": memory_of(target),
         "warpSize": target.wave_size,
         "multiProcessorCount": target.units,

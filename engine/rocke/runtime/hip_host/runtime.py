@@ -30,7 +30,8 @@ from .streams import Stream, Streams
 
 Object = TypeVar("Object")
 
-_NULL_STREAMS, _PER_THREAD = (0, 1), 2
+_NULL_STREAMS = (0, 1)
+_PER_THREAD = 2
 _FIRST_HANDLE = 0x7E_0000_0000_0000  # no address of the host's or of the device's
 _ORDER_THEM = (
     "Put both on one stream, or record an event after the earlier one and have the other stream wait for it "
@@ -157,7 +158,8 @@ class Runtime:
 def serve(connection: socket.socket, arch: str, journal_path: str) -> None:
     """For the life of one process of the program. This takes over the process that calls it."""
     program = Program(connection)
-    sys.stdout, sys.stderr = Output(program, 1), Output(program, 2)
+    sys.stdout = Output(program, 1)
+    sys.stderr = Output(program, 2)
     reporting.start()
     hip = None
     try:

@@ -10,7 +10,8 @@ from .graphs import Graph, Node, Work
 from .ordering import Clock, Order, Timeline
 
 NON_BLOCKING = 1
-GLOBAL_MODE, RELAXED_MODE = NUMBERS["hipStreamCaptureModeGlobal"], NUMBERS["hipStreamCaptureModeRelaxed"]
+GLOBAL_MODE = NUMBERS["hipStreamCaptureModeGlobal"]
+RELAXED_MODE = NUMBERS["hipStreamCaptureModeRelaxed"]
 
 
 @dataclass(eq=False)
@@ -88,9 +89,11 @@ class Streams:
 
     def record(self, event: Event, stream: Stream) -> None:
         def stamp(timeline: Timeline) -> None:
-            event.clock, event.time = timeline.now(), time.perf_counter()
+            event.clock = timeline.now()
+            event.time = time.perf_counter()
 
-        event.capture, event.frontier = stream.capture, stream.frontier
+        event.capture = stream.capture
+        event.frontier = stream.frontier
         if not stream.capture:
             self._queue(stream, stamp)
 
@@ -116,7 +119,8 @@ class Streams:
         require(capture.thread == thread or capture.mode == RELAXED_MODE, "StreamCaptureWrongThread")
         joined = {*stream.frontier, *(each for node in capture.graph.nodes for each in node.after)}
         for each in [each for each in self.capturing if each.capture is capture]:
-            each.capture, each.frontier = None, []
+            each.capture = None
+            each.frontier = []
             del self.capturing[each]
         capture.has_ended = True
         require(capture.is_valid, "StreamCaptureInvalidated")
@@ -143,7 +147,8 @@ class Streams:
             raise HipError(error)
 
     def _enlist(self, stream: Stream, capture: Capture, frontier: list[Node]) -> None:
-        stream.capture, stream.frontier = capture, frontier
+        stream.capture = capture
+        stream.frontier = frontier
         self.capturing[stream] = None
 
     def _queue(self, stream: Stream, work: Work) -> None:

@@ -50,7 +50,8 @@ class Box(NamedTuple):
                 yield self.address + layer * self.slice_pitch + row * self.pitch, self.width
 
     def within(self, block: Block, memory: Bytes) -> Bytes:
-        shape, strides = (self.depth, self.height, self.width), (self.slice_pitch, self.pitch, 1)
+        shape = (self.depth, self.height, self.width)
+        strides = (self.slice_pitch, self.pitch, 1)
         return np.ndarray(shape, np.uint8, memory, self.address - block.address, strides)
 
     def access(self, manner: int, call: Call) -> Access:
@@ -81,7 +82,8 @@ def checked_block(hip: "Runtime", box: Box, call: Call, what: str, meant: Block 
 
 
 def copy(hip: "Runtime", target: Box, source: Box, call: Call, timeline: Timeline) -> None:
-    to, origin = checked_block(hip, target, call, "a copy to"), checked_block(hip, source, call, "a copy from")
+    to = checked_block(hip, target, call, "a copy to")
+    origin = checked_block(hip, source, call, "a copy from")
     sides = (to, target, WRITES), (origin, source, READS)
     hip.order.record(timeline, [box.access(manner, call) for block, box, manner in sides if block])
     to, origin = (block if block and block.kind != "registered" else None for block in (to, origin))

@@ -45,9 +45,12 @@ def residency(
     cu_mode: bool = False,
 ) -> Residency:
     """In `cu_mode`, a workgroup of RDNA has half of a WGP."""
-    unit, wave_size = target.unit, wave_size or target.wave_size
-    widening, halving = wave_size // target.wave_size, 2 if cu_mode else 1
-    simds, waves = _SIMDS // halving, -(-threads // wave_size)
+    unit = target.unit
+    wave_size = wave_size or target.wave_size
+    widening = wave_size // target.wave_size
+    halving = 2 if cu_mode else 1
+    simds = _SIMDS // halving
+    waves = -(-threads // wave_size)
 
     by_registers = {"vgprs": unit.vgprs // widening // _rounded_up(vgprs, unit.vgpr_step // widening)}
     if target.isa.startswith("cdna"):

@@ -78,7 +78,8 @@ def _padded(pattern: Pattern, start: int, pitch: int, added: int) -> Iterator[Pa
 @functools.lru_cache(256)
 def least_padding(pattern: Pattern, tile: tuple[Pattern, ...], start: int) -> Padding | None:
     """The least that cures `pattern`, among those that leave the fewest conflicts in all accesses of its tile."""
-    step, before = banks.alignment(pattern.size), sum(each.conflicts() for each in tile)
+    step = banks.alignment(pattern.size)
+    before = sum(each.conflicts() for each in tile)
     widest = max(banks.alignment(each.size) for each in tile)
     # Within a word, the column decides which rows meet in a bank.
     columns = [_shifted(pattern, offset) for offset in range(0, banks.WORD_BYTES, pattern.size)]

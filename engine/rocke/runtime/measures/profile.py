@@ -50,7 +50,8 @@ class Conflict:
         return f"{change}, which removes it on {self.target}.{caveat}"
 
     def __str__(self) -> str:
-        (bank, served), (first, second) = self.pattern.colliding(), self.lanes
+        (bank, served) = self.pattern.colliding()
+        (first, second) = self.lanes
         return (
             f"{len(served)}-way in {self.instruction}: lanes {first} and {second} collide in bank {bank}, "
             f"at LDS bytes {self.addresses[first]} and {self.addresses[second]}"

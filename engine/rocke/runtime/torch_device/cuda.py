@@ -102,7 +102,8 @@ def _properties(target: Target) -> SimpleNamespace:
 
 
 def _cuda_functions(session: Session) -> dict[str, Any]:
-    about, stream = _properties(TARGETS[session.arch]), Stream()
+    about = _properties(TARGETS[session.arch])
+    stream = Stream()
 
     def refuse(what: str, *arguments: Any, **options: Any) -> NoReturn:
         with session.device.noting_faults():
@@ -145,7 +146,9 @@ def _cuda_functions(session: Session) -> dict[str, Any]:
 
 @contextlib.contextmanager
 def _autocasting_on_cpu() -> Iterator[None]:
-    start, is_enabled, dtype_of = torch.autocast.__init__, torch.is_autocast_enabled, torch.get_autocast_dtype
+    start = torch.autocast.__init__
+    is_enabled = torch.is_autocast_enabled
+    dtype_of = torch.get_autocast_dtype
 
     def on_cpu(device_type: str) -> str:
         return "cpu" if device_type == "cuda" else device_type

@@ -117,7 +117,8 @@ class PretendMode(TorchFunctionMode):  # type: ignore[misc]
     def guessing(self, on_device: bool) -> Iterator[None]:
         """Autograd and compiled graphs make tensors where no mode sees it. This says where those are."""
         __tracebackhide__ = True
-        before, self._thread.guess = self.guess, on_device
+        before = self.guess
+        self._thread.guess = on_device
         try:
             yield
         finally:

@@ -31,7 +31,9 @@ class Launcher:
 
     def __call__(self, *given: Any) -> None:
         __tracebackhide__ = True
-        grid, (_stream, binary, _packed, about, before, after), arguments = given[:3], given[3:9], given[9:]
+        grid = given[:3]
+        (_stream, binary, _packed, about, before, after) = given[3:9]
+        arguments = given[9:]
         if before:
             before(about)
         DRIVER.session.launch(self.source, self.metadata, binary, tuple(map(int, grid)), arguments)

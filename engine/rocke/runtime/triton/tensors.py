@@ -20,7 +20,8 @@ class ArrayTensor:
 
     def __init__(self, array: NDArray[Any]) -> None:
         self.array = array
-        self.dtype, self.shape = array.dtype.name, array.shape
+        self.dtype = array.dtype.name
+        self.shape = array.shape
 
     def stride(self, axis: int) -> int:
         return self.array.strides[axis] // self.array.itemsize
@@ -62,7 +63,8 @@ def array_of(tensor: Any) -> NDArray[Any]:
         if not hasattr(tensor, "base"):  # as what `triton.reinterpret` gives has
             raise TypeError(f"a pointer takes a torch tensor, or with load_triton a NumPy array, but got {tensor!r}")
         return array_of(tensor.base)
-    storage, dtype = tensor.untyped_storage(), _numpy_type(tensor)
+    storage = tensor.untyped_storage()
+    dtype = _numpy_type(tensor)
     if storage.device.type != "cpu":
         raise TypeError(f"a pointer takes a tensor in the host's memory, but got one on {storage.device}")
     if not tensor.numel():

@@ -4,7 +4,8 @@ import importlib
 import importlib.util
 import re
 
-OLDEST, NEWEST = (3, 6), (3, 9)
+OLDEST = (3, 6)
+NEWEST = (3, 9)
 _RANGE = f"'triton>={OLDEST[0]}.{OLDEST[1]},<{NEWEST[0]}.{NEWEST[1] + 1}'"
 _CPU_TORCH = "install PyTorch's CPU build, from the index that its site names for the platform CPU"
 

@@ -67,7 +67,8 @@ def parse(given: Iterable[str]) -> Command:
     """Raises ToolchainError."""
     appended = (os.environ.get(f"HIPCC_{step}_FLAGS_APPEND", "") for step in ("COMPILE", "LINK"))
     words = _expanded([*given, *shlex.split(" ".join(appended))])
-    command, language = Command(), "none"
+    command = Command()
+    language = "none"
     for word in words:
         option = [word, _value(word, words)] if _TAKES_THE_NEXT_WORD.fullmatch(word) else [word]
         if word.startswith("-x"):

@@ -78,7 +78,8 @@ class Build:
 
     def run(self) -> None:
         """Raises Failure or ToolchainError."""
-        command, sources = self.command, self.command.sources
+        command = self.command
+        sources = self.command.sources
         output = ["-o", command.output] if command.output else []
         if not any(isinstance(each, Source) or not each.startswith("-") for each in command.linked):
             self._clang(*command.common, *command.host, *map(str, command.linked))  # such as --version

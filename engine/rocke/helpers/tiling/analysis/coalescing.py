@@ -33,7 +33,8 @@ def addr_fn_from_strides(strides: Sequence[int]) -> AddressFunction:
 
 def _runs(registers: Mapping[int, list[int]], longest: int) -> list[list[int]]:
     """The registers in each run, given those at each address, by rising address."""
-    runs, covered = [], set[int]()
+    runs = []
+    covered = set[int]()
     for start in sorted(registers):
         if start not in covered:
             length = longest
@@ -52,7 +53,7 @@ def vector_transactions(
     Runs are numbered by their lowest register, or with `order_by="addr"` by their address.
     """
     choose("order_by", order_by, ("reg", "addr"))
-    longest = 1 << max(max_bits // integer("dtype_bits", dtype_bits), 1).bit_length() - 1
+    longest = 1 << (max(max_bits // integer("dtype_bits", dtype_bits), 1).bit_length() - 1)
     lanes: dict[int, dict[int, list[int]]] = collections.defaultdict(dict)
     for (lane, register), coordinates in forward_map(mp).items():
         lanes[lane].setdefault(addr_fn(*coordinates), []).append(register)
@@ -117,13 +118,15 @@ def analyze_coalescing(
         raise refuse("give either line_bytes or arch", TypeError)
     line_bytes = cache_line(choose("target", arch, TARGETS)).size if line_bytes is None else line_bytes
     layout = distribution.layout if isinstance(distribution, TileDesc) else distribution
-    held, steps = forward_map(layout), [strides[name] for name in dims] if isinstance(strides, Mapping) else strides
+    held = forward_map(layout)
+    steps = [strides[name] for name in dims] if isinstance(strides, Mapping) else strides
     if not len(dims) == len(steps) == len(next(iter(held.values()))):
         raise refuse(f"dims is {tuple(dims)} and strides {tuple(steps)}, but each must have an entry for each axis")
     wave_size = len(held)  # a map says nothing of waves, so it counts as one
     if isinstance(layout, WarpDistributionEncoding):
         wave_size = math.prod(map(layout.bucket_length, layout.lane_to_rh_major[-1], layout.lane_to_rh_minor[-1]))
-    address, line_bytes = addr_fn_from_strides(steps), integer("line_bytes", line_bytes)
+    address = addr_fn_from_strides(steps)
+    line_bytes = integer("line_bytes", line_bytes)
     accesses: dict[tuple[int, int], dict[int, list[int]]] = collections.defaultdict(dict)
     for (lane, register), number in vector_transactions(held, address, dtype_bits)[0].items():
         accesses[lane // wave_size, number].setdefault(lane, []).append(address(*held[lane, register]))

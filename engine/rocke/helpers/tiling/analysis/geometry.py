@@ -18,7 +18,8 @@ class Evaluator:
     """
 
     def __init__(self, bindings: Mapping[str, int | None]) -> None:
-        self._bindings, self._known = bindings, dict[Value, int]()
+        self._bindings = bindings
+        self._known = dict[Value, int]()
 
     def __call__(self, position: Position) -> int:
         if not isinstance(position, Value):
@@ -28,7 +29,8 @@ class Evaluator:
         return self._known[position]
 
     def _compute(self, value: Value) -> int:
-        name, op = value.name.removeprefix("%"), value.op
+        name = value.name.removeprefix("%")
+        op = value.op
         found: float | None
         if name in self._bindings:
             found = self._bindings[name]

@@ -29,8 +29,10 @@ class _Element(NamedTuple):
 
 def _elements(transaction: PipelineTransaction, threads: int, wave_size: int, bindings: Bindings) -> Iterator[_Element]:
     assert transaction.moved
-    layout, (group, words) = transaction.encoding, storage_group(transaction.dtype_name)
-    rank, leading = len(layout.shape), (0,) * (len(transaction.origin) - len(layout.shape))
+    layout = transaction.encoding
+    (group, words) = storage_group(transaction.dtype_name)
+    rank = len(layout.shape)
+    leading = (0,) * (len(transaction.origin) - len(layout.shape))
     steps = [
         leading + offsets(layout.register_digits, register, rank) for register in range(transaction.register_count)
     ]
@@ -54,7 +56,8 @@ def _trips(pipeline: RecordedPipeline, tile_k: int) -> list[Bindings]:
         for (name, start), yielded in zip((loop_variables(op) or [])[1:], op.regions[0].ops[-1].operands, strict=True)
     ]
     unknown = dict.fromkeys(name for name, _, _ in carried)
-    first, second = {**unknown, "k": 0}, {**unknown, "k": tile_k}
+    first = {**unknown, "k": 0}
+    second = {**unknown, "k": tile_k}
     for name, start, yielded in carried:
         with contextlib.suppress(ValueError):  # it is an accumulator, or depends on the thread or on data
             first[name] = Evaluator(first)(start)
@@ -77,13 +80,16 @@ def verify_roundtrip(pipeline: RecordedPipeline, *, n_lanes: int | None = None) 
     lanes = n_lanes or pipeline.wave_size
     if lanes is None:
         raise refuse("the pipeline has no TileMma to give its wave size; pass n_lanes, or declare it in record_build")
-    checked, wave_size, (bindings, _) = [], pipeline.wave_size or lanes, _trips(pipeline, 0)
+    checked = []
+    wave_size = pipeline.wave_size or lanes
+    (bindings, _) = _trips(pipeline, 0)
     for space_id in pipeline.lds_spaces():
         stores, loads = (_accesses(pipeline, space_id, kind) for kind in ("store", "load"))
         if not stores or not loads:
             continue
         written = _elements(stores[0], _threads(pipeline, lanes), wave_size, bindings)
-        stored, name = {each.address: each.position for each in written}, pipeline.spaces[space_id]
+        stored = {each.address: each.position for each in written}
+        name = pipeline.spaces[space_id]
         found = [each for each in _elements(loads[0], lanes, wave_size, bindings) if each.address in stored]
         if not found:
             raise AssertionError(f"in {name}, the first load reads nothing that the first store wrote")
@@ -104,8 +110,12 @@ def verify_lds_roundtrip(pipeline: RecordedPipeline, space_id: int, *, tile_k: i
     stores, loads = (_accesses(pipeline, space_id, kind) for kind in ("store", "load"))
     if not stores or not loads or pipeline.wave_size is None:
         raise refuse("the round trip needs an LDS tile that is both stored and loaded, and the pipeline's wave size")
-    name, wave_size, trips = pipeline.spaces[space_id], pipeline.wave_size, _trips(pipeline, tile_k)
-    threads, halves, written = _threads(pipeline, wave_size), set[int](), set[int]()
+    name = pipeline.spaces[space_id]
+    wave_size = pipeline.wave_size
+    trips = _trips(pipeline, tile_k)
+    threads = _threads(pipeline, wave_size)
+    halves = set[int]()
+    written = set[int]()
     runs = {each.seq: [list(_elements(each, threads, wave_size, trip)) for trip in trips] for each in stores}
     corners = (zip(first[0].position, second[0].position, strict=True) for first, second in runs.values())
     moving = next((axis for pairs in corners for axis, (old, new) in enumerate(pairs) if old != new), None)

@@ -18,8 +18,12 @@ PathLike = str | os.PathLike[str]
 ACCENTS = ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#0072b2", "#d55e00", "#cc79a7", "#999999")
 NACC = len(ACCENTS)
 
-MOST_CELLS, MOST_LABELS = 1 << 16, 1 << 11
-CHARACTER_INCHES, ROW_INCHES, MARGIN_INCHES, UNLABELLED_INCHES = 0.058, 0.17, 1.0, 7
+MOST_CELLS = 1 << 16
+MOST_LABELS = 1 << 11
+CHARACTER_INCHES = 0.058
+ROW_INCHES = 0.17
+MARGIN_INCHES = 1.0
+UNLABELLED_INCHES = 7
 
 
 def accent_tint(lane: int, order: int = 0, count: int = 1) -> Colour:
@@ -38,7 +42,9 @@ class Grid:
     """Cells by (row, column). A grid that is too large to read cell by cell is drawn without its labels."""
 
     def __init__(self, title: str, names: Sequence[str], cells: Mapping[tuple[int, int], Cell]) -> None:
-        self.title, self.names, self.cells = title, names, cells
+        self.title = title
+        self.names = names
+        self.cells = cells
         self.rows, self.columns = (range(min(axis), max(axis) + 1) for axis in zip(*cells, strict=True))
         self.area = len(self.rows) * len(self.columns)
         if self.area > MOST_CELLS:

@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from matplotlib.text import Text
 
 COLUMNS = {"global": "global memory", "lds": "LDS", "reg": "registers", "mma": "matrix cores"}
-MOST_STEPS, STEP_INCHES = 200, 0.36
+MOST_STEPS = 200
+STEP_INCHES = 0.36
 
 
 def _place_and_label(node: PipelineTransaction | PipelineOp) -> tuple[str, str]:
@@ -37,7 +38,8 @@ def block_diagram(pipeline: RecordedPipeline, out_path: PathLike, *, title: str 
         column = list(COLUMNS).index(place)
         frame = {"boxstyle": "round", "facecolor": accent_tint(column), "linewidth": 0.5}
         box = axes.text(column, row, label, ha="center", va="center", fontsize=7, bbox=frame, parse_math=False)
-        read, written = [*node.consumes], node.produces
+        read = [*node.consumes]
+        written = node.produces
         if isinstance(node, PipelineTransaction) and node.space == "lds":
             read, written = (read, node.space_id) if node.kind == "store" else ([node.space_id], written)
         for source in (boxes[each] for each in read if each in boxes):

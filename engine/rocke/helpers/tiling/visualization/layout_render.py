@@ -182,7 +182,8 @@ def render_views(
     if len(axes) != 2 or any(len(place) != 2 for place in single.values()):
         raise refuse("only a tile with two axes can be drawn")
     height, width = (max(coordinates) + 1 for coordinates in zip(*single.values(), strict=True))
-    registers, copies = 1 + max(register for _, register in single), itertools.product(*map(range, replicate))
+    registers = 1 + max(register for _, register in single)
+    copies = itertools.product(*map(range, replicate))
     held = {
         (lane, copy * registers + register): (down * height + row, across * width + column)
         for copy, (down, across) in enumerate(copies)

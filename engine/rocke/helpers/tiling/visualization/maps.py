@@ -15,7 +15,8 @@ def field_inputs(desc: TileDesc) -> tuple[WarpDistributionEncoding, ForwardMap]:
 
 def coop_forward_map(desc: TileDesc, *, n_waves: int, wave_size: int = 64) -> dict[tuple[int, int], Coordinates]:
     """The map over all the threads of a workgroup. Waves beyond the layout's own repeat it."""
-    held, threads = forward_map(desc.layout), total(desc.layout.thread_digits)
+    held = forward_map(desc.layout)
+    threads = total(desc.layout.thread_digits)
     if n_waves * wave_size < threads:
         raise refuse(f"the tile takes {threads} threads, which {n_waves} waves of {wave_size} do not have")
     slots = ((thread, register) for thread in range(n_waves * wave_size) for register in range(desc.register_count))

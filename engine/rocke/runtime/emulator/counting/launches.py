@@ -26,7 +26,8 @@ class Counting:
         return self._meters[counts_accesses]
 
     def launch(self, request: Request, host: object, launch: Launch) -> Outcome:
-        device, meter = self.loaded.device, self._meter()
+        device = self.loaded.device
+        meter = self._meter()
         outcome: Outcome = meter.plan.program.launch(request, host)
         for meters in device.meters:
             if self.loaded not in meters:

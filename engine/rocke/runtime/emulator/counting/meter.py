@@ -91,7 +91,8 @@ class Plan:
             text = self._source(file)
             near = {line + distance for line in lines for distance in range(-_CONTEXT, _CONTEXT + 1)}
             kept = {line: text[line - 1].rstrip()[:_LONGEST_LINE] for line in sorted(near) if 0 < line <= len(text)}
-            kernel.lines[self.name_of(file)], measures.sources[self.name_of(file)] = lines, kept
+            kernel.lines[self.name_of(file)] = lines
+            measures.sources[self.name_of(file)] = kept
         return measures, kernel
 
     def marked(self, fault: KernelFault) -> Measures:
@@ -118,7 +119,8 @@ class Meter:
             self._shapes.add((width * height * depth, launch.dynamic_lds))
             self._tallies += np.ndarray(self._tallies.shape, np.uint64, outcome.tallies)
             if outcome.samples:
-                kept, new = self._samples, np.ndarray(self._samples.shape, np.uint64, outcome.samples)
+                kept = self._samples
+                new = np.ndarray(self._samples.shape, np.uint64, outcome.samples)
                 is_worse = new[:, Sample.RANK] > kept[:, Sample.RANK]
                 kept[is_worse, Sample.LANES :] = new[is_worse, Sample.LANES :]
                 np.maximum(kept[:, : Sample.LANES], new[:, : Sample.LANES], out=kept[:, : Sample.LANES])
@@ -126,7 +128,8 @@ class Meter:
     def has_news(self) -> bool:
         """Whether a stretch has run, or a branch has gone some way, for the first time since this was last asked."""
         lanes, chosen = self._tallies[:, Tally.LANES], self._tallies[:, Tally.CHOSEN]
-        known, self._ways = self._ways, self._ways | int.from_bytes(np.packbits([lanes > chosen, chosen > 0]).tobytes())
+        known = self._ways
+        self._ways = self._ways | int.from_bytes(np.packbits([lanes > chosen, chosen > 0]).tobytes())
         return self._ways != known
 
     def profile(self) -> Profile:
@@ -134,12 +137,14 @@ class Meter:
         assert isinstance(origins, MachineOrigins)
         counted = Profiling(origins, loaded.listing, self._tallies.tolist(), self._samples.tolist())
         least = min((residency_of(origins, *shape) for shape in self._shapes), key=dataclasses.astuple)
-        name, arch = loaded.signature.name, loaded.device.arch
+        name = loaded.signature.name
+        arch = loaded.device.arch
         return Profile(name, arch, least, self.launches, counted.lines(), counted.assumptions())
 
     def take(self) -> Measures:
         """What its device asks for, of the launches since the last call."""
-        plan, device = self.plan, self.plan.loaded.device
+        plan = self.plan
+        device = self.plan.loaded.device
         measures, kernel = plan.outline()
         with self._lock:
             if device.profiles and self.launches and plan.counts_accesses:
@@ -157,7 +162,8 @@ class Meter:
         return measures
 
     def _coverage(self) -> dict[str, FileCoverage]:
-        plan, tallies = self.plan, self._tallies.tolist()
+        plan = self.plan
+        tallies = self._tallies.tolist()
         files: dict[str, FileCoverage] = defaultdict(FileCoverage)
         for (file, line), shown_by in plan.lines.items():
             files[file].add_line(line, max(tallies[row][column] for row, column in shown_by))

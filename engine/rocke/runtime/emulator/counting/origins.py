@@ -112,7 +112,9 @@ class IrOrigins:
                 )
 
     def functions(self) -> Iterator[Function]:
-        functions, called, pending = self.module.functions, set(), [self.kernel.symbol]
+        functions = self.module.functions
+        called = set()
+        pending = [self.kernel.symbol]
         while pending:
             if (name := pending.pop()) not in called and name in functions:
                 called.add(name)

@@ -77,7 +77,8 @@ def _is_access(statement: Statement) -> bool:
 
 def _lds_access(statement: Statement) -> LdsAccess | None:
     """None if it cannot reach LDS, or if nobody knows how LDS serves it, as for a transposing read or a copy."""
-    opcode, traits = statement.site.opcode, OPERATIONS[statement.name].traits
+    opcode = statement.site.opcode
+    traits = OPERATIONS[statement.name].traits
     if not opcode.startswith(("ds_", "flat_")) or "_tr" in opcode:
         return None
     if Trait.WRITES not in traits:

@@ -51,11 +51,13 @@ class Sampled(NamedTuple):
 
 def residency_of(origins: MachineOrigins, threads: int, dynamic_lds: int) -> Residency:
     """The hardware goes by the kernel's descriptor, which holds the compiler's counts rounded up."""
-    entry, target = origins.code.image.kernels[origins.kernel.symbol], TARGETS[origins.probes.target]
-    descriptor, wave_size = entry.descriptor, origins.kernel.wave_size
+    entry = origins.code.image.kernels[origins.kernel.symbol]
+    target = TARGETS[origins.probes.target]
+    descriptor = entry.descriptor
+    wave_size = origins.kernel.wave_size
     vgprs = register_counts(descriptor, target._replace(wave_size=wave_size))["v"]
-    sgprs = 8 * ((descriptor.rsrc1 >> 6 & 15) + 1)
-    cu_mode = target.family == "rdna" and not descriptor.rsrc1 >> 29 & 1
+    sgprs = 8 * (((descriptor.rsrc1 >> 6) & 15) + 1)
+    cu_mode = target.family == "rdna" and not (descriptor.rsrc1 >> 29) & 1
     return residency(target, threads, vgprs, sgprs, descriptor.lds_bytes + dynamic_lds, wave_size, cu_mode)
 
 
@@ -92,7 +94,8 @@ class Profiling:
         for index in self.probes.accesses:
             tally = self.tallies[self.probes.rows[index]]
             for column in (each for each in _SUMMED if tally[each]):
-                line, name = line_at[self._instruction(index).address], column.name.lower()
+                line = line_at[self._instruction(index).address]
+                name = column.name.lower()
                 setattr(line, name, getattr(line, name) + tally[column])
         for each in sorted(self.sampled, key=lambda each: -each.lost):
             line = line_at[self._instruction(each.statement).address]
@@ -101,7 +104,8 @@ class Profiling:
         return [lines[location] for location in sorted(lines)]
 
     def assumptions(self) -> list[str]:
-        target, found = self.probes.target, set()
+        target = self.probes.target
+        found = set()
         for pattern in (each.pattern for each in self.sampled if not each.pattern.rule.is_known):
             accesses = f"{pattern.size}-byte LDS {pattern.direction}s"
             found.add(f"{pattern.rule.basis}, not measured: how {target} serves {accesses}")
@@ -121,7 +125,7 @@ class Profiling:
     def _sampled(self, samples: list[list[int]]) -> Iterator[Sampled]:
         for (index, access), sample in zip(self.probes.with_rule.items(), samples, strict=True):
             if sample[Sample.RANK]:
-                lanes = (lane for lane in range(MAX_LANES) if sample[Sample.LANES] >> lane & 1)
+                lanes = (lane for lane in range(MAX_LANES) if (sample[Sample.LANES] >> lane) & 1)
                 addresses = {lane: sample[Sample.ADDRESSES + lane] for lane in lanes}
                 start = min(~sample[Sample.INVERTED_LEAST] & 0xFFFFFFFF, *addresses.values())
                 reach = range(start, max(sample[Sample.GREATEST], *addresses.values()) + access.size)
@@ -130,12 +134,15 @@ class Profiling:
     @functools.cached_property
     def _tiles(self) -> dict[int, list[Sampled]]:
         """For each statement, the accesses whose addresses overlap its own, directly or through others."""
-        tiles, tile, end = {}, list[Sampled](), 0
+        tiles = {}
+        tile = list[Sampled]()
+        end = 0
         for each in sorted(self.sampled, key=lambda each: each.reach.start):
             if each.reach.start >= end:
                 tile = []
             tile.append(each)
-            tiles[each.statement], end = tile, max(end, each.reach.stop)
+            tiles[each.statement] = tile
+            end = max(end, each.reach.stop)
         return tiles
 
     def _conflict(self, sampled: Sampled) -> Conflict:

@@ -43,7 +43,8 @@ def _known_index(context: Context, index: Value) -> int | None:
 
 
 def _unless_past_the_end(context: Context, result: Rows, vector: Value, index: Value) -> Rows:
-    integers, count = Integers(context, index.type), vector.type.count
+    integers = Integers(context, index.type)
+    count = vector.type.count
     if count > integers.ones:
         return result
     remark = f"a vector of {count} elements is indexed by {{unsigned:,}}"
@@ -82,12 +83,14 @@ def _shuffle(context: Context, left: Value, right: Value, mask: Value) -> Rows:
 
 @instruction("extractvalue", "insertvalue")
 def _member(context: Context, aggregate: Value, new: Value | None = None) -> Rows:
-    type, start = aggregate.type, 0
+    type = aggregate.type
+    start = 0
     for index in context.instruction.detail:
         earlier = type.members[:index]
         start += sum(member.rows for member in earlier) if type.kind == "struct" else index * type.members[0].rows
         type = type.member(index)[0]
-    rows, end = aggregate.rows, start + type.rows
+    rows = aggregate.rows
+    end = start + type.rows
     return rows[:start] + new.rows + rows[end:] if new else rows[start:end]
 
 

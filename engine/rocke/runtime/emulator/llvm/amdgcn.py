@@ -93,8 +93,11 @@ _add("fdot2", "float (T, T, float, imm)", partial(floats.dot, types.HALF))
 _add("fdot2.f32.bf16 fdot2c.f32.bf16", "float (T, T, float, imm)", partial(floats.dot, types.BFLOAT))
 _add("s.setreg", "void (imm, i32)", floats.set_register)
 
-_FP8, _SINGLE, _HALVES = tuple(narrow.FP8_NAMES), (types.FLOAT,), (types.HALF, types.BFLOAT)
-_ANY, _PAIR = _SINGLE + _HALVES, "<2 x i16>"
+_FP8 = tuple(narrow.FP8_NAMES)
+_SINGLE = (types.FLOAT,)
+_HALVES = (types.HALF, types.BFLOAT)
+_ANY = _SINGLE + _HALVES
+_PAIR = "<2 x i16>"
 # A name, with the narrow and the wide format to fill in; the formats that it has; its signature; and its handler.
 for _pattern, _narrow, _wide, _signature, _handler in (
     ("{wide}.{narrow}", _FP8, _SINGLE, "{} (i32, imm)", narrow.decode_from),
@@ -127,7 +130,8 @@ for _pattern, _narrow, _wide, _signature, _handler in (
 
 # Buffers, and copies to LDS
 
-_DESCRIPTOR, _LDS = str(types.pointer(types.DESCRIPTOR)), str(types.pointer(types.LDS))
+_DESCRIPTOR = str(types.pointer(types.DESCRIPTOR))
+_LDS = str(types.pointer(types.LDS))
 _ATOMICS = {
     **{name: name for name in ("add", "sub", "and", "or", "xor", "umin", "umax", *FLOAT_ATOMICS)},
     "swap": "xchg",

@@ -26,7 +26,8 @@ class Site(NamedTuple):
 
     def frames(self) -> list[Location]:
         """With no debug info at all, the lines of the text."""
-        instructions, outer = [self.instruction], self.caller
+        instructions = [self.instruction]
+        outer = self.caller
         while outer:
             instructions.append(outer.instruction)
             outer = outer.caller

@@ -65,7 +65,8 @@ def _to_integer(signed: bool, context: Context, value: Value) -> Rows:
     old, new = context.cast_types(value, "float", "int")
     if new.bits == 32:
         return _saturate(signed, context, value)
-    doubles, bits = Floats(context, DOUBLE), max(new.bits, 32)
+    doubles = Floats(context, DOUBLE)
+    bits = max(new.bits, 32)
     lowest, limit = (-(2 ** (new.bits - 1)), 2 ** (new.bits - 1)) if signed else (0, 2**new.bits)
     below = min(float(lowest - 1), math.nextafter(lowest, -math.inf))
     remark = f"{{double}} is converted to {'a signed' if signed else 'an unsigned'} {new}, which cannot hold it"
@@ -131,7 +132,9 @@ _elementwise("amdgcn.fmed3", "F (F, F, F)", Floats.median)
 
 @intrinsic("powi pown", "F (F, I)")
 def _whole_power(context: Context, value: Value, exponent: Value) -> Rows:
-    floats, wide, bits = Floats(context, value.type), Floats(context, DOUBLE), exponent.type.element.bits
+    floats = Floats(context, value.type)
+    wide = Floats(context, DOUBLE)
+    bits = exponent.type.element.bits
 
     def one(rows: Rows, by: Rows) -> Rows:
         return floats.round(wide.apply("pow", floats.widen(rows), from_integer(context, by, bits, True, DOUBLE)))
@@ -141,13 +144,15 @@ def _whole_power(context: Context, value: Value, exponent: Value) -> Rows:
 
 @intrinsic("ldexp scalbn", "F (F, I)")
 def _scale(context: Context, value: Value, exponent: Value) -> Rows:
-    floats, bits = Floats(context, value.type), exponent.type.element.bits
+    floats = Floats(context, value.type)
+    bits = exponent.type.element.bits
     return context.each(lambda rows, by: floats.scale(rows, resize(context, by, bits, 32, True)), value, exponent)
 
 
 @intrinsic("frexp", "? (F)")
 def _split(context: Context, value: Value) -> Rows:
-    floats, result = Floats(context, value.type), context.instruction.type
+    floats = Floats(context, value.type)
+    result = context.instruction.type
     context.require(result.members == (value.type, types.I32), "frexp gives a scalar and an i32")
     return floats.fraction(value.rows) + floats.exponent(value.rows)
 

@@ -56,7 +56,8 @@ class Flow:
         size = dict.fromkeys(self.blocks, 1)
         for block in reversed(rest):
             size[parent[block]] += size[block]
-        span, taken = {entry: range(size[entry])}, dict.fromkeys(self.blocks, 1)
+        span = {entry: range(size[entry])}
+        taken = dict.fromkeys(self.blocks, 1)
         for block in rest:
             start = span[parent[block]].start + taken[parent[block]]
             taken[parent[block]] += size[block]
@@ -65,7 +66,8 @@ class Flow:
 
     def _loops(self) -> tuple[set[str], dict[str, str]]:
         """The headers, and for each block the header of the innermost loop around it (for a header, the next one)."""
-        headers, around = set(), dict[str, str]()
+        headers = set()
+        around = dict[str, str]()
         for header in reversed(self.blocks):
             pending = [source for source in self.predecessors[header] if self.is_back_edge(source, header)]
             if not all(self.dominates(header, source) for source in pending):
@@ -93,7 +95,9 @@ class Flow:
 
 
 def _postorder(entry: str, successors: Mapping[str, Sequence[str]]) -> list[str]:
-    order, seen, stack = [], {entry}, [(entry, reversed(successors[entry]))]
+    order = []
+    seen = {entry}
+    stack = [(entry, reversed(successors[entry]))]
     while stack:
         block, remaining = stack[-1]
         following = next((successor for successor in remaining if successor not in seen), None)

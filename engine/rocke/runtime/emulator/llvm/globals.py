@@ -41,12 +41,14 @@ class Globals:
         return self.pointers[name]
 
     def _first_use(self, name: str) -> Value:
-        context, module = self.context, self.context.module
+        context = self.context
+        module = self.context.module
         if name in module.functions or name in module.declared:
             return Value(types.pointer(types.FLAT), context.add_object(Object("function", name, symbol=name)))
         variable = module.globals.get(name) or context.malformed(f"@{name} is not defined")
         if _element(variable) is types.NAMED_BARRIER:
-            taken, count = self.named_barriers, variable.type.size // types.NAMED_BARRIER.size
+            taken = self.named_barriers
+            count = variable.type.size // types.NAMED_BARRIER.size
             self.named_barriers += count
             return named_barriers.address_of(context, taken, count)
         type = types.pointer(variable.space)
@@ -106,12 +108,13 @@ def _address(context: Context, constant: Operand) -> tuple[str, int]:
 
 
 def _offset(context: Context, computation: Instruction) -> int:
-    type, total = types.array(0, computation.detail), 0
+    type = types.array(0, computation.detail)
+    total = 0
     for index in computation.operands[1:]:
         if index.kind not in ("bits", "zero") or not type.members:
             context.unsupported("a global that is initialized with such an address")
         number = index.data or 0
-        if number >> index.type.bits - 1:
+        if number >> (index.type.bits - 1):
             number -= 1 << index.type.bits
         context.require(type.kind != "struct" or 0 <= number < type.count, f"{type} has no member {number}")
         type, offset = type.member(number)

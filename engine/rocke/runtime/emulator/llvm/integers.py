@@ -25,7 +25,8 @@ def _checks(flags: tuple[str, ...]) -> Check:
 
 @instruction(*INTEGER_BINARY)
 def _binary(context: Context, left: Value, right: Value) -> Rows:
-    name, checks = context.instruction.opcode, _checks(context.instruction.flags)
+    name = context.instruction.opcode
+    checks = _checks(context.instruction.flags)
     integers = Integers(context, left.type)
     if name == "sub" and left.rows in context.numbered and right.rows in context.numbered:
         return integers.apply(name, *comparable(context, context.numbered[left.rows], context.numbered[right.rows]))
@@ -36,7 +37,8 @@ def _binary(context: Context, left: Value, right: Value) -> Rows:
 
 def _wide_binary(integers: Integers, name: str, checks: Check, left: Rows, right: Rows) -> Rows:
     """The executor's own checks end at 64 bits."""
-    code, result = integers.code, integers.apply(name, left, right)
+    code = integers.code
+    result = integers.apply(name, left, right)
     breaks = []
     if name in ("shl", "lshr", "ashr"):
         breaks.append(integers.apply("uge", right, integers.number(integers.bits)))
@@ -52,7 +54,8 @@ def _wide_binary(integers: Integers, name: str, checks: Check, left: Rows, right
 
 @instruction("icmp")
 def _compare(context: Context, left: Value, right: Value) -> Rows:
-    flags, element = context.instruction.flags, left.type.element
+    flags = context.instruction.flags
+    element = left.type.element
     predicate = "".join(flags[-1:])
     context.require(predicate in COMPARISONS or predicate in MIRRORED, f"icmp has no predicate {predicate!r}")
     integers = Integers(context, types.integer(element.bits) if element.kind == "ptr" else element)
@@ -107,7 +110,7 @@ def _truncate(context: Context, value: Value) -> Rows:
 
 def _undefined_at_one_value(name: str, context: Context, value: Value, is_poison: int) -> Rows:
     integers = Integers(context, value.type)
-    special = 1 << integers.bits - 1 if name == "abs" else 0
+    special = 1 << (integers.bits - 1) if name == "abs" else 0
     remark = f"the absolute value of -{special:,} does not fit" if special else f"{name} counts the zeros of 0"
 
     def one(rows: Rows) -> Rows:
@@ -156,7 +159,8 @@ _elementwise("fshr", "I (I, I, I)", Integers.funnel, False)
 
 
 def _order(less: str, context: Context, left: Value, right: Value) -> Rows:
-    compared, result = Integers(context, left.type), Integers(context, context.instruction.type)
+    compared = Integers(context, left.type)
+    result = Integers(context, context.instruction.type)
 
     def one(one: Rows, other: Rows) -> Rows:
         above = resize(context, compared.apply(less, other, one), 1, result.bits)

@@ -57,7 +57,8 @@ class LlvmText:
 
     def argument_offsets(self, symbol: str) -> list[int]:
         """Where a kernel's arguments lie when a program packs them into one block."""
-        offsets, end = [], 0
+        offsets = []
+        end = 0
         for _, type, attributes in self.module.functions[symbol].parameters:
             passed = attributes.get("byref", type)
             offsets.append(end + -end % (attributes.get("align", passed.align) if passed is not type else type.align))
@@ -88,7 +89,8 @@ class LlvmText:
                 parameters[each.parameter] = replace(parameter, attrs={**parameter.attrs, "readonly": True})
         signature = _signature(context, function, parameters)
         program = finish(context, sum(words, ()))
-        placed, wave_size = list(context.placed), self.target.wave_size
+        placed = list(context.placed)
+        wave_size = self.target.wave_size
         kernel = Kernel(function.name, signature, context.objects, placed, stores_anywhere, program, wave_size)
         return kernel._replace(uses_fp8=context.uses_fp8)
 
@@ -122,7 +124,8 @@ def _required_block(module: Module, function: Function) -> tuple[int, ...] | Non
 
 
 def _check_target(context: Context, attributes: dict[str, str]) -> None:
-    triple, target = context.module.triple, context.target
+    triple = context.module.triple
+    target = context.target
     compiled_for = attributes.get("target-cpu", "")
     if triple and not triple.startswith(("amdgcn", "amdgpu")):
         raise ValueError(f"the text is for {triple}, not for an AMD GPU")

@@ -62,7 +62,8 @@ for _name, _same in {"clz": "ctlz", "ctz": "cttz", "popcount": "ctpop"}.items():
 
 def _launch_numbers(context: Context, axis: Value) -> dict[str, Rows]:
     """As 64-bit numbers. What the kernel does not use is dropped later, but for the loads."""
-    wide, numbers = Integers(context, types.I64), dict[str, Rows]()
+    wide = Integers(context, types.I64)
+    numbers = dict[str, Rows]()
     hidden = Value(types.pointer(types.CONSTANT), context.packet("hidden arguments"))
     for index in range(3):
         along = {

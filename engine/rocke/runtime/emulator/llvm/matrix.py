@@ -34,7 +34,8 @@ def multiply(context: Context, name: str, values: Sequence[Value]) -> Rows:
     names = next((names for _, names in rows[0].arguments if len(names) == len(values)), None)
     if names is None:
         context.malformed(f"{name} takes the arguments {', '.join(rows[0].arguments[-1][1])}")
-    given, modifiers = dict(zip(names, values, strict=True)), {}
+    given = dict(zip(names, values, strict=True))
+    modifiers = {}
     for key in given.keys() & ARGUMENTS.keys():
         modifier = context.value_of(given[key].rows)
         if modifier is None:

@@ -43,7 +43,8 @@ class Ordering(NamedTuple):
 
 
 def _ordering(context: Context) -> Ordering:
-    orderings, scope = context.instruction.orderings, context.instruction.scope.removesuffix("one-as").rstrip("-")
+    orderings = context.instruction.orderings
+    scope = context.instruction.scope.removesuffix("one-as").rstrip("-")
     if scope not in _SCOPES:
         context.unsupported(f'syncscope("{scope}")')
     both = "acq_rel" in orderings or "seq_cst" in orderings
@@ -57,7 +58,8 @@ def _accessed(context: Context, pointer: Value, type: Type) -> Address:
         aimed_at.accessed_as.add(type.text)
     if instruction.orderings:
         return found.having(**_ordering(context)._asdict())
-    is_volatile, padded = "volatile" in instruction.flags, type.kind in ("struct", "array")
+    is_volatile = "volatile" in instruction.flags
+    padded = type.kind in ("struct", "array")
     return found.having(is_volatile=is_volatile, padded=padded) if is_volatile or padded else found
 
 

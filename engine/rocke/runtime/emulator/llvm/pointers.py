@@ -101,7 +101,8 @@ def _allocate(context: Context, *count: Value) -> Rows:
 @instruction(DECLARE, RETIRE)
 def _forget(context: Context, pointer: Value) -> None:
     """Outside a loop, a local is unwritten anyway when it is declared."""
-    local, instruction = context.object_of(pointer.rows), context.instruction
+    local = context.object_of(pointer.rows)
+    instruction = context.instruction
     is_whole = local and local.kind == "private" and instruction.detail in (None, local.size)
     if is_whole and (context.in_loop or instruction.opcode == RETIRE):
         context.perform("forget", (), context.tags[pointer.rows[-1]])

@@ -89,7 +89,8 @@ class _Frame:
     ) -> None:
         self.translator = translator
         self.context = translator.context
-        self.function, self.shape = function, translator.shapes[function]
+        self.function = function
+        self.shape = translator.shapes[function]
         self.caller = caller
         self.values = {
             parameter.name: keeping_attributes(self.context, value, parameter.attributes)
@@ -147,7 +148,8 @@ class _Frame:
             self.values[instruction.name] = value
 
     def evaluate(self, instruction: Instruction) -> Value:
-        context, type = self.context, self.fitting(instruction.type)
+        context = self.context
+        type = self.fitting(instruction.type)
         operands = [self.operand(operand) for operand in instruction.operands]
         if instruction.opcode == "call":
             result = self.call(instruction.detail, operands)
@@ -166,7 +168,8 @@ class _Frame:
         context = self.context
         if callee.kind == "asm":
             return inline_assembly(context, callee.data[0], callee.data[1], values)
-        name, site = callee.data, self.context.site
+        name = callee.data
+        site = self.context.site
         if callee.kind != "global":
             pointer = self.values.get(name) if callee.kind == "local" else self.operand(callee)
             pointee = context.object_of((pointer or context.malformed(f"%{name} is not defined before this use")).rows)
@@ -199,7 +202,8 @@ class _Frame:
         elif kind == "global":
             value = self.translator.globals.pointer_to(data)
         elif kind == "expression":
-            site, self.context.site = self.context.site, Site(self.context.module, data, self.context.site)
+            site = self.context.site
+            self.context.site = Site(self.context.module, data, self.context.site)
             value = self.evaluate(data)
             self.context.site = site
         else:
@@ -221,7 +225,9 @@ class _Frame:
 
     def use_variable(self, instruction: Instruction) -> bool:
         """Translate the instruction if it concerns an alloca that lives in rows."""
-        opcode, context, variable_of = instruction.opcode, self.context, self.shape.variable_of
+        opcode = instruction.opcode
+        context = self.context
+        variable_of = self.shape.variable_of
         if instruction.name in variable_of:
             if opcode == "alloca":
                 self.variables[instruction.name] = self.fresh(instruction.detail)
@@ -236,7 +242,8 @@ class _Frame:
             self.unassign(name)
         if opcode in (DECLARE, RETIRE):
             return True
-        held, is_alias = self.variables[name], self.shape.kinds[name] == "alias"
+        held = self.variables[name]
+        is_alias = self.shape.kinds[name] == "alias"
         if opcode == "store":
             self.recent[name] = value = self.operand(instruction.operands[0])
             if is_alias:
@@ -254,7 +261,8 @@ class _Frame:
     def unassign(self, name: str) -> None:
         if self.shape.kinds[name] != "maybe unwritten":
             return
-        context, held = self.context, self.variables[name]
+        context = self.context
+        held = self.variables[name]
         remark = f"the local variable {name!r} is read before it is assigned"
         tainted = context.word(*context.compute("undefined", (), remark=remark))
         context.assign(held.rows, tuple((tainted & context.known[row]).row for row in undefined(context, held.type)))
@@ -265,7 +273,8 @@ class _Frame:
 
     def edge(self, target: str) -> None:
         """Set the phis of `target` and go there."""
-        context, site = self.context, self.context.site
+        context = self.context
+        site = self.context.site
         targets: list[int] = []
         sources: list[int] = []
         for phi in self.shape.phis[target]:

@@ -53,7 +53,8 @@ def find_variables(function: Function, flow: Flow) -> tuple[dict[str, str], dict
             for place, operand in enumerate(instruction.operands):
                 if operand.kind != "local" or not (variable := names.get(operand.data)):
                     continue
-                opcode, held = instruction.opcode, allocated[variable]
+                opcode = instruction.opcode
+                held = allocated[variable]
                 moved = instruction.operands[0].type if opcode == "store" else instruction.type
                 whole = moved is held or moved.bits == held.bits == 8 * held.size
                 if opcode == "addrspacecast":

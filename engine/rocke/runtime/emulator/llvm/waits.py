@@ -65,7 +65,7 @@ intrinsic("amdgcn.s.wait.tensorcnt", "void (imm)")(functools.partial(_wait, Coun
 @intrinsic("amdgcn.s.waitcnt", "void (imm)")
 def _wait_for_counters(context: Context, fields: int) -> None:
     is_gfx9 = context.target.isa.startswith("cdna")
-    newer = (fields & 0xF) | (fields >> 10 & 0x30) if is_gfx9 else fields >> 10 & 0x3F
+    newer = (fields & 0xF) | ((fields >> 10) & 0x30) if is_gfx9 else (fields >> 10) & 0x3F
     _wait(Counter.VECTOR_MEMORY, context, newer)
 
 

@@ -58,7 +58,7 @@ def shift(name: str, bits: int) -> Formula:
         known = code.value_of(count[:1])
         if known is not None and known % bits == 0:
             return value
-        amount = (code.word(count[0]) & bits - 1).row if known is None else code.constant(known % bits)
+        amount = (code.word(count[0]) & (bits - 1)).row if known is None else code.constant(known % bits)
         return code.integers(bits).apply(name, value, (amount, code.constant(0))[: len(value)])
 
     return formula
@@ -95,7 +95,8 @@ def product(bits: int, signed: bool, wide: int) -> Formula:
 
 def reversed_bits(code: Lifter, value: Rows) -> Rows:
     """Compilers use it on a small constant, to make a large one with no literal."""
-    bits, known = 32 * len(value), code.value_of(value)
+    bits = 32 * len(value)
+    known = code.value_of(value)
     if known is None:
         return code.integers(bits).apply("bitreverse", value)
     return code.number(int(f"{known:0{bits}b}"[::-1], 2), len(value))
@@ -122,7 +123,8 @@ def _first_unlike_sign(code: Lifter, value: Rows) -> Rows:
 
 def field_mask(bits: int) -> Formula:
     def formula(code: Lifter, width: Rows, start: Rows) -> Rows:
-        integers, left = code.integers(bits), shift("shl", bits)
+        integers = code.integers(bits)
+        left = shift("shl", bits)
         return left(code, integers.apply("sub", left(code, integers.number(1), width), integers.number(1)), start)
 
     return formula
@@ -139,8 +141,9 @@ def _truth_table(bits: int) -> Formula:
     def expand(code: Lifter, table: int, sources: tuple[Rows, ...]) -> Rows:
         if not sources:
             return code.integers(bits).number(-table)
-        half = 1 << len(sources) - 1
-        ones, zeros = table >> half, table & (1 << half) - 1
+        half = 1 << (len(sources) - 1)
+        ones = table >> half
+        zeros = table & ((1 << half) - 1)
         if ones == zeros:
             return expand(code, ones, sources[1:])
         return _insert(code, sources[0], expand(code, ones, sources[1:]), expand(code, zeros, sources[1:]), bits)
@@ -153,7 +156,7 @@ def _align_bits(code: Lifter, high: Rows, low: Rows, count: Rows) -> Rows:
 
 
 def pair_of(code: Lifter, low: Rows, high: Rows) -> Rows:
-    return ((code.word(*low) | code.word(*high) << 16).row,)
+    return ((code.word(*low) | (code.word(*high) << 16)).row,)
 
 
 def _same(code: Lifter, value: Rows) -> Rows:
@@ -161,7 +164,8 @@ def _same(code: Lifter, value: Rows) -> Rows:
 
 
 def _add_integers(bits: int) -> None:
-    raw, count = f"b{bits}", f"b{min(bits, 32)}"
+    raw = f"b{bits}"
+    count = f"b{min(bits, 32)}"
     add_rule(f"mov_{raw}", f"{raw} {raw}", _same)
     add_rule(f"not_{raw}", f"{raw} {raw}", functools.partial(invert, bits=bits))
     add_rule(f"bitop3_{raw}", f"{raw} {raw} {raw} {raw}", _truth_table(bits))
@@ -170,7 +174,8 @@ def _add_integers(bits: int) -> None:
     for name, operation in {f"lshlrev_{raw}": "shl", f"lshrrev_{raw}": "lshr", f"ashrrev_i{bits}": "ashr"}.items():
         add_rule(name, f"{raw} {count} {name[-3:]}", _swapped(shift(operation, bits)))
     for kind in (f"i{bits}", f"u{bits}"):
-        two, three = f"{kind} {kind} {kind}", f"{kind} {kind} {kind} {kind}"
+        two = f"{kind} {kind} {kind}"
+        three = f"{kind} {kind} {kind} {kind}"
         least, most = _extreme("min", kind), _extreme("max", kind)
         add_rule(f"add_{kind}", two, _sum("add", kind))
         add_rule(f"sub_{kind}", two, _sum("sub", kind))
@@ -192,7 +197,8 @@ for _bits in (16, 32, 64):
     _add_integers(_bits)
 
 _ONE, _TWO, _THREE = "b32 b32", "b32 b32 b32", "b32 b32 b32 b32"
-_PLUS, _LEFT = integer("add", 32), shift("shl", 32)
+_PLUS = integer("add", 32)
+_LEFT = shift("shl", 32)
 for _name, _steps in {
     "add3_u32": (_PLUS, _PLUS),
     "lshl_add_u32": (_LEFT, _PLUS),
@@ -253,7 +259,8 @@ def _fix_quotient(kind: str) -> Formula:
 
     def formula(code: Lifter, quotient: Rows, divisor: Rows, dividend: Rows) -> Rows:
         numbers = code.floats(kind)
-        exact, is_plain = numbers.apply("fdiv", dividend, divisor), code.number(1, 1)
+        exact = numbers.apply("fdiv", dividend, divisor)
+        is_plain = code.number(1, 1)
         for size in map(numbers.magnitude, (divisor, dividend)):
             for predicate, bound in (("oge", least), ("ole", most)):
                 is_plain = code.compute("and", is_plain + numbers.compare(predicate, size, numbers.number(bound)))
@@ -283,7 +290,7 @@ def _convert(old: str, new: str) -> Formula:
 
 
 def _convert_byte(byte: int) -> Formula:
-    return lambda code, value: _convert("u8", "f32")(code, ((code.word(*value) >> 8 * byte & 0xFF).row,))
+    return lambda code, value: _convert("u8", "f32")(code, (((code.word(*value) >> (8 * byte)) & 0xFF).row,))
 
 
 def _convert_two(new: str) -> Formula:
@@ -334,9 +341,10 @@ add_rule("cvt_pkrtz_f16_f32 cvt_pk_rtz_f16_f32", "b32 f32 f32", _truncate_two)
 
 
 def without_denormals(code: Lifter, value: Rows, kind: str, unless: Word | int = 0) -> Rows:
-    exponent, sign = _EXPONENTS[kind], 1 << (bits_of(kind) - 1) % 32
+    exponent = _EXPONENTS[kind]
+    sign = 1 << ((bits_of(kind) - 1) % 32)
     top = code.word(value[-1])
-    return code.choose(((top & exponent | unless).row,), value, (*code.number(0, len(value) - 1), (top & sign).row))
+    return code.choose((((top & exponent) | unless).row,), value, (*code.number(0, len(value) - 1), (top & sign).row))
 
 
 def _flushed(code: Lifter, value: Rows, kind: str, is_result: bool) -> Rows:
@@ -344,7 +352,7 @@ def _flushed(code: Lifter, value: Rows, kind: str, is_result: bool) -> Rows:
     if kind not in code.flushes:
         return value
     bit = (4 if kind == "f32" else 6) + is_result
-    return without_denormals(code, value, kind, code.word(code.row(MODE)) & 1 << bit)
+    return without_denormals(code, value, kind, code.word(code.row(MODE)) & (1 << bit))
 
 
 def evaluate(code: Lifter, rule: Rule, sources: Iterable[Rows]) -> Rows:
@@ -393,7 +401,7 @@ def _classify(kind: str) -> Formula:
             return numbers.is_in_classes(known, value)
         found = code.word(code.constant(0))
         for bit in range(10):
-            found |= code.word(*numbers.is_in_classes(1 << bit, value)) & code.word(*classes) >> bit
+            found |= code.word(*numbers.is_in_classes(1 << bit, value)) & (code.word(*classes) >> bit)
         return (found.row,)
 
     return formula

@@ -49,8 +49,8 @@ def _trade(code: Lifter) -> None:
 @handles("v_permlane16_var_b32 v_permlanex16_var_b32")
 def _permute_rows_by_lane(code: Lifter) -> None:
     flip = 16 if "x16" in code.current.name else 0
-    rows = code.word(code.table([lane & ~15 ^ flip for lane in code.lanes]))
-    sources = code.word(*value_of(code, 1).rows) & 15 | rows
+    rows = code.word(code.table([(lane & ~15) ^ flip for lane in code.lanes]))
+    sources = (code.word(*value_of(code, 1).rows) & 15) | rows
     fallback = code.number(0, 1) if code.flag("op_sel", 1) else old_value(code).rows
     inputs = sources.row, *fallback, *value_of(code, 0).rows
     code.write(code.operands[0], code.compute("shuffle", inputs, 1, code.flag("op_sel", 0)))

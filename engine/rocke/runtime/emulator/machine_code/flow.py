@@ -23,7 +23,7 @@ class Flow:
         self.entered = ways_in.keys()
         self.joins = {address for address, count in ways_in.items() if count > 1}
         joined = {each.instruction.end for each in instructions.values() if each.successors == [each.instruction.end]}
-        heads = instructions.keys() - joined | self.joins | {start}
+        heads = (instructions.keys() - joined) | self.joins | {start}
         self.blocks: dict[int, list[Lifted]] = {}
         for head in sorted(heads, key=lambda address: (address != start, address)):
             block = self.blocks[head] = [instructions[head]]
@@ -34,7 +34,9 @@ class Flow:
         self, first: State, through: Callable[[list[Lifted], State], State], merge: Callable[[State, State], State]
     ) -> dict[int, State]:
         """What holds at the start of each block. Neither function may change its arguments."""
-        states, pending, queued = {self.start: first}, [self.start], {self.start}
+        states = {self.start: first}
+        pending = [self.start]
+        queued = {self.start}
         while pending:
             head = heapq.heappop(pending)
             queued.remove(head)

@@ -88,7 +88,9 @@ class Image:
     def _read_symbols(self) -> None:
         tables: list[Any] = [each for each in self._sections if each["sh_type"] in ("SHT_DYNSYM", "SHT_SYMTAB")]
         for symbol in (symbol for table in tables for symbol in table.iter_symbols()):
-            kind, address, size = symbol["st_info"]["type"], symbol["st_value"], symbol["st_size"]
+            kind = symbol["st_info"]["type"]
+            address = symbol["st_value"]
+            size = symbol["st_size"]
             if not isinstance(symbol["st_shndx"], int) or address + size > len(self.memory):
                 continue
             if kind == "STT_FUNC":
@@ -102,7 +104,8 @@ class Image:
         for table in tables:
             symbols = self._sections[table["sh_link"]]
             for each in table.iter_relocations():
-                kind, symbol = each["r_info_type"], symbols.get_symbol(each["r_info_sym"])
+                kind = each["r_info_type"]
+                symbol = symbols.get_symbol(each["r_info_sym"])
                 if kind != _RELATIVE and (kind != _ABSOLUTE or symbol["st_shndx"] == "SHN_UNDEF"):
                     raise UnsupportedCode(f"the emulator does not model relocation {kind} of {symbol.name!r}")
                 if each["r_offset"] + 8 > len(self.memory):

@@ -12,7 +12,9 @@ _SOURCE, _RESULT = 1 << 8, 8 << 8  # in `Lifter.state`
 
 def _candidates(code: Lifter, named: Operand, index: Word) -> Iterator[tuple[Rows, list[str]]]:
     """Whether the index is each value that it may have, with the registers that it then means."""
-    file, first, width = named.registers[0][0], int(named.registers[0][1:]), len(named.registers)
+    file = named.registers[0][0]
+    first = int(named.registers[0][1:])
+    width = len(named.registers)
     count = code.register_counts.get(file, code.target.sgprs)
     distances = range(max(-_REACH, -first), min(_REACH, count - first - width + 1))
     is_beyond = code.word(code.constant(len(distances))).apply("ule.32", index.minus(distances.start), 32)

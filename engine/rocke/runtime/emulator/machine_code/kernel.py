@@ -110,7 +110,7 @@ class _Builder:
         self.entry = source.image.kernels[symbol]
         self.descriptor = descriptor = self.entry.descriptor
         is_gfx9 = source.target.isa.startswith("cdna")
-        wave_size = 64 if is_gfx9 or not descriptor.properties >> 10 & 1 else 32
+        wave_size = 64 if is_gfx9 or not (descriptor.properties >> 10) & 1 else 32
         if wave_size == 64 and source.target.isa == "gfx1250":
             raise ValueError("the kernel's descriptor asks for waves of 64 lanes, which gfx1250 does not have")
         self.target = source.target._replace(wave_size=wave_size)
@@ -122,7 +122,9 @@ class _Builder:
         self.code = Lifter(self.target, self.text.at(first))
 
     def kernel(self) -> Kernel:
-        code, signature, reach = self.code, self._signature(), self.text.reach()
+        code = self.code
+        signature = self._signature()
+        reach = self.text.reach()
         for position, each in enumerate(signature.parameters):
             if each.kind == "pointer":
                 code.add_object(Object("parameter", parameter=position), code.number(0, 2))
@@ -140,8 +142,9 @@ class _Builder:
         code.objects[code.tags[arguments[-1]]].words = tuple(code.argument_words)
         stored = stored_to(flow, start.sources(self.entry, code.tags[code.image[-1]], code.tags[arguments[-1]]))
         for number, reached in enumerate(code.objects):
-            reached.may_be_written = bool(stored >> number & 1)
-        placed, anywhere = list(code.placed), bool(stored & ANYTHING)
+            reached.may_be_written = bool((stored >> number) & 1)
+        placed = list(code.placed)
+        anywhere = bool(stored & ANYTHING)
         kernel = Kernel(self.symbol, signature, code.objects, placed, anywhere, program, self.target.wave_size, hazards)
         return kernel._replace(uses_fp8=code.uses_fp8)
 
@@ -164,7 +167,7 @@ class _Builder:
     def _add_memory(self) -> Rows:
         """Returns a pointer to the arguments."""
         code, descriptor = self.code, self.descriptor
-        scratch_bytes = descriptor.scratch_bytes + _DYNAMIC_STACK * (descriptor.properties >> 11 & 1)
+        scratch_bytes = descriptor.scratch_bytes + _DYNAMIC_STACK * ((descriptor.properties >> 11) & 1)
         if scratch_bytes > MOST_PRIVATE_BYTES:
             raise UnsupportedCode(f"the emulator does not model {scratch_bytes:,} bytes of scratch in a lane")
         code.lds, code.scratch = (code.tag(len(code.objects)),), (code.tag(len(code.objects) + 1),)
@@ -177,21 +180,24 @@ class _Builder:
 
     def _survey(self, instructions: list[Instruction]) -> None:
         """Settle what depends on the code as a whole."""
-        code, modes = self.code, self.descriptor.rsrc1
+        code = self.code
+        modes = self.descriptor.rsrc1
         code.register_counts = start.register_counts(self.descriptor, self.target)
         setters = [each for each in instructions if each.text.startswith(("s_setreg", "s_denorm"))]
-        if modes >> 26 & 1 or any(sets_mode(each, range(23, 24)) for each in setters):
+        if (modes >> 26) & 1 or any(sets_mode(each, range(23, 24)) for each in setters):
             code.saturates = code.row(SATURATES)
         for kinds, bit in {("f32",): 4, ("f16", "f64"): 6}.items():
-            if modes >> 12 + bit & 3 != 3 or any(sets_mode(each, range(bit, bit + 2)) for each in setters):
+            if (modes >> (12 + bit)) & 3 != 3 or any(sets_mode(each, range(bit, bit + 2)) for each in setters):
                 code.flushes.update(kinds)
         code.has_swaps = any("cmps" in each.opcode for each in instructions)
         code.polls, code.signalling = flags.survey(instructions, self.target, self.source.text)
 
     def _lift(self, reach: Reach) -> dict[int, Lifted]:
-        code, table = self.code, self.source.table
+        code = self.code
+        table = self.source.table
         jump = Lifted(Instruction(COMPUTED, b"", COMPUTED_JUMP, table), successors=sorted(reach.named))
-        lifted, pending = dict[int, Lifted](), [self.text.start]
+        lifted = dict[int, Lifted]()
+        pending = [self.text.start]
         while pending:
             address = pending.pop()
             if address in lifted:

@@ -47,8 +47,10 @@ def _sees_all_lanes(lifted: Lifted) -> bool:
 
 
 def _blocks(code: Lifter, flow: Flow, prologue: Lifted) -> dict[int, list[Statement]]:
-    waits, registers = Waits(code, flow), Registers(code, flow, prologue)
-    code.site, code.statements = prologue.instruction, prologue.statements
+    waits = Waits(code, flow)
+    registers = Registers(code, flow, prologue)
+    code.site = prologue.instruction
+    code.statements = prologue.statements
     waits.emit_start()
     registers.emit_start()
     blocks = {_PROLOGUE: code.statements}
@@ -106,7 +108,8 @@ def lay_out(code: Lifter, flow: Flow, prologue: Lifted) -> Finished:
         if _has_loop(block):
             looping.append(range(starts[head], len(statements)))
     statements.append(Statement("trap", (), (), (), code.site))  # never reached
-    registers, parameters = set(code.registers.values()), code.argument_words.values()
+    registers = set(code.registers.values())
+    parameters = code.argument_words.values()
     loads = {id(each.site): index for index, each in enumerate(statements)}
 
     arguments = (*parameters, *(row for address in code.placed.values() for row in address))
@@ -117,7 +120,9 @@ def lay_out(code: Lifter, flow: Flow, prologue: Lifted) -> Finished:
     last_use = {row: index for index, each in enumerate(statements) for row in each.inputs if row not in fixed}
     for span in looping:
         last_use.update({row: span[-1] for index in span for row in statements[index].outputs})
-    slots, count, free = dict(fixed), len(fixed), list[int]()
+    slots = dict(fixed)
+    count = len(fixed)
+    free = list[int]()
     for index, (name, outputs, inputs, fields, site, remark) in enumerate(statements):
         for row in outputs:
             if row not in slots:

@@ -20,15 +20,17 @@ from ..semantics.integers import Integers
 from ..semantics.types import Type, float_bits
 from .syntax import Instruction, Operand, Parsed, in_banks, is_vector, operand
 
-EXEC, VCC, SCC = operand("exec"), operand("vcc"), Operand("scc", ("scc",))
+EXEC = operand("exec")
+VCC = operand("vcc")
+SCC = Operand("scc", ("scc",))
 MODE = "MODE"  # the hardware register, as a row
 FLOATS = {name: type for type, name in types.FLOAT_NAMES.items()}
 FLAT_SCRATCH = 1 << 26  # the high word of gfx1250's flat addresses of scratch, apart from the lane
 _APERTURES = {
     "src_shared_base": LDS_APERTURE << 32,
-    "src_shared_limit": LDS_APERTURE << 32 | WORD,
+    "src_shared_limit": (LDS_APERTURE << 32) | WORD,
     "src_private_base": PRIVATE_APERTURE << 32,
-    "src_private_limit": PRIVATE_APERTURE << 32 | WORD,
+    "src_private_limit": (PRIVATE_APERTURE << 32) | WORD,
     "src_flat_scratch_base_lo": FLAT_SCRATCH << 32,
     "src_flat_scratch_base_hi": FLAT_SCRATCH,
     "null": 0,
@@ -105,7 +107,9 @@ class Lifter(Code):
 
     def lift(self, instruction: Instruction, state: int = 0) -> Lifted:
         """`state` is what earlier instructions have said of the numbers of registers: see `Reach`."""
-        lifted, self.state, banks = self.begin(instruction), state, state & 0xFF
+        lifted = self.begin(instruction)
+        self.state = state
+        banks = state & 0xFF
         if not instruction.encoding:
             return self.stop(instruction, "trap", "the wave runs out of its code, as it may after undefined behaviour")
         try:
@@ -126,7 +130,8 @@ class Lifter(Code):
         return lifted
 
     def _handle(self) -> None:
-        mnemonic, self._heeded = self.current.mnemonic, set(_HINTS)
+        mnemonic = self.current.mnemonic
+        self._heeded = set(_HINTS)
         handler = HANDLERS.get(self.current.name) or self.unsupported(f"the instruction {mnemonic}")
         if self.state >> 8 and mnemonic.startswith("v_"):
             handler = HANDLERS[IN_INDEX_MODE]
@@ -212,7 +217,7 @@ class Lifter(Code):
 
     def read_half(self, source: Operand, half: int, kind: str = "b16") -> int:
         if not source.registers:
-            return self.constant(self._constant(source, kind) >> 16 * half & 0xFFFF)
+            return self.constant((self._constant(source, kind) >> (16 * half)) & 0xFFFF)
         self.lifted.reads.add((source.registers[0], half))
         return self.half_of(self.row(source.registers[0]), half)
 
@@ -223,7 +228,8 @@ class Lifter(Code):
         return self.read(source, f"b{self.target.wave_size}")
 
     def _constant(self, source: Operand, kind: str) -> int:
-        text, bits = source.text, bits_of(kind)
+        text = source.text
+        bits = bits_of(kind)
         if text in _APERTURES:
             return _APERTURES[text]
         if re.fullmatch(r"-?\d+\.\d+", text):
@@ -238,7 +244,7 @@ class Lifter(Code):
         if bits == 64 and text.startswith("0x") and value <= WORD and "lit64" not in source.wrappers:
             if kind == "f64":
                 return value << 32
-            return value - (value >> 31 << 32) if kind == "i64" else value
+            return value - ((value >> 31) << 32) if kind == "i64" else value
         return value
 
     def write(self, target: Operand, rows: Rows, every_lane: bool = False) -> None:
@@ -254,7 +260,7 @@ class Lifter(Code):
         (register,) = target.registers[:1] or self.unsupported(f"{target.text} as a destination")
         kept = self.word(self._results.get(register, self.row(register))) & (0xFFFF if half else 0xFFFF0000)
         self.lifted.writes.add((register, half))
-        self._results[register] = (kept | self.word(row) << 16 * half).row
+        self._results[register] = (kept | (self.word(row) << (16 * half))).row
 
     def write_votes(self, target: Operand, votes: Rows) -> None:
         """A bit for each lane, which is 0 for the inactive ones."""
@@ -268,7 +274,7 @@ class Lifter(Code):
         if lanes is None:
             is_active = self.lane_bits(tuple(map(self.row, EXEC.registers[: self.mask_words])))
         else:
-            is_active = (self.table([lanes >> lane & 1 for lane in self.lanes]),)
+            is_active = (self.table([(lanes >> lane) & 1 for lane in self.lanes]),)
         self.perform("activate", is_active)
 
     def copy(self, targets: Rows, sources: Rows) -> None:

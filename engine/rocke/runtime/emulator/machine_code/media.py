@@ -11,9 +11,10 @@ from .lifter import FLOATS, Lifter
 
 
 def _differences(bits: int, shift: int, skips_zeros: bool, code: Lifter, left: Rows, right: Rows, start: Rows) -> Rows:
-    integers, total = code.integers(32), code.word(*start)
+    integers = code.integers(32)
+    total = code.word(*start)
     for first in range(0, 32, bits):
-        pair = [((code.word(*each) >> first & (1 << bits) - 1).row,) for each in (left, right)]
+        pair = [(((code.word(*each) >> first) & ((1 << bits) - 1)).row,) for each in (left, right)]
         distance = integers.apply("sub", integers.extreme("ugt", *pair), integers.extreme("ult", *pair))
         total = total.plus(code.word(*(code.choose(pair[1], distance, pair[1]) if skips_zeros else distance)) << shift)
     return (total.row,)
@@ -22,13 +23,14 @@ def _differences(bits: int, shift: int, skips_zeros: bool, code: Lifter, left: R
 def _averages(code: Lifter, *sources: Rows) -> Rows:
     result = code.word(code.constant(0))
     for first in range(0, 32, 8):
-        left, right, rounding = (code.word(*each) >> first & 0xFF for each in sources)
-        result |= left.plus(right).plus(rounding & 1) >> 1 << first
+        left, right, rounding = ((code.word(*each) >> first) & 0xFF for each in sources)
+        result |= (left.plus(right).plus(rounding & 1) >> 1) << first
     return (result.row,)
 
 
 def _clamped(code: Lifter, value: Rows, bits: int, signed: bool, from_signed: bool = True) -> Rows:
-    integers, least = code.integers(32), -signed << bits - 1
+    integers = code.integers(32)
+    least = -signed << (bits - 1)
     most = integers.number(least + (1 << bits) - 1)
     if not from_signed:
         return integers.extreme("ult", value, most)
@@ -36,7 +38,7 @@ def _clamped(code: Lifter, value: Rows, bits: int, signed: bool, from_signed: bo
 
 
 def _bytes(code: Lifter, signed: bool, low: Rows, high: Rows) -> Rows:
-    return ((code.word(*_clamped(code, low, 8, signed)) | code.word(*_clamped(code, high, 8, signed)) << 8).row,)
+    return ((code.word(*_clamped(code, low, 8, signed)) | (code.word(*_clamped(code, high, 8, signed)) << 8)).row,)
 
 
 def _shifted_bytes(signed: bool, code: Lifter, low: Rows, high: Rows, count: Rows) -> Rows:
@@ -49,7 +51,8 @@ def _halves_as_bytes(code: Lifter, value: Rows) -> Rows:
 
 
 def _normalised(kind: str, signed: bool, code: Lifter, value: Rows) -> Rows:
-    wide, most = code.floats("f64"), (1 << 16 - signed) - 1
+    wide = code.floats("f64")
+    most = (1 << (16 - signed)) - 1
     scaled = wide.apply("rint", wide.apply("fmul", code.floats(kind).widen(value), wide.number(most)))
     return floats.saturated(code, wide.keeping_nan("maxnum", scaled, wide.number(-most)), 16, signed)
 
@@ -78,7 +81,8 @@ def _legacy(name: str, code: Lifter, left: Rows, right: Rows, *addend: Rows) -> 
 
 def _unfused(kind: str, code: Lifter, left: Rows, right: Rows, addend: Rows) -> Rows:
     """It flushes denormals in every mode."""
-    numbers, flushed = code.floats(kind), functools.partial(without_denormals, code, kind=kind)
+    numbers = code.floats(kind)
+    flushed = functools.partial(without_denormals, code, kind=kind)
     product = flushed(numbers.apply("fmul", flushed(left), flushed(right)))
     return flushed(numbers.apply("fadd", product, flushed(addend)))
 

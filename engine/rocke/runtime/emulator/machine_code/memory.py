@@ -54,7 +54,8 @@ def _global(code: Lifter, vector: Operand, scalar: Operand | None, size: int) ->
         scale = size if code.field("scale_offset") else 1
         index = code.read_word(vector)
         if scale.bit_count() > 1:
-            index, scale = index.apply("mul.32", scale, 32), 1
+            index = index.apply("mul.32", scale, 32)
+            scale = 1
         rows = code.compute(operation, (*code.read(scalar, "b64"), index.row), 2, scale.bit_length() - 1)
     return _at(code, _plus(code, rows, code.field("offset")), size)
 
@@ -81,13 +82,14 @@ def _described(code: Lifter, words: list[Word]) -> tuple[Rows, Rows, Word]:
     """A descriptor's base, the bytes that pass its range check, and whether it is of a kind that is not modelled."""
     zero = code.constant(0)
     if code.target.isa == "gfx1250":
-        records: Rows = (words[1] >> 25 | words[2] << 7).row, (words[2] >> 25 | (words[3] & 0x3F) << 7).row
-        return (words[0].row, (words[1] & (1 << 25) - 1).row), records, words[3] & 0x13FFF000
-    base, odd = (words[0].row, (words[1] & 0xFFFF).row), words[1] & 0xBFFF0000 | words[3] & ADDS_THREAD_ID
+        records: Rows = ((words[1] >> 25) | (words[2] << 7)).row, ((words[2] >> 25) | ((words[3] & 0x3F) << 7)).row
+        return (words[0].row, (words[1] & ((1 << 25) - 1)).row), records, words[3] & 0x13FFF000
+    base = (words[0].row, (words[1] & 0xFFFF).row)
+    odd = (words[1] & 0xBFFF0000) | (words[3] & ADDS_THREAD_ID)
     records = code.choose(((words[3] & (0xF << 15 if code.is_gfx9 else 0x3F << 12)).row,), (words[2].row,), (zero,))
     if code.is_gfx9:
         return base, (*records, zero), odd
-    mode = words[3] >> 28 & 3
+    mode = (words[3] >> 28) & 3
     is_unchecked = mode.apply("eq.32", 2, 32) & code.word(*code.is_not_zero(records))
     records = code.choose((mode.row,), records, (zero,))
     return base, (*records, (is_unchecked << 2).row), odd | mode.apply("eq.32", 1, 32)
@@ -96,19 +98,20 @@ def _described(code: Lifter, words: list[Word]) -> tuple[Rows, Rows, Word]:
 def _buffer(code: Lifter, operands: tuple[Operand, ...], size: int) -> Address:
     *vector, descriptor, scalar = operands
     offset = code.read_word(vector[0]) if code.field("offen") else code.word(code.constant(0))
-    offset, scalar_offset = offset.plus(code.field("offset")), code.read_word(scalar)
+    offset = offset.plus(code.field("offset"))
+    scalar_offset = code.read_word(scalar)
     words = [code.word(row) for row in code.read(descriptor, "b128")]
     base, records, odd = _described(code, words)
     is_scratch: Rows = ()
     if code.has_scratch and code.target.isa in ("cdna1", "cdna2"):
-        is_scratch = ((words[3] >> 23 & 1).row,)
+        is_scratch = (((words[3] >> 23) & 1).row,)
         odd = code.word(*code.choose(is_scratch, code.number(0, 1), (odd.row,)))
     code.perform("refuse", (odd.row,), remark="a buffer descriptor with a stride, a swizzle or an index")
-    fields = Descriptor(size, checks_scalar=code.target.isa != "cdna1", margin=4 * (code.target.isa == "gfx1250"))
+    fields = Descriptor(size, checks_scalar=code.target.isa != "cdna1", margin=4 if code.target.isa == "gfx1250" else 0)
     inputs = (*base, code.constant(0), *records, offset.row, scalar_offset.row)
     low, high, kept = code.compute("locate", inputs, 3, *fields)
     if is_scratch:  # its scalar offset and its base count the bytes of a whole wave
-        private = offset.plus(scalar_offset.plus(words[0]) >> 6).row, *code.number(PRIVATE_APERTURE | size << 32, 2)
+        private = offset.plus(scalar_offset.plus(words[0]) >> 6).row, *code.number(PRIVATE_APERTURE | (size << 32), 2)
         low, high, kept = code.choose(is_scratch, private, (low, high, kept))
     return Address((low, high, code.constant(0), kept), Access(size, clipped=True))
 
@@ -153,7 +156,8 @@ def _read(code: Lifter, address: Address, may_be_flag: bool) -> Rows:
 
 
 def _load(space: str, kind: str, half: int | None, code: Lifter) -> None:
-    bits, target = bits_of(kind), code.operands[0]
+    bits = bits_of(kind)
+    target = code.operands[0]
     _join_queues(code, space, returns=True)
     if space in ("buffer", "global") and code.field("lds"):
         _copy_by_wave(code, _address(code, space, code.operands[-3 if space == "buffer" else -2 :], bits // 8))
@@ -166,13 +170,14 @@ def _load(space: str, kind: str, half: int | None, code: Lifter) -> None:
     if half is None:
         code.write(target, rows)
     elif code.is_gfx9:  # with ECC, which these GPUs have, the other half is cleared
-        code.write(target, ((code.word(*rows) << 16 * half).row,))
+        code.write(target, ((code.word(*rows) << (16 * half)).row,))
     else:
         code.write_half(target, half, rows[0])
 
 
 def _store(space: str, kind: str, half: int, code: Lifter) -> None:
-    size, ((data,), where) = bits_of(kind) // 8, _split(space, code.operands)
+    size = bits_of(kind) // 8
+    ((data,), where) = _split(space, code.operands)
     _join_queues(code, space, returns=False)
     _note_store(code, space, where)
     address = _address(code, space, where, size)
@@ -228,7 +233,8 @@ def constant_words(parsed: Parsed) -> range:
 
 def _scalar_address(code: Lifter, kind: str) -> Rows:
     _, base, offset = code.operands
-    bits, address = bits_of(kind), _plus(code, code.read(base, "b64"), code.field("offset"))
+    bits = bits_of(kind)
+    address = _plus(code, code.read(base, "b64"), code.field("offset"))
     if offset.registers:
         index = code.read_word(offset).apply("mul.32", bits // 8 if code.field("scale_offset") else 1, 32)
         address = code.compute("index.64.unsigned", (*address, index.row), 2, 0)
@@ -239,7 +245,8 @@ def _scalar_address(code: Lifter, kind: str) -> Rows:
 
 
 def _load_scalar(kind: str, code: Lifter) -> None:
-    bits, address = bits_of(kind), _scalar_address(code, kind)
+    bits = bits_of(kind)
+    address = _scalar_address(code, kind)
     words = constant_words(code.current)
     if words and code.lifted.instruction.address in code.argument_loads:
         rows = tuple(map(code.argument_word, words))
@@ -258,7 +265,8 @@ def _store_scalar(kind: str, code: Lifter) -> None:
 
 
 def _update_scalar(operation: str, size: int, code: Lifter) -> None:
-    data, returns = code.operands[0], bool(code.modifier("glc"))
+    data = code.operands[0]
+    returns = bool(code.modifier("glc"))
     address = _at(code, _scalar_address(code, "b32"), size).having(acquire=True, release=True, returns=returns)
     _note_store(code, "global", code.operands[1:])
     values = code.read(data, f"b{8 * size * (1 + (operation == 'cmpxchg'))}")
@@ -271,11 +279,13 @@ def _update_scalar(operation: str, size: int, code: Lifter) -> None:
 
 def _load_scalar_from_buffer(kind: str, code: Lifter) -> None:
     target, descriptor, offset = code.operands
-    words, size = code.read(descriptor, "b128"), bits_of(kind) // 8
+    words = code.read(descriptor, "b128")
+    size = bits_of(kind) // 8
     if code.target.isa == "gfx1250":
         code.unsupported(f"{code.current.mnemonic} on {code.target.name}")
-    code.perform("refuse", ((code.word(words[1]) >> 16 & 0x3FFF).row,), remark="a buffer descriptor with a stride")
-    base, zero = (words[0], (code.word(words[1]) & 0xFFFF).row), code.constant(0)
+    code.perform("refuse", (((code.word(words[1]) >> 16) & 0x3FFF).row,), remark="a buffer descriptor with a stride")
+    base = (words[0], (code.word(words[1]) & 0xFFFF).row)
+    zero = code.constant(0)
     start = code.read_word(offset).plus(code.field("offset")) & -min(size, 4)
     code.activate(1)
     low, high, kept = code.compute("locate", (*base, zero, words[2], zero, start.row, zero), 3, size, False, 0)
@@ -301,7 +311,9 @@ def _maintain_cache(code: Lifter) -> None:
 
 
 def _update(space: str, operation: str, size: int, code: Lifter) -> None:
-    name, operands, words = code.current.name, code.operands, size // 4
+    name = code.current.name
+    operands = code.operands
+    words = size // 4
     if space == "ds":
         returns = "_rtn" in name
     else:
@@ -363,10 +375,11 @@ def _copy_by_wave(code: Lifter, source: Address) -> None:
     size = source.fields.size
     if code.current.name.endswith(("i8", "i16")):
         code.unsupported("a copy to LDS that extends a sign")
-    slots = code.table([code.field("offset") + lane * (4 if size <= 4 else 16) & WORD for lane in code.lanes])
+    slots = code.table([(code.field("offset") + lane * (4 if size <= 4 else 16)) & WORD for lane in code.lanes])
     target = _in_lds(code, code.word(code.get("m0")).plus(code.word(slots)), max(size, 4))
     _copy(code, source, target, COPIES, "s_waitcnt vmcnt(0)")
-    code.lifted.is_copy, code.lifted.touches_lds = True, False
+    code.lifted.is_copy = True
+    code.lifted.touches_lds = False
 
 
 def _copy_from_global(size: int, code: Lifter) -> None:
@@ -376,7 +389,8 @@ def _copy_from_global(size: int, code: Lifter) -> None:
 
 def _copy_by_lane(size: int, inward: bool, code: Lifter) -> None:
     (lds,), where = _split("buffer" if inward else "global", code.operands)
-    there, here = _address(code, "global", where, size), _address(code, "ds", (lds,), size)
+    there = _address(code, "global", where, size)
+    here = _address(code, "ds", (lds,), size)
     source, target = (there, here) if inward else (here.having(counters=1 << Counter.ASYNC), there)
     _note_store(code, "ds" if inward else "global", where)
     code.perform("count", (), Counter.ASYNC, 0)
@@ -423,7 +437,7 @@ def _permute(code: Lifter) -> None:
     address = Value(types.I32, (code.read_word(where).plus(code.field("offset")).row,))
     if code.target.isa == "rdna3" and code.target.wave_size == 64:  # each half of the wave is on its own
         halves = code.word(code.table([4 * (lane & 32) for lane in code.lanes]))
-        address = Value(types.I32, ((code.word(*address.rows) & 0x7F | halves).row,))
+        address = Value(types.I32, (((code.word(*address.rows) & 0x7F) | halves).row,))
     permute = lanes.pull if "bpermute" in code.current.name else lanes.push
     code.write(target, permute(code, address, Value(types.I32, code.read(data))))
     code.lifted.queues = ("lds",)
@@ -438,7 +452,8 @@ def _swizzle(code: Lifter) -> None:
 
 
 def _load_transposed(intrinsic: str, code: Lifter) -> None:
-    (count, bits, formula), space = lanes.TRANSPOSES[intrinsic], intrinsic.partition(".")[0]
+    (count, bits, formula) = lanes.TRANSPOSES[intrinsic]
+    space = intrinsic.partition(".")[0]
     type = types.vector(count, types.integer(bits))
     code.require(len(code.operands[0].registers) * 32 == type.bits, f"this form of {code.current.mnemonic}")
     code.perform("require_whole_wave")

@@ -14,7 +14,8 @@ def _decode_one(name: str, kind: str, code: Lifter) -> None:
 
 
 def _decode_two(name: str, kind: str, code: Lifter) -> None:
-    word, result = value_of(code, 0, "b32" if code.is_gfx9 else "b16"), types.vector(2, FLOATS[kind])
+    word = value_of(code, 0, "b32" if code.is_gfx9 else "b16")
+    result = types.vector(2, FLOATS[kind])
     code.write(code.operands[0], to_words(code, Value(result, narrow.decode_pair(name, code, result, word, 0))))
 
 
@@ -27,8 +28,9 @@ def _decode_scaled(name: str, kind: str, count: int, code: Lifter) -> None:
 
 
 def _decode_eight(name: str, kind: str, code: Lifter) -> None:
-    result, (target, packed, scale) = types.vector(8, FLOATS[kind]), code.operands
-    is_scaled = code.read_word(scale) & 0xFF ^ 127 | code.field("scale_sel")
+    result = types.vector(8, FLOATS[kind])
+    (target, packed, scale) = code.operands
+    is_scaled = ((code.read_word(scale) & 0xFF) ^ 127) | code.field("scale_sel")
     code.perform("refuse", (is_scaled.row,), remark=f"{code.current.mnemonic} with a scale other than 1")
     words = code.read_all(packed)
     rows = narrow.decode_from(name, code, result, Value(words_type(len(words)), words), 0)
@@ -46,13 +48,14 @@ def _two(code: Lifter, kind: str) -> list[Value]:
 
 
 def _encode_two(name: str, kind: str, is_scaled: bool, code: Lifter) -> None:
-    target, count = code.operands[0], len(code.operands) - 1
+    target = code.operands[0]
+    count = len(code.operands) - 1
     scale = value_of(code, count - 1, "f32") if is_scaled else None
     (pair,) = narrow.encode(name, code, _two(code, kind), scale)
     if name == "fp4":
         shift = 8 * (code.flag("op_sel", 2) + 2 * code.flag("op_sel", 3))
         kept = code.word(*old_value(code).rows) & ~(0xFF << shift)
-        code.write(target, ((kept | code.word(pair) << shift).row,))
+        code.write(target, ((kept | (code.word(pair) << shift)).row,))
     else:
         half = code.flag("op_sel", count) | code.flag("op_sel", 3)
         code.write_half(target, half if target.half is None else target.half, pair)

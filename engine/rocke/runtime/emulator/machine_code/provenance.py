@@ -41,7 +41,8 @@ class Sources(NamedTuple):
 
 
 def _results(each: Lifted, origins: Mapping[str, int], sources: Sources) -> dict[str, int]:
-    written, (_, name, operands, _) = {register for register, _ in each.writes}, each.parts[0]
+    written = {register for register, _ in each.writes}
+    (_, name, operands, _) = each.parts[0]
     if (words := constant_words(each.parts[0])) and _union(origins, operands[1].registers) == sources.arguments:
         return {
             register: sources.words.get(word, 0) for word, register in zip(words, operands[0].registers, strict=True)
@@ -58,7 +59,8 @@ def stored_to(flow: Flow, sources: Sources) -> int:
 
     def through(block: list[Lifted], before: Origins) -> Origins:
         nonlocal stored
-        active, inactive = dict(before.active), before.inactive
+        active = dict(before.active)
+        inactive = before.inactive
         for each in filter(operator.attrgetter("parts"), block):
             if each.stores_through:
                 stored |= _union(active, each.stores_through) or ANYTHING

@@ -69,7 +69,8 @@ class Registers:
             self.code.perform("registers.forget", (), len(self.numbers))
 
     def emit_before(self, lifted: Lifted) -> None:
-        code, address = self.code, lifted.instruction.address
+        code = self.code
+        address = lifted.instruction.address
         for name, half in sorted(self.doubtful_reads[address], key=str):
             remark = f"the register {name} is read before anything was written to it"
             fields = self.numbers[name, half], _BITS[half], not is_vector(name)

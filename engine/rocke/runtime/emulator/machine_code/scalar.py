@@ -36,7 +36,7 @@ _SETTABLE = {*range(8), _OVERFLOW_BIT, 24, 25}  # the last two only tune speed
 def _immediate(code: Lifter, signed: bool = True) -> int:
     """The low half of the encoding."""
     value = code.lifted.instruction.word(0) & 0xFFFF
-    return value - (value >> 15 << 16) if signed else value
+    return value - ((value >> 15) << 16) if signed else value
 
 
 def _sources(code: Lifter, kinds: tuple[str, ...], first: int) -> list[Rows]:
@@ -91,7 +91,8 @@ def _save_exec(formula: Formula, bits: int, saves_old: bool, code: Lifter) -> No
 
 def _extract(bits: int, signed: bool) -> Formula:
     def formula(code: Lifter, value: Rows, control: Rows) -> Rows:
-        integers, width = code.integers(bits), code.word(*control) >> 16 & 0x7F
+        integers = code.integers(bits)
+        width = (code.word(*control) >> 16) & 0x7F
         moved = shift("ashr" if signed else "lshr", bits)(code, value, control)
         top = shift("shl", bits)(code, integers.number(1), (width.row,))
         field = integers.apply("and", moved, integers.apply("sub", top, integers.number(1)))
@@ -109,7 +110,7 @@ def _count(bits: int, of_zeros: bool) -> Formula:
 
 def _test_bit(bits: int, wanted: int, code: Lifter) -> None:
     moved = shift("lshr", bits)(code, *_sources(code, (f"b{bits}", "b32"), 0))
-    code.put("scc", (code.word(moved[0]) & 1 ^ 1 - wanted).row)
+    code.put("scc", ((code.word(moved[0]) & 1) ^ (1 - wanted)).row)
 
 
 def _set_bit(bits: int, wanted: int, code: Lifter) -> None:
@@ -121,7 +122,7 @@ def _set_bit(bits: int, wanted: int, code: Lifter) -> None:
 def _quad_mask(code: Lifter, mask: Rows) -> Rows:
     found = code.word(code.constant(0))
     for quad in range(8 * len(mask)):
-        found |= (code.word(mask[quad // 8]) >> 4 * (quad % 8) & 15).apply("ne.32", 0, 32) << quad
+        found |= ((code.word(mask[quad // 8]) >> (4 * (quad % 8))) & 15).apply("ne.32", 0, 32) << quad
     return (found.row, code.constant(0))[: len(mask)]
 
 
@@ -187,14 +188,14 @@ def _extend(bits: int) -> Formula:
 def _doubled_bits(code: Lifter, value: Rows) -> Rows:
     words = [code.word(code.half_of(value[0], half)) for half in (0, 1)]
     for distance, mask in ((8, 0x00FF00FF), (4, 0x0F0F0F0F), (2, 0x33333333), (1, 0x55555555)):
-        words = [(each | each << distance) & mask for each in words]
-    return tuple((each | each << 1).row for each in words)
+        words = [(each | (each << distance)) & mask for each in words]
+    return tuple((each | (each << 1)).row for each in words)
 
 
 def _pack(halves: str) -> Formula:
     def formula(code: Lifter, *sources: Rows) -> Rows:
         low, high = (code.half_of(rows[0], "lh".index(half)) for rows, half in zip(sources, halves, strict=True))
-        return ((code.word(low) | code.word(high) << 16).row,)
+        return ((code.word(low) | (code.word(high) << 16)).row,)
 
     return formula
 
@@ -259,7 +260,8 @@ def _move_constant_if(code: Lifter) -> None:
 
 @handles("s_addk_i32 s_mulk_i32")
 def _update_by_constant(code: Lifter) -> None:
-    name, sources = code.current.name[2:5], (code.read(code.operands[0]), code.number(_immediate(code), 1))
+    name = code.current.name[2:5]
+    sources = (code.read(code.operands[0]), code.number(_immediate(code), 1))
     code.write(code.operands[0], integer(name, 32)(code, *sources))
     if name == "add":
         code.write(SCC, code.integers(32).overflows("sadd", *sources))
@@ -280,7 +282,8 @@ def _branch(code: Lifter) -> None:
 
 @handles("s_cbranch_scc0 s_cbranch_scc1 s_cbranch_vccz s_cbranch_vccnz s_cbranch_execz s_cbranch_execnz")
 def _branch_if(code: Lifter) -> None:
-    lifted, test = code.lifted, code.current.name.removeprefix("s_cbranch_")
+    lifted = code.lifted
+    test = code.current.name.removeprefix("s_cbranch_")
     if test.startswith("scc"):
         lifted.condition = code.get("scc")
     else:
@@ -346,8 +349,10 @@ def _barrier(code: Lifter) -> None:
 @handles("s_barrier_init s_barrier_join")
 def _named_barrier(code: Lifter) -> None:
     """M0 has the barrier's number in its low half, and the count of waves above it."""
-    action, operand = code.current.name.removeprefix("s_barrier_"), code.read_word(code.operands[0])
-    number, count = operand & 0xFFFF, operand >> 16 & 0x7F
+    action = code.current.name.removeprefix("s_barrier_")
+    operand = code.read_word(code.operands[0])
+    number = operand & 0xFFFF
+    count = (operand >> 16) & 0x7F
     is_other = number.apply("ult.32", MAX_NAMED_BARRIERS + 1, 32) ^ 1
     code.perform("refuse", (is_other.row,), remark="cluster and privileged barriers")
     if action == "signal":
@@ -384,8 +389,8 @@ def _read_clock(code: Lifter) -> None:
 def hardware_field(instruction: Instruction) -> tuple[int, range]:
     """The register and the bits that an `s_getreg` or an `s_setreg` names."""
     word = instruction.word(0)
-    first = word >> 6 & 31
-    return word & 63, range(first, first + (word >> 11 & 31) + 1)
+    first = (word >> 6) & 31
+    return word & 63, range(first, first + ((word >> 11) & 31) + 1)
 
 
 def sets_mode(instruction: Instruction, wanted: range) -> bool:
@@ -398,7 +403,8 @@ def sets_mode(instruction: Instruction, wanted: range) -> bool:
 
 @handles("s_getreg_b32")
 def _get_register(code: Lifter) -> None:
-    named, (register, bits) = code.operands[1].text, hardware_field(code.lifted.instruction)
+    named = code.operands[1].text
+    (register, bits) = hardware_field(code.lifted.instruction)
     if re.search(r"IB_STS2, 6, 4\)", named):  # the workgroup is in no cluster
         whole = code.constant(0)
     elif register == _MODE and _SETTABLE.issuperset(bits):
@@ -407,7 +413,7 @@ def _get_register(code: Lifter) -> None:
         whole = code.compute("clock", (), 2)["CYCLES_HI" in named]
     else:
         code.unsupported(f"s_getreg of {named}")
-    code.write(code.operands[0], ((code.word(whole) >> bits.start & (1 << len(bits)) - 1).row,))
+    code.write(code.operands[0], (((code.word(whole) >> bits.start) & ((1 << len(bits)) - 1)).row,))
 
 
 @handles("s_setreg_b32 s_setreg_imm32_b32")
@@ -432,11 +438,11 @@ def _set_rounding_modes(code: Lifter) -> None:
 
 def _set_mode(code: Lifter, bits: range, value: Word) -> None:
     mask = (1 << bits.stop) - (1 << bits.start)
-    mode = code.word(code.get(MODE)) & ~mask | value << bits.start & mask
+    mode = (code.word(code.get(MODE)) & ~mask) | ((value << bits.start) & mask)
     if bits.start < 4:
         code.perform("refuse", ((mode & 15).row,), remark=OTHER_ROUNDING)
     code.put(MODE, mode.row)
-    code.put(SATURATES, (mode >> _OVERFLOW_BIT & 1).row)
+    code.put(SATURATES, ((mode >> _OVERFLOW_BIT) & 1).row)
 
 
 @handles("""s_nop v_nop s_sleep s_setprio s_clause s_delay_alu s_wait_alu s_waitcnt_depctr s_wait_xcnt s_wait_expcnt

@@ -56,7 +56,8 @@ def forwarded(code: Code, statements: list[Statement], registers: set[int]) -> l
         if name == "refuse" and not bits.of(inputs[0]):
             continue
         if name in _FOLDED and (same := bits.same_as(name, outputs[0], inputs)) is not None:
-            name, inputs = "copy", (same,)
+            name = "copy"
+            inputs = (same,)
         if name not in _COPIES:
             result.append(Statement(name, outputs, inputs, fields, site, remark))
             continue
@@ -90,7 +91,7 @@ def live_after(
     after, pending = dict.fromkeys(blocks, 0), dict.fromkeys(blocks)
     while pending:
         head, _ = pending.popitem()
-        live = before[head] | after[head] & ~replaced[head]
+        live = before[head] | (after[head] & ~replaced[head])
         for earlier in predecessors[head]:
             if live & ~after[earlier]:
                 after[earlier] |= live

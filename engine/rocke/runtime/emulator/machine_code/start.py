@@ -77,13 +77,14 @@ def _preloaded(descriptor: Descriptor) -> range:
 
 def _user_words(descriptor: Descriptor) -> list[int]:
     """For each of the first scalar registers, the bit of the descriptor's properties that asks for it."""
-    return [bit for bit, size in enumerate(_USER_WORDS) if descriptor.properties >> bit & 1 for _ in range(size)]
+    return [bit for bit, size in enumerate(_USER_WORDS) if (descriptor.properties >> bit) & 1 for _ in range(size)]
 
 
 def argument_loads(flow: Flow, descriptor: Descriptor) -> Iterator[int]:
     """The addresses of the scalar loads through the argument block's first pointer, while nothing has replaced that."""
     pointer = tuple(f"s{number}" for number, bit in enumerate(_user_words(descriptor)) if bit == _ARGUMENTS)
-    halves, found = {(name, 0) for name in pointer}, {}
+    halves = {(name, 0) for name in pointer}
+    found = {}
 
     def through(block: list[Lifted], is_intact: bool) -> bool:
         for each in block:
@@ -106,17 +107,19 @@ def _user_registers(code: Lifter, descriptor: Descriptor, arguments: Rows) -> Ro
     queue = code.packet("host service")[:2]
     # The zeros are the dispatch's number and the base of flat scratch.
     offered = scratch, packet, queue, arguments[:2], zeros, zeros, code.number(descriptor.scratch_bytes, 1)
-    rows = tuple(row for bit, each in enumerate(offered) if descriptor.properties >> bit & 1 for row in each)
+    rows = tuple(row for bit, each in enumerate(offered) if (descriptor.properties >> bit) & 1 for row in each)
     return rows + tuple(map(code.argument_word, _preloaded(descriptor)))
 
 
 def sources(entry: Entry, image: int, arguments: int) -> Sources:
     """`image` and `arguments` are numbers of objects. Those of the pointers among the arguments count from 1."""
-    words, numbers, descriptor = {}, itertools.count(1), entry.descriptor
+    words = {}
+    numbers = itertools.count(1)
+    descriptor = entry.descriptor
     for each in explicit(entry.arguments):
-        bits = 1 << next(numbers) if each.kind == "global_buffer" else ANYTHING * (each.size >= 8)
+        bits = 1 << next(numbers) if each.kind == "global_buffer" else (ANYTHING if each.size >= 8 else 0)
         words.update(dict.fromkeys(range(each.offset // 4, (each.offset + each.size) // 4), bits))
-    user = [(1 << arguments) * (bit == _ARGUMENTS) for bit in _user_words(descriptor)]
+    user = [1 << arguments if bit == _ARGUMENTS else 0 for bit in _user_words(descriptor)]
     user += [words.get(word, 0) for word in _preloaded(descriptor)]
     return Sources({f"s{number}": bits for number, bits in enumerate(user)}, words, 1 << arguments, 1 << image)
 
@@ -129,27 +132,29 @@ def set_registers(code: Lifter, descriptor: Descriptor, arguments: Rows) -> None
         code.put(f"s{number}", row)
     x, y, z = (code.word(*code.compute("group_id", (), 1, axis)) for axis in range(3))
     wave = code.word(*code.compute("wave_id", ()))
-    system = [each.row for bit, each in enumerate((x, y, z), 7) if descriptor.rsrc2 >> bit & 1]
-    if descriptor.rsrc2 >> 10 & 1:
+    system = [each.row for bit, each in enumerate((x, y, z), 7) if (descriptor.rsrc2 >> bit) & 1]
+    if (descriptor.rsrc2 >> 10) & 1:
         code.perform("refuse", code.number(1, 1), remark="the scalar register with information on the workgroup")
     if descriptor.rsrc2 & 1 and code.target.isa in ("cdna1", "cdna2"):
         system.append(code.constant(0))  # the wave's offset into scratch
-    first = descriptor.rsrc2 >> 1 & (63 if code.target.isa == "gfx1250" else 31)
+    first = (descriptor.rsrc2 >> 1) & (63 if code.target.isa == "gfx1250" else 31)
     for number, row in enumerate(system, first):
         code.put(f"s{number}", row)
     if code.is_gfx12:
-        for number, row in enumerate((code.constant(0), (y | z << 16).row, (wave << 25).row, x.row), 6):
+        for number, row in enumerate((code.constant(0), (y | (z << 16)).row, (wave << 25).row, x.row), 6):
             code.put(f"ttmp{number}", row)
-    ids = [code.word(*code.compute("thread_id", (), 1, axis)) for axis in range(min(descriptor.rsrc2 >> 11 & 3, 2) + 1)]
+    ids = [
+        code.word(*code.compute("thread_id", (), 1, axis)) for axis in range(min((descriptor.rsrc2 >> 11) & 3, 2) + 1)
+    ]
     if code.target.isa != "cdna1":
         packed = ids[0]
         for axis, each in enumerate(ids[1:], 1):
-            packed |= each << 10 * axis
+            packed |= each << (10 * axis)
         ids = [packed]
     for number, each in enumerate(ids):
         code.put(f"v{number}", each.row, every_lane=True)
-    code.put(SATURATES, code.constant(descriptor.rsrc1 >> 26 & 1))
-    code.put(MODE, code.constant(descriptor.rsrc1 >> 12 & 0xFF | (descriptor.rsrc1 >> 26 & 1) << 23))
-    if descriptor.rsrc1 >> 12 & 15:
+    code.put(SATURATES, code.constant((descriptor.rsrc1 >> 26) & 1))
+    code.put(MODE, code.constant(((descriptor.rsrc1 >> 12) & 0xFF) | (((descriptor.rsrc1 >> 26) & 1) << 23)))
+    if (descriptor.rsrc1 >> 12) & 15:
         code.perform("refuse", code.number(1, 1), remark=OTHER_ROUNDING)
     code.commit()

@@ -111,9 +111,11 @@ def operand(text: str) -> Operand:
         if found := _WRAPPED.fullmatch(text):
             wrapper, text = found.groups()
         elif text.startswith("|"):
-            wrapper, text = "abs", text.strip("|")
+            wrapper = "abs"
+            text = text.strip("|")
         elif text.startswith("-") and not text[1:2].isdigit():
-            wrapper, text = "neg", text[1:]
+            wrapper = "neg"
+            text = text[1:]
         else:
             break
         wrappers.add(wrapper)
@@ -160,6 +162,6 @@ def in_banks(parsed: Parsed, banks: int) -> Parsed:
     operands = list(parsed.operands)
     for position, (each, slot) in enumerate(zip(parsed.operands, _slots(parsed), strict=False)):
         if slot is not None and each.registers and is_vector(each.registers[0]):
-            first = 256 * (banks >> 2 * slot & 3)
+            first = 256 * ((banks >> (2 * slot)) & 3)
             operands[position] = each._replace(registers=tuple(f"v{first + int(name[1:])}" for name in each.registers))
     return parsed._replace(operands=tuple(operands))

@@ -50,19 +50,22 @@ class Text:
         if piece in self._pieces:
             return
         self._pieces.add(piece)
-        at, memory = self._borders[piece - 1], self.image.memory
+        at = self._borders[piece - 1]
+        memory = self.image.memory
         for size, text in self.disassemble(memory[at : self._borders[piece]]):
             self._decoded[at] = self._before[at + size] = Instruction(at, memory[at : at + size], text, self.table)
             at += size
 
     def reach(self) -> Reach:
-        reach, pending = Reach({}, set()), [(self.start, 0)]
+        reach = Reach({}, set())
+        pending = [(self.start, 0)]
         while pending:
             address, state = pending.pop()
             if address in reach.states:
                 reach.states[address] = state if reach.states[address] == state else None
                 continue
-            reach.states[address], instruction = state, self.at(address)
+            reach.states[address] = state
+            instruction = self.at(address)
             name = instruction.parts[0].name
             if name == "s_set_vgpr_msb":
                 state = instruction.word(0) & 0xFF
@@ -102,7 +105,8 @@ class Text:
         return iter([])
 
     def _is_direct(self, jump: Instruction) -> bool:
-        registers, earlier = [each.text for each in jump.parts[0].operands[-1:]], jump
+        registers = [each.text for each in jump.parts[0].operands[-1:]]
+        earlier = jump
         for _ in range(_LOOK_AROUND):
             earlier = self._before.get(earlier.address, earlier)
             _, name, operands, _ = earlier.parts[0]

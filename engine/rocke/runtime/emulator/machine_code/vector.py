@@ -30,14 +30,15 @@ def _uses_dpp(code: Lifter) -> bool:
 
 def _permuted(code: Lifter, rows: Rows) -> Rows:
     """Lanes with no source get 0. Whether they then write their result is for `_dpp_writers` to say."""
-    word, value = code.lifted.instruction.word(-1), Value(types.vector(len(rows), types.I32), rows)
+    word = code.lifted.instruction.word(-1)
+    value = Value(types.vector(len(rows), types.I32), rows)
     code.heed(*_DPP.split())
     if code.field("fi"):
         code.activate(-1)
     if code.modifier("dpp8"):
         moved = lanes.dpp8(code, value, word >> 8)
     else:
-        moved = lanes.dpp(code, value, value, word >> 8 & 0x1FF, 15, 15, True)
+        moved = lanes.dpp(code, value, value, (word >> 8) & 0x1FF, 15, 15, True)
     if code.field("fi"):
         code.activate()
     return moved
@@ -48,14 +49,15 @@ def _dpp_writers(code: Lifter) -> Rows:
     if not _uses_dpp(code) or code.modifier("dpp8"):
         return ()
     word = code.lifted.instruction.word(-1)
-    enabled = [word >> 28 + lane // 16 & word >> 24 + lane % 16 // 4 & 1 for lane in code.lanes]
-    if word >> 19 & 1:
+    enabled = [(word >> (28 + lane // 16)) & (word >> (24 + lane % 16 // 4)) & 1 for lane in code.lanes]
+    if (word >> 19) & 1:
         return () if all(enabled) else (code.table(enabled),)
     return code.compute("and", (code.table(enabled), *_permuted(code, code.number(1, 1))))
 
 
 def source(code: Lifter, given: Operand, kind: str, position: int) -> Rows:
-    bits, selection = bits_of(kind), code.modifier(f"src{position}_sel")
+    bits = bits_of(kind)
+    selection = code.modifier(f"src{position}_sel")
     is_permuted = position == 0 and _uses_dpp(code)
     half = code.flag("op_sel", position) if bits == 16 else 0
     half = half if given.half is None else given.half
@@ -91,11 +93,12 @@ def old_value(code: Lifter) -> Value:
 
 
 def _placed_by_sdwa(code: Lifter, target: Operand, row: int) -> Rows:
-    (start, width), unused = _SELECTIONS[code.modifier("dst_sel")], code.modifier("dst_unused")
+    (start, width) = _SELECTIONS[code.modifier("dst_sel")]
+    unused = code.modifier("dst_unused")
     field = resize(code, resize(code, (row,), 32, width), width, 32, unused == "UNUSED_SEXT")
     placed = code.word(*field) << start
     if unused == "UNUSED_PRESERVE":
-        placed |= code.word(code.row(target.registers[0])) & ~((1 << width) - 1 << start)
+        placed |= code.word(code.row(target.registers[0])) & ~(((1 << width) - 1) << start)
     return (placed.row,)
 
 
@@ -103,7 +106,8 @@ def finish(code: Lifter, rows: Rows, kind: str, source_count: int = 3) -> None:
     target = code.operands[0]
     if kind in FLOATS:
         rows = clamped(code, rows, kind)
-    half, is_half = None, bits_of(kind) == 16 and any(map(is_vector, target.registers))
+    half = None
+    is_half = bits_of(kind) == 16 and any(map(is_vector, target.registers))
     if code.modifier("dst_sel"):
         rows = _placed_by_sdwa(code, target, rows[0])
     elif is_half and (not code.is_gfx9 or _KEEPS_OTHER_HALF.fullmatch(code.current.name)):
@@ -152,7 +156,8 @@ def _choose(code: Lifter) -> None:
 
 @handles("v_add_co_u32 v_sub_co_u32 v_subrev_co_u32 v_add_ci_u32 v_sub_ci_u32 v_subrev_ci_u32")
 def _sum_with_carry(code: Lifter) -> None:
-    name, (left, right) = code.current.name, sources(code, ("b32", "b32"), 2)
+    name = code.current.name
+    (left, right) = sources(code, ("b32", "b32"), 2)
     carry = code.lane_bits(code.read_mask(code.operands[4])) if "_ci_" in name else ()
     result, out = with_carry(code, name[2:5], *((right, left) if "rev" in name else (left, right)), carry)
     if code.field("clamp"):
@@ -170,7 +175,7 @@ def _wide_multiply_add(code: Lifter) -> None:
     finish(code, total, "b64")
     carry = integer("ult", 64)(code, total, addend)
     if signed:  # bit 64 of the exact sum
-        carry = ((code.word(*carry) ^ (code.word(multiplied[1]) ^ code.word(addend[1])) >> 31).row,)
+        carry = ((code.word(*carry) ^ ((code.word(multiplied[1]) ^ code.word(addend[1])) >> 31)).row,)
     _vote(code, code.operands[1], carry)
 
 
@@ -231,7 +236,7 @@ def _compute_packed(rule: Rule, code: Lifter) -> None:
         result = evaluate(code, rule, [_packed_source(code, *pair, position, is_high) for position, pair in given])
         halves += clamped(code, result, rule.result) if rule.result in FLOATS else result
     if bits_of(rule.result) == 16:
-        halves = ((code.word(halves[0]) | code.word(halves[1]) << 16).row,)
+        halves = ((code.word(halves[0]) | (code.word(halves[1]) << 16)).row,)
     code.write(code.operands[0], halves)
 
 
@@ -250,7 +255,8 @@ def _move_pair(code: Lifter) -> None:
 
 @handles("v_fma_mix_f32 v_fma_mixlo_f16 v_fma_mixhi_f16 v_fma_mix_f32_bf16 v_fma_mixlo_bf16 v_fma_mixhi_bf16")
 def _mixed_multiply_add(code: Lifter) -> None:
-    name, factors = code.current.name, []
+    name = code.current.name
+    factors = []
     narrower = "bf16" if name.endswith("bf16") else "f16"
     code.heed("op_sel")
     for position, given in enumerate(code.operands[1:]):

@@ -67,11 +67,12 @@ def _after_gfx9_alu(first: Step, then: Step, isa: str) -> Iterator[Need]:
     forwards = isa in ("cdna3", "cdna4")  # these hand some results on too late for the next instruction
     read = first.writes & then.reads
     vectors = set(filter(is_vector, read))
-    scalars, exec_ = read - vectors, first.writes & _EXEC
+    scalars = read - vectors
+    exec_ = first.writes & _EXEC
     if then.mnemonic.endswith("_dpp"):
         yield from (Need(2, vectors), Need(5, exec_))
     if then.kind == "matrix":
-        yield from (Need(2 * (first.kind != "dot"), vectors), Need(4, exec_))
+        yield from (Need(0 if first.kind == "dot" else 2, vectors), Need(4, exec_))
     if then.kind == "memory":
         yield Need(5, scalars)
     if then.kind == "lane":
@@ -116,9 +117,11 @@ class _Delays(NamedTuple):
 
 def _delays(first: Step, then: Step, isa: str) -> _Delays:
     if "f64" in first.name and "4x4" in first.name:
-        return _Delays(6, 9, 4 * (then.name == first.name), 4 * ("f64" in then.name), 0)
+        return _Delays(6, 9, 4 if then.name == first.name else 0, 4 if "f64" in then.name else 0, 0)
     if "f64" in first.name:
-        return _Delays(19 if isa == "cdna4" else 11, 18, 0, (17 if isa == "cdna4" else 9) * ("f64" in then.name), 0)
+        return _Delays(
+            19 if isa == "cdna4" else 11, 18, 0, (17 if isa == "cdna4" else 9) if "f64" in then.name else 0, 0
+        )
     passes = _passes(first, isa)
     if isa == "cdna2":
         return _Delays(passes + 3, passes + 3, 0, passes, passes - 1)
@@ -165,7 +168,7 @@ def _on_gfx9(first: Step, then: Step, isa: str) -> Iterator[Need]:
 
 def _on_rdna(first: Step, then: Step, isa: str) -> Iterator[Need]:
     if first.kind == then.kind == "matrix":
-        yield Need(1, first.writes & (then.reads - then.addend | then.registers(1, 2)))
+        yield Need(1, first.writes & ((then.reads - then.addend) | then.registers(1, 2)))
 
 
 def _on_gfx1250(first: Step, then: Step, isa: str) -> Iterator[Need]:
@@ -227,7 +230,8 @@ def hazards(flow: Flow, target: Target, is_compiled: bool) -> list[Hazard]:
         if is_compiled and block[0].instruction.address in flow.joins:
             recent = {}
         for each in block:
-            address, step = each.instruction.address, steps[each.instruction.address]
+            address = each.instruction.address
+            step = steps[each.instruction.address]
             replaced: set[str] = set()  # by a later instruction, whose own rule then holds
             for earlier in sorted(recent, key=recent.__getitem__):
                 check(steps[earlier], step, recent[earlier], replaced)

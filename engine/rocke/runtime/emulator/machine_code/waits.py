@@ -49,7 +49,7 @@ def _wait_for_one(code: Lifter) -> None:
 @handles("s_wait_loadcnt_dscnt s_wait_storecnt_dscnt")
 def _wait_for_two(code: Lifter) -> None:
     word = code.lifted.instruction.word(0)
-    _wait(code, code.current.name.split("_")[2], word >> 8 & 63)
+    _wait(code, code.current.name.split("_")[2], (word >> 8) & 63)
     _wait(code, "dscnt", word & 63)
 
 
@@ -103,9 +103,11 @@ class Waits:
     def _suspect(self, use: Lifted, load: Lifted, queue: str) -> None:
         # The results of one queue land in order, but for gfx12's vector loads.
         is_ordered = queue not in _UNORDERED and not (queue == "load" and self.code.is_gfx12)
-        read, overwritten = load.writes & use.reads, load.writes & use.writes
+        read = load.writes & use.reads
+        overwritten = load.writes & use.writes
         if read or not (is_ordered and queue in use.queues):
-            (register, _), verb = min(read or overwritten), "reads" if read else "overwrites"
+            (register, _) = min(read or overwritten)
+            verb = "reads" if read else "overwrites"
             problem = f"{use.instruction.opcode} {verb} {register} while {load.instruction.opcode} may be loading it"
             self.suspects[use.instruction.address][load.instruction.address, queue] = problem
 
@@ -122,7 +124,8 @@ class Waits:
 
     def emit_before(self, lifted: Lifted) -> None:
         """A check's first field is the load's address, until the statements have their numbers."""
-        code, address = self.code, lifted.instruction.address
+        code = self.code
+        address = lifted.instruction.address
         for (load, queue), problem in self.suspects.get(address, {}).items():
             rows = tuple(map(code.row, (f"ticket {load} {queue}", f"done {queue}", f"issued {queue}")))
             code.perform("require_arrived", rows, load, queue == "scalar", remark=f"{problem}\n{spelling(code, queue)}")
@@ -162,5 +165,6 @@ class Waits:
 
     def _retire(self, queue: str, newer: int) -> None:
         code = self.code
-        done, proven = code.row(f"done {queue}"), code.word(code.row(f"issued {queue}")).minus(newer)
+        done = code.row(f"done {queue}")
+        proven = code.word(code.row(f"issued {queue}")).minus(newer)
         code.copy((done,), code.integers(32).extreme("sgt", (done,), (proven.row,)))

@@ -46,7 +46,8 @@ class Loops:
                 labels[statement.fields[0]] = index
             elif statement.name == "jump" and statement.fields[0] in labels:
                 ends[labels[statement.fields[0]]] = index
-        self.boundaries, self.nests = [0], [list[range]()]
+        self.boundaries = [0]
+        self.nests = [list[range]()]
         for index in sorted({*ends, *(end + 1 for end in ends.values())}):
             nest = [loop for loop in self.nests[-1] if index in loop]
             self.boundaries.append(index)

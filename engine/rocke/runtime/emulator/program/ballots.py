@@ -18,7 +18,9 @@ def check_narrowed_ballots(code: Code) -> None:
 
     dropped, kept_apart = set[int](), set[int]()
     for ballot in (each for each in code.statements if each.name == "ballot"):
-        rows, pending, is_taken = set(), [ballot.outputs[1]], False
+        rows = set()
+        pending = [ballot.outputs[1]]
+        is_taken = False
         while pending:
             row = pending.pop()
             if row in rows:

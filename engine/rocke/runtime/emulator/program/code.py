@@ -101,13 +101,13 @@ class Code:
         return row
 
     def number(self, value: int, rows: int) -> Rows:
-        return tuple(self.constant(value >> 32 * word) for word in range(rows))
+        return tuple(self.constant(value >> (32 * word)) for word in range(rows))
 
     def value_of(self, rows: Rows) -> int | None:
         """The unsigned number that these rows hold, if it is a constant."""
         if not all(row in self.known for row in rows):
             return None
-        return sum(self.known[row] << 32 * word for word, row in enumerate(rows))
+        return sum(self.known[row] << (32 * word) for word, row in enumerate(rows))
 
     # Objects
 

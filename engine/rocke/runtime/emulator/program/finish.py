@@ -43,7 +43,8 @@ def finish(code: Code, parameters: Rows) -> Finished:
     slots = {row: slot for slot, row in enumerate((*arguments, *constants))}
     count = _allocate(statements, slots)
 
-    addresses, kept = {}, list[Statement]()
+    addresses = {}
+    kept = list[Statement]()
     for statement in statements:
         if statement.name == "label":
             addresses[statement.fields[0]] = len(kept)
@@ -156,12 +157,14 @@ def _allocate(statements: list[Statement], slots: dict[int, int]) -> int:
         end = last[row]
         left, entered = loops.around(start, end), loops.around(end, start)
         changes += [(left.start if left else start, False, row), (entered[-1] if entered else end, True, row)]
-    count, free = len(slots), list[int]()
+    count = len(slots)
+    free = list[int]()
     for _, dies, row in sorted(changes):
         if dies:
             free.append(slots[row])
         elif free:
             slots[row] = free.pop()
         else:
-            slots[row], count = count, count + 1
+            slots[row] = count
+            count = count + 1
     return count

@@ -20,7 +20,8 @@ def forward(code: Code) -> None:
 
 
 def _pieces(code: Code, access: Statement) -> list[Piece]:
-    start, size = code.known[access.inputs[_LOW]], access.fields.size
+    start = code.known[access.inputs[_LOW]]
+    size = access.fields.size
     return [(start + at, min(size - at, 4)) for at in range(0, size, 4)]
 
 
@@ -54,7 +55,8 @@ def _forward_stores(code: Code) -> list[Statement]:
     plain = _plain_objects(code)
     if not plain:
         return code.statements
-    still_read, statements = set(), []
+    still_read = set()
+    statements = []
     stored: dict[int, dict[Piece, int]] = defaultdict(dict)
     for statement in code.statements:
         if statement.name == "label":
@@ -62,7 +64,8 @@ def _forward_stores(code: Code) -> list[Statement]:
         elif statement.name == "forget":
             stored.pop(code.tag(statement.fields.value), None)
         elif statement.name in ("load", "store") and (tag := statement.inputs[_EXTENT]) in plain:
-            pieces, held = _pieces(code, statement), stored[tag]
+            pieces = _pieces(code, statement)
+            held = stored[tag]
             if statement.name == "store":
                 for start, size in pieces:
                     for overlapping in [(at, length) for at, length in held if -length < at - start < size]:

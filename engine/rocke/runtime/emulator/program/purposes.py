@@ -51,7 +51,8 @@ class _Purposes:
                     self.change(index, checks=statement.fields.checks | check)
 
     def operands_of_index(self, statement: Statement, row: int, check: Check) -> list[tuple[int, Check]]:
-        role, inputs = OPERATIONS[statement.name].role, statement.inputs
+        role = OPERATIONS[statement.name].role
+        inputs = statement.inputs
         if role in (Role.MOVE, Role.PASS, Role.SELECT):
             return [(source, check) for source in copied_from(statement, row) or ()]
         if role in (Role.NONE, Role.SCRAMBLE) or row != statement.outputs[0]:
@@ -96,7 +97,8 @@ class _Purposes:
 
     def loads_behind(self, rows: Iterable[int]) -> Iterator[int]:
         """Those whose values these rows are computed from, also by way of private memory."""
-        pending, seen = list(rows), set()
+        pending = list(rows)
+        seen = set()
         stored = self.stored_privately() if pending else {}
         while pending:
             row = pending.pop()

@@ -27,7 +27,8 @@ def _pointers(type: Type) -> list[tuple[Type, int]]:
     """Each pointer in a value of this type, and the position after its last row."""
     if not type.members or not type.rows:
         return [(type, type.rows)] if type.kind == "ptr" else []
-    found, start = [], 0
+    found = []
+    start = 0
     for member in type.members if type.kind == "struct" else type.members * type.count:
         found += [(pointer, start + end) for pointer, end in _pointers(member)]
         start += member.rows

@@ -22,10 +22,10 @@ from .values import Value
 def _passing_bytes(code: Code, records: Rows, flags: int) -> Rows:
     isa = code.target.isa
     if isa == "gfx1250":
-        return records[0], (code.word(records[1]) & (1 << 13) - 1).row  # the field has 45 bits
+        return records[0], (code.word(records[1]) & ((1 << 13) - 1)).row  # the field has 45 bits
     is_rdna = isa.startswith("rdna")
-    data_format, mode = (flags >> 12 & 0x3F, flags >> 28 & 3) if is_rdna else (flags >> 15 & 0xF, 3)
-    if flags >> 23 & 1 or mode == 1:
+    data_format, mode = ((flags >> 12) & 0x3F, (flags >> 28) & 3) if is_rdna else ((flags >> 15) & 0xF, 3)
+    if (flags >> 23) & 1 or mode == 1:
         code.unsupported(f"a buffer descriptor with the flags {flags:#010x}")
     if not data_format or mode == 0:
         return code.number(0, 2)
@@ -45,7 +45,8 @@ def describe(code: Code, result: Type, pointer: Value, stride: int, records: Val
 
 def _locate(code: Code, where: Sequence[Value], size: int) -> Address:
     descriptor, vector, scalar = where
-    isa, rows = code.target.isa, descriptor.rows
+    isa = code.target.isa
+    rows = descriptor.rows
     if descriptor.type.kind == "vector":  # built by hand, in the hardware's format
         flags = code.value_of(rows[3:])
         if flags is None or isa == "gfx1250":
@@ -53,7 +54,8 @@ def _locate(code: Code, where: Sequence[Value], size: int) -> Address:
         base = from_address(code, rows[:2], types.pointer(types.GLOBAL))
         records = _passing_bytes(code, rows[2:], flags)
     else:
-        base, records = (*rows[:2], rows[-1]), rows[2:-1]
+        base = (*rows[:2], rows[-1])
+        records = rows[2:-1]
     fields = Descriptor(size, checks_scalar=isa != "cdna1", margin=4 if isa == "gfx1250" else 0)
     low, high, kept = code.compute("locate", base + records + vector.rows + scalar.rows, 3, *fields)
     return Address((low, high, base[-1], kept), Access(size, clipped=True))
@@ -79,9 +81,9 @@ def _to_lds(code: Code, words: Rows, lds: Value, size: int, offset: int, ending:
     """
     slot = 4 if size <= 4 else 16
     start, tag = first_active(code, lds)
-    spread = code.word(start).plus(code.word(code.table([offset + lane * slot & WORD for lane in code.lanes])))
+    spread = code.word(start).plus(code.word(code.table([(offset + lane * slot) & WORD for lane in code.lanes])))
     target = address(code, Value(lds.type, (spread.row, tag)), max(size, 4))  # zeros fill up a word
-    store_words(code, target.having(counters=1 << Counter.VECTOR_MEMORY | ending), words)
+    store_words(code, target.having(counters=(1 << Counter.VECTOR_MEMORY) | ending), words)
 
 
 def _copy_size(code: Code, size: int) -> int:
@@ -90,7 +92,7 @@ def _copy_size(code: Code, size: int) -> int:
 
 
 def _signed(offset: int) -> int:
-    return offset - (offset >> 31 << 32)
+    return offset - ((offset >> 31) << 32)
 
 
 def copy_from_buffer(
@@ -115,7 +117,7 @@ def copy_from_global(code: Code, ending: int, source: Value, lds: Value, size: i
 
 def copy_by_lane(size: int, inward: bool, code: Code, outer: Value, lds: Value, offset: int) -> None:
     code.perform("count", (), Counter.ASYNC, 0)
-    counters = 1 << Counter.ASYNC | 1 << Counter.MARKS
+    counters = (1 << Counter.ASYNC) | (1 << Counter.MARKS)
     there, here = (address(code, displace(code, pointer, _signed(offset)), size) for pointer in (outer, lds))
     source, target = (there, here) if inward else (here.having(counters=counters), there)
     store_words(code, target.having(counters=counters), load_words(code, source))

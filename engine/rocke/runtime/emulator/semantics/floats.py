@@ -29,7 +29,8 @@ _finfo: Callable[[Any], Any] = ml_dtypes.finfo
 
 @functools.cache
 def format_of(dtype: Any) -> Format:
-    info, sign = _finfo(dtype), 1 << 8 * np.dtype(dtype).itemsize - 1
+    info = _finfo(dtype)
+    sign = 1 << (8 * np.dtype(dtype).itemsize - 1)
     codes = np.array([info.max, math.inf, math.nan], np.float32).astype(dtype).view(f"u{np.dtype(dtype).itemsize}")
     return Format(info.nmant, 1 - info.minexp, sign, *map(int, codes))
 
@@ -76,7 +77,7 @@ class Floats:
         self.code = code
         self.type = type.element
         self.bits = Integers(code, types.integer(self.type.bits))
-        self.sign = 1 << self.type.bits - 1
+        self.sign = 1 << (self.type.bits - 1)
 
     def number(self, value: float) -> Rows:
         return self.bits.number(float_bits(value, self.type))
@@ -151,12 +152,13 @@ class Floats:
 
     def is_in_classes(self, classes: int, value: Rows) -> Rows:
         """Bits 0 and 1 of `classes` are the NaNs; 2 to 5 run from -inf to -0, and 6 to 9 from +0 to +inf."""
-        infinity, info = float_bits(math.inf, self.type), _finfo(FLOATS[FLOAT_NAMES[self.type]])
-        edges = [0, 1, 1 << info.nmant, infinity, infinity + 1, infinity | 1 << info.nmant - 1, self.sign]
+        infinity = float_bits(math.inf, self.type)
+        info = _finfo(FLOATS[FLOAT_NAMES[self.type]])
+        edges = [0, 1, 1 << info.nmant, infinity, infinity + 1, infinity | (1 << (info.nmant - 1)), self.sign]
         found: Rows = (self.code.constant(0),)
         for sign, order in ((0, (6, 7, 8, 9, 0, 1)), (self.sign, (5, 4, 3, 2, 0, 1))):
             for bit, low, high in zip(order, edges, edges[1:], strict=False):
-                if classes >> bit & 1:
+                if (classes >> bit) & 1:
                     above = self.bits.apply("sub", value, self.bits.number(sign | low))
                     found = self.code.compute("or", found + self.bits.apply("ult", above, self.bits.number(high - low)))
         return found
@@ -167,9 +169,11 @@ def from_integer(code: Code, rows: Rows, bits: int, signed: bool, new: Type) -> 
         code.unsupported(f"a conversion from i{bits}")
     wide = FLOAT if new is FLOAT or (new.bits == 16 and bits <= 24) else DOUBLE
     if bits < 32 + signed:
-        name, rows = "from_signed_word", resize(code, rows, bits, 32, signed)
+        name = "from_signed_word"
+        rows = resize(code, rows, bits, 32, signed)
     else:
-        name, rows = "from_signed" if signed else "from_unsigned", resize(code, rows, bits, 64, signed)
+        name = "from_signed" if signed else "from_unsigned"
+        rows = resize(code, rows, bits, 64, signed)
     if bits > _DOUBLE_DIGITS and new is types.BFLOAT:
         rows = _rounded_to_odd(code, rows)
     return convert(code, code.compute(f"{name}.{wide.bits}", rows, wide.rows), wide, new)
@@ -178,7 +182,7 @@ def from_integer(code: Code, rows: Rows, bits: int, signed: bool, new: Type) -> 
 def _rounded_to_odd(code: Code, value: Rows) -> Rows:
     """An i64 that a double holds exactly, and that rounds to a narrower float as the given one does."""
     integers = Integers(code, types.I64)
-    lost = (1 << 64 - _DOUBLE_DIGITS) - 1
+    lost = (1 << (64 - _DOUBLE_DIGITS)) - 1
     low = code.word(value[0])
     sticky = ((low & lost).plus(lost) | low) & ~lost
     is_exact = integers.apply("ult", integers.apply("add", value, integers.number(1 << 52)), integers.number(1 << 53))
@@ -193,7 +197,8 @@ def saturated(code: Code, double: Rows, bits: int, signed: bool) -> Rows:
 
 
 def truncate_to_halves(code: Code, *values: Value) -> Rows:
-    floats, halves = Floats(code, FLOAT), []
+    floats = Floats(code, FLOAT)
+    halves = []
     for value in values:
         nearest = code.compute("to_half", value.rows)
         grew = floats.compare("ogt", *map(floats.magnitude, (code.compute("from_half", nearest), value.rows)))
@@ -213,7 +218,9 @@ def dot(element: Type, code: Code, left: Value, right: Value, addend: Value, cla
 
 
 def set_register(code: Code, field: int, value: Value) -> None:
-    register, first, width = field & 63, field >> 6 & 31, (field >> 11 & 31) + 1
+    register = field & 63
+    first = (field >> 6) & 31
+    width = ((field >> 11) & 31) + 1
     mode, overflow_bit = 1, 23  # the bits below it round, flush and trap; those above only tune speed
     if register != mode or first < overflow_bit:
         code.unsupported(f"s.setreg of bits {first} to {first + width - 1} of hardware register {register}")

@@ -72,12 +72,13 @@ class Integers:
         limit = self.number(-1 if name == "uadd" else 0)
         if name[0] == "s":
             negative = self.apply("slt", left, self.number(0))
-            limit = self.code.choose(negative, self.number(1 << self.bits - 1), self.number(self.ones >> 1))
+            limit = self.code.choose(negative, self.number(1 << (self.bits - 1)), self.number(self.ones >> 1))
         return self.code.choose(self.overflows(name, left, right), limit, self.apply(name[1:], left, right))
 
     def funnel(self, leftward: bool, high: Rows, low: Rows, amount: Rows) -> Rows:
         amount = self.apply("urem", amount, self.number(self.bits))
-        rest, one = self.apply("sub", self.number(self.bits - 1), amount), self.number(1)
+        rest = self.apply("sub", self.number(self.bits - 1), amount)
+        one = self.number(1)
         if leftward:
             return self.apply(
                 "or", self.apply("shl", high, amount), self.apply("lshr", self.apply("lshr", low, one), rest)
@@ -96,7 +97,7 @@ def resize(code: Code, rows: Rows, bits: int, to_bits: int, signed: bool = False
     """Truncate or extend one element."""
     count = -(-to_bits // 32)
     if (known := code.value_of(rows)) is not None:
-        negative = signed and known >> bits - 1
+        negative = signed and known >> (bits - 1)
         return code.number((known - (negative << bits)) % (1 << to_bits), count)
     if to_bits > bits and signed:
         top = rows[-1] if bits % 32 == 0 else code.compute("sext.32", rows[-1:], 1, bits % 32)[0]
@@ -105,7 +106,7 @@ def resize(code: Code, rows: Rows, bits: int, to_bits: int, signed: bool = False
         rows = (*rows[:-1], top, *[sign] * count)
     elif to_bits >= bits:
         return (*rows, *[code.constant(0)] * (count - len(rows)))
-    return (*rows[: count - 1], (code.word(rows[count - 1]) & (1 << (to_bits - 1) % 32 + 1) - 1).row)
+    return (*rows[: count - 1], (code.word(rows[count - 1]) & ((1 << ((to_bits - 1) % 32 + 1)) - 1)).row)
 
 
 def permute_bytes(code: Code, high: Value, low: Value, selectors: Value) -> Rows:
@@ -119,5 +120,5 @@ def align_byte(code: Code, high: Value, low: Value, count: Value) -> Rows:
 
 def whole_quads(code: Code, mask: Value) -> Rows:
     words = [code.word(row) for row in mask.rows]
-    pairs = [word | word >> 1 for word in words]
-    return tuple(((pair | pair >> 2) & 0x11111111).apply("mul.32", 15, 32).row for pair in pairs)
+    pairs = [word | (word >> 1) for word in words]
+    return tuple(((pair | (pair >> 2)) & 0x11111111).apply("mul.32", 15, 32).row for pair in pairs)

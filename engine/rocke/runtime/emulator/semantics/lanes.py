@@ -36,7 +36,7 @@ def first_active(code: Code, value: Value) -> Rows:
 
 
 def _uniform_lane(code: Code, lane: Value) -> int:
-    return (code.word(*first_active(code, lane)) & code.target.wave_size - 1).row
+    return (code.word(*first_active(code, lane)) & (code.target.wave_size - 1)).row
 
 
 def read_lane(code: Code, value: Value, lane: Value) -> Rows:
@@ -49,7 +49,7 @@ def write_lane(code: Code, value: Value, lane: Value, old: Value) -> Rows:
 
 
 def _addressed_lane(code: Code, address: Value) -> int:
-    return (code.word(*address.rows) >> 2 & code.target.wave_size - 1).row
+    return ((code.word(*address.rows) >> 2) & (code.target.wave_size - 1)).row
 
 
 def pull(code: Code, address: Value, value: Value) -> Rows:
@@ -65,10 +65,10 @@ def _dpp_formula(control: int, target: Target) -> Formula | None:
     within_rows: dict[int, Formula] = {
         0x100: lambda lane: lane + amount if lane % 16 + amount < 16 else None,
         0x110: lambda lane: lane - amount if lane % 16 >= amount else None,
-        0x120: lambda lane: lane & ~15 | (lane - amount) % 16,
+        0x120: lambda lane: (lane & ~15) | ((lane - amount) % 16),
     }
     if target.isa != "cdna1":
-        within_rows[0x150] = lambda lane: lane & ~15 | amount
+        within_rows[0x150] = lambda lane: (lane & ~15) | amount
     is_gfx9 = target.isa.startswith("cdna")
     if not is_gfx9:
         within_rows[0x160] = lambda lane: lane ^ amount
@@ -82,7 +82,7 @@ def _dpp_formula(control: int, target: Target) -> Formula | None:
         0x143: lambda lane: 31 if lane >= 32 else None,
     }
     if control < 0x100:
-        return lambda lane: lane & ~3 | control >> 2 * (lane % 4) & 3
+        return lambda lane: (lane & ~3) | ((control >> (2 * (lane % 4))) & 3)
     return within_rows.get(control & ~15) or (mirrors | across_rows if is_gfx9 else mirrors).get(control)
 
 
@@ -91,7 +91,7 @@ def dpp(code: Code, old: Value, value: Value, control: int, rows: int, banks: in
     if not formula:
         code.malformed(f"{code.target.name} has no DPP control {control:#x}")
     moved = _shuffle(code, value, _sources(code, formula), () if zero_fill else to_words(code, old))
-    enabled = [rows >> lane // 16 & banks >> lane % 16 // 4 & 1 for lane in code.lanes]
+    enabled = [(rows >> (lane // 16)) & (banks >> (lane % 16 // 4)) & 1 for lane in code.lanes]
     return moved if all(enabled) else code.choose((code.table(enabled),), moved, old.rows)
 
 
@@ -106,31 +106,32 @@ def dpp_update(code: Code, old: Value, value: Value, control: int, rows: int, ba
 
 
 def dpp8(code: Code, value: Value, selectors: int) -> Rows:
-    return _shuffle(code, value, _sources(code, lambda lane: lane & ~7 | selectors >> 3 * (lane % 8) & 7))
+    return _shuffle(code, value, _sources(code, lambda lane: (lane & ~7) | ((selectors >> (3 * (lane % 8))) & 7)))
 
 
 def swizzle(code: Code, value: Value, pattern: int) -> Rows:
-    mask, amount = pattern & 31, pattern >> 5 & 31
+    mask = pattern & 31
+    amount = (pattern >> 5) & 31
 
     def within_half(lane: int) -> int:
         if pattern & 0xFFFF < 0x8000:
-            return (lane & mask | amount) ^ pattern >> 10 & 31
+            return ((lane & mask) | amount) ^ ((pattern >> 10) & 31)
         if pattern & 0xFFFF < 0xC000:
-            return lane & ~3 | pattern >> 2 * (lane % 4) & 3
+            return (lane & ~3) | ((pattern >> (2 * (lane % 4))) & 3)
         if pattern & 0xFFFF < 0xE000:
-            return lane & mask | (lane - amount if pattern & 0x400 else lane + amount) & ~mask
-        return int(f"{lane:05b}"[::-1], 2) >> mask.bit_count() | lane & mask
+            return (lane & mask) | ((lane - amount if pattern & 0x400 else lane + amount) & ~mask)
+        return (int(f"{lane:05b}"[::-1], 2) >> mask.bit_count()) | (lane & mask)
 
-    return _shuffle(code, value, _sources(code, lambda lane: lane & 32 | within_half(lane % 32) % 32))
+    return _shuffle(code, value, _sources(code, lambda lane: (lane & 32) | (within_half(lane % 32) % 32)))
 
 
 def permute_row(
     flip: int, code: Code, old: Value, value: Value, low: Value, high: Value, any_lane: int, zero_fill: int
 ) -> Rows:
-    in_upper_half = _sources(code, lambda lane: lane >> 3 & 1)
+    in_upper_half = _sources(code, lambda lane: (lane >> 3) & 1)
     selectors = code.word(*code.choose((in_upper_half,), first_active(code, high), first_active(code, low)))
-    chosen = selectors >> code.word(_sources(code, lambda lane: 4 * (lane % 8))) & 15
-    sources = chosen | code.word(_sources(code, lambda lane: lane & ~15 ^ flip))
+    chosen = (selectors >> code.word(_sources(code, lambda lane: 4 * (lane % 8)))) & 15
+    sources = chosen | code.word(_sources(code, lambda lane: (lane & ~15) ^ flip))
     return _shuffle(code, value, sources.row, () if zero_fill else to_words(code, old), bool(any_lane))
 
 
@@ -154,12 +155,13 @@ def ballot(code: Code, result: Type, vote: Value) -> Rows:
 def narrowed(code: Code, rows: Rows, bits: int, to_bits: int) -> Rows:
     """A truncation, which is a fault if it is of a ballot and loses votes."""
     if code.has_ballot and bits == 64 and to_bits <= 32 and rows[1] not in code.known:
-        rows, bits = code.compute("narrow_ballot", rows[::-1]), 32
+        rows = code.compute("narrow_ballot", rows[::-1])
+        bits = 32
     return resize(code, rows, bits, to_bits)
 
 
 def count_below(shift: int, code: Code, mask: Value, addend: Value) -> Rows:
-    below = code.word(*mask.rows) & code.word(_sources(code, lambda lane: (1 << lane) - 1 >> shift & WORD))
+    below = code.word(*mask.rows) & code.word(_sources(code, lambda lane: (((1 << lane) - 1) >> shift) & WORD))
     return (code.word(*code.compute("ctpop.32", (below.row,), 1, 32)).plus(code.word(*addend.rows)).row,)
 
 
@@ -168,7 +170,7 @@ def _reduce(code: Code, value: Value, combine: Callable[[Rows, Rows], Rows], neu
     code.require(value.type.kind != "vector", "a wave reduces scalars")
     rows = _shuffle(code, value, code.table(code.lanes), neutral)
     for step in range(code.target.wave_size.bit_length() - 1):
-        partners = code.table([lane ^ 1 << step for lane in code.lanes])
+        partners = code.table([lane ^ (1 << step) for lane in code.lanes])
         rows = combine(rows, _shuffle(code, Value(value.type, rows), partners, any_lane=True))
     return rows
 

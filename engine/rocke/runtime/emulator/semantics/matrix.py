@@ -27,7 +27,7 @@ _ENCODED = {
     "e8m0": "float8_e8m0fnu",
 }
 # ml_dtypes lacks this one: it has no sign, a bias of 15, and NaN in its last code.
-_E5M3 = [math.ldexp(code % 8 + 8 * (code >= 8), max(code // 8, 1) - 18) for code in range(255)] + [math.nan]
+_E5M3 = [math.ldexp(code if code < 8 else 8 + code % 8, max(code // 8, 1) - 18) for code in range(255)] + [math.nan]
 
 
 class Product:
@@ -46,7 +46,9 @@ class Product:
         return self.modifiers.get(name, 0)
 
     def emit(self, given: dict[str, Value], result_type: Type) -> Rows:
-        code, row, stride = self.code, self.row, self.row.result_stride
+        code = self.code
+        row = self.row
+        stride = self.row.result_stride
         a, b, c = (self.slots(operand, given[operand]) for operand in ("a", "b", "c"))
         used = c[self.half :: stride]
         inputs = [*(self.number("a", slot) for slot in a), *(self.number("b", slot) for slot in b)]
@@ -54,7 +56,9 @@ class Product:
         cbsz, abid, blgp = map(self.modifier, ("cbsz", "abid", "blgp"))
         selectors = tuple(self.modifier(f"{operand}_set") for operand in row.extras)
         if row.family == "sparse":  # here the two choose among the sets of the index
-            selectors, cbsz, abid = (0 if cbsz else abid,), 0, 0
+            selectors = (0 if cbsz else abid,)
+            cbsz = 0
+            abid = 0
         if row.scale:
             formats = tuple(dict(enumerate(SCALE_FORMATS)).get(self.modifier(f"{x}_scale_format")) for x in INPUTS)
             code.require(formats in row.scale.pairs, f"{row.op_id} does not take these scale formats")
@@ -66,7 +70,8 @@ class Product:
             code.unsupported("cbsz or abid on a matrix instruction with one block")
         code.require(cbsz < row.dims.B.bit_length() and abid < 1 << cbsz and blgp < 8, "bad cbsz, abid or blgp")
         code.perform("require_whole_wave")
-        plan, count = _plan(row, cbsz, abid, blgp, selectors), len(used) * self.wide.rows
+        plan = _plan(row, cbsz, abid, blgp, selectors)
+        count = len(used) * self.wide.rows
         sums = code.compute(f"matrix.{self.wide.bits}", sum(inputs, ()), count, *plan)
         # Where results fill half of each register, the other half keeps what C had.
         c[self.half :: stride] = map(self.result, Value(types.vector(len(used), self.wide), sums).elements)
@@ -92,7 +97,8 @@ class Product:
         return Value(type, from_words(self.code, to_words(self.code, value), type)).elements
 
     def number(self, operand: Operand, slot: Rows) -> Rows:
-        code, dtype = self.code, SPELLINGS[self.row.dtype(operand)]
+        code = self.code
+        dtype = SPELLINGS[self.row.dtype(operand)]
         if dtype.kind in ("signed", "unsigned"):
             signed = operand == "c" or self.row.operand_signedness != "selectable" or self.modifier(f"{operand}_signed")
             return from_integer(code, slot, dtype.bits, bool(signed), self.wide)
@@ -144,14 +150,16 @@ def _plan(row: MatrixRow, cbsz: int, abid: int, blgp: int, selectors: tuple[int,
                     if found.setdefault(key, place) != place:
                         twins.extend((found[key], place))
         if operand == "a":
-            return [found[(block >> cbsz << cbsz) + abid, m, k] for block, m, k in sorted(found)]
+            return [found[((block >> cbsz) << cbsz) + abid, m, k] for block, m, k in sorted(found)]
         return [found[element] for element in sorted(found)]
 
-    first_b, first_c = row.slots("a"), row.slots("a") + row.slots("b")
+    first_b = row.slots("a")
+    first_c = row.slots("a") + row.slots("b")
     a, b, c = places("a", 0), places("b", first_b), places("c", first_c)
     run = min(row.dims.N, 8)
     assert c == places("d", first_c) and b + c == [start + lane for start in (b + c)[::run] for lane in range(run)]
-    extras, first = [], first_c + row.slots("c") // row.result_stride
+    extras = []
+    first = first_c + row.slots("c") // row.result_stride
     for operand, selector in zip(row.extras, selectors, strict=True):
         extras += places(operand, first, selector)
         first += row.slots(operand)

@@ -57,7 +57,7 @@ def _trap_if_check_word(code: Code, target: Address) -> None:
 def load(code: Code, source: Address, type: Type) -> Rows:
     words = load_words(code, source)
     if type.bits % 8:
-        words = (*words[:-1], (code.word(words[-1]) & (1 << type.bits % 32) - 1).row)
+        words = (*words[:-1], (code.word(words[-1]) & ((1 << (type.bits % 32)) - 1)).row)
     return from_words(code, words, type)
 
 
@@ -99,7 +99,7 @@ def fill(code: Code, target: Value, byte: Value, length: Value) -> None:
             store_words(code, to, byte.rows)
         return
     word = code.word(*byte.rows).apply("mul.32", 0x01010101, 32)
-    last = ((word >> 32 - size % 4 * 8).row,) if size % 4 else ()
+    last = ((word >> (32 - size % 4 * 8)).row,) if size % 4 else ()
     store_words(code, address(code, target, size), (word.row,) * (size // 4) + last)
 
 
@@ -107,7 +107,8 @@ def _each_byte(code: Code, length: Value, *pointers: Value) -> Iterator[list[Add
     """Emits a loop, and yields once for its body."""
     integers = Integers(code, length.type)
     code.require(length.type.kind == "int", "a length is an integer")
-    done, (head, body, end) = code.fresh(length.type.rows), (code.label() for _ in range(3))
+    done = code.fresh(length.type.rows)
+    (head, body, end) = (code.label() for _ in range(3))
     code.assign(done, integers.number(0))
     code.jump(head)
     code.place(head)

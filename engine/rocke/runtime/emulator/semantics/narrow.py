@@ -16,7 +16,7 @@ _FP4 = Format(mantissa_bits=1, bias=1, sign=8, largest=7, overflow=7, nan=7)  # 
 
 
 def _exponent(code: Code, scale: Value) -> int:
-    return (code.word(*scale.rows) >> 23 & 0xFF).minus(127).row
+    return ((code.word(*scale.rows) >> 23) & 0xFF).minus(127).row
 
 
 def decode_from(name: str, code: Code, result: Type, words: Value, first: int, scale: Value | None = None) -> Rows:
@@ -45,7 +45,8 @@ def decode_eight(name: str, code: Code, result: Type, words: Value, scale: int, 
 
 
 def encode(name: str, code: Code, values: Sequence[Value], scale: Value | None) -> Rows:
-    format, encoded = _FP4 if name == "fp4" else format_of(fp8_format(code, FP8_NAMES[name])), list[int]()
+    format = _FP4 if name == "fp4" else format_of(fp8_format(code, FP8_NAMES[name]))
+    encoded = list[int]()
     for value in values:
         for element in value.elements:
             wide = convert(code, element, value.type.element, DOUBLE)
@@ -59,7 +60,7 @@ def encode(name: str, code: Code, values: Sequence[Value], scale: Value | None) 
 
 def _replace_half(code: Code, old: Value, pair: Rows, high: int) -> Rows:
     kept = code.word(*to_words(code, old)) & (0xFFFF if high else 0xFFFF0000)
-    return from_words(code, ((kept | code.word(*pair) << (16 if high else 0)).row,), old.type)
+    return from_words(code, ((kept | (code.word(*pair) << (16 if high else 0))).row,), old.type)
 
 
 def encode_pair(name: str, code: Code, first: Value, second: Value, old: Value, high: int) -> Rows:

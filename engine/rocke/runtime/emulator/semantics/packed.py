@@ -15,7 +15,8 @@ def _fields(code: Code, value: Value, count: int, signed: int) -> list[Rows]:
 
 
 def _sum_of_products(code: Code, factors: list[list[Rows]], addend: Value, signed: bool, clamp: int) -> Rows:
-    wide, total = Integers(code, types.I64), resize(code, addend.rows, 32, 64, signed)
+    wide = Integers(code, types.I64)
+    total = resize(code, addend.rows, 32, 64, signed)
     for pair in zip(*factors, strict=True):
         total = wide.apply("add", total, wide.apply("mul", *pair))
     if clamp:
@@ -47,4 +48,4 @@ def extract_field(signed: bool, code: Code, value: Value, offset: Value, width: 
     start, count = (code.word(*operand.rows) & 31 for operand in (offset, width))
     limit = code.word(code.constant(1)) << count
     field = code.word(*value.rows).apply("ashr.32" if signed else "lshr.32", start, 32) & limit.minus(1)
-    return ((field ^ limit >> 1).minus(limit >> 1).row if signed else field.row,)
+    return ((field ^ (limit >> 1)).minus(limit >> 1).row if signed else field.row,)

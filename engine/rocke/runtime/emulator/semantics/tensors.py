@@ -33,8 +33,8 @@ class _Words:
         index, shift = divmod(field.first_bit, 32)
         word = self.words[index] >> shift
         if shift + field.bits > 32:
-            word |= self.words[index + 1] << 32 - shift
-        return word & (1 << field.bits) - 1
+            word |= self.words[index + 1] << (32 - shift)
+        return word & ((1 << field.bits) - 1)
 
     def wide(self, field: Field) -> Rows:
         return self[Field(field.first_bit, 32)].row, self[Field(field.first_bit + 32, field.bits - 32)].row
@@ -62,7 +62,8 @@ def transfer(is_load: bool, code: Code, first: Value, second: Value, in_lds: Lds
 
 def _move_tile(code: Code, places: _Words, shape: _Words, is_load: bool, in_lds: LdsByte) -> None:
     scale = shape[fields.LOG2_ELEMENT_BYTES]
-    row_bytes, rows = shape[fields.TILE_SIZES[0]] << scale, shape[fields.TILE_SIZES[1]]
+    row_bytes = shape[fields.TILE_SIZES[0]] << scale
+    rows = shape[fields.TILE_SIZES[1]]
     is_one_row = rows.apply("eq.32", 0, 32)
     tensor = from_address(code, places.wide(fields.GLOBAL_ADDRESS), _GLOBAL)
     wide = Integers(code, types.I64)
@@ -70,7 +71,8 @@ def _move_tile(code: Code, places: _Words, shape: _Words, is_load: bool, in_lds:
     stride = wide.apply("shl", shape.wide(fields.ROW_STRIDE), (scale.row, zero))
 
     with _each_byte(code, row_bytes.apply("mul.32", rows | is_one_row, 32)) as byte:
-        row, column = byte.apply("udiv.32", row_bytes, 32), byte.apply("urem.32", row_bytes, 32)
+        row = byte.apply("udiv.32", row_bytes, 32)
+        column = byte.apply("urem.32", row_bytes, 32)
         is_inside = (column >> scale).apply("ult.32", shape[fields.TENSOR_SIZES[0]], 32)
         is_inside &= row.apply("ult.32", shape[fields.TENSOR_SIZES[1]], 32) | is_one_row
         offset = wide.apply("add", wide.apply("mul", (row.row, zero), stride), (column.row, zero))
@@ -108,7 +110,8 @@ def _each_byte(code: Code, count: Word) -> Iterator[Word]:
     """A loop in which the active lanes take the bytes in turn."""
     active = Value(types.I32, code.compute("ballot", (code.constant(1),), 2)[:1])
     step = code.word(*code.compute("ctpop.32", active.rows, 1, 32))
-    byte, head = code.word(*code.fresh(1)), code.label()
+    byte = code.word(*code.fresh(1))
+    head = code.label()
     code.assign((byte.row,), count_below(0, code, active, Value(types.I32, code.number(0, 1))))
     code.jump(head)
     code.place(head)

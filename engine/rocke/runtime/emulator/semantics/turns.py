@@ -16,14 +16,14 @@ def _two_over_pi() -> list[int]:
     def arccot(x: int) -> int:
         return sum((-1) ** k * (one // ((2 * k + 1) * x ** (2 * k + 1))) for k in range(300))
 
-    bits = (2 * one << 1216) // (16 * arccot(5) - 4 * arccot(239))
-    return [bits >> 1216 - 32 * (word + 1) & WORD for word in range(38)] + [0] * 218
+    bits = ((2 * one) << 1216) // (16 * arccot(5) - 4 * arccot(239))
+    return [(bits >> (1216 - 32 * (word + 1))) & WORD for word in range(38)] + [0] * 218
 
 
 def part_of_two_over_pi(code: Code, value: Rows, segment: Rows) -> Rows:
     """53 bits of 2/pi, from where they first matter to the sine of `value`."""
     words = Integers(code, types.I32)
-    exponent = code.word(value[1]) >> 20 & 0x7FF
+    exponent = (code.word(value[1]) >> 20) & 0x7FF
     skipped = code.word(*words.extreme("sgt", (exponent.minus(1077).row,), words.number(0)))
     skipped = skipped.plus((code.word(*segment) & 31).apply("mul.32", 53, 32))
     first, second, third = (

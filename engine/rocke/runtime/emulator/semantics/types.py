@@ -74,18 +74,21 @@ def vector(count: int, element: Type) -> Type:
 
 @functools.cache
 def array(count: int, element: Type) -> Type:
-    text, size = f"[{count} x {element}]"[:_LONGEST_TEXT], count * element.size
+    text = f"[{count} x {element}]"[:_LONGEST_TEXT]
+    size = count * element.size
     return Type("array", text, 8 * size, size, element.align, count * element.rows, count, (element,))
 
 
 @functools.cache
 def struct(members: tuple[Type, ...], packed: bool = False) -> Type:
-    offsets, end = [], 0
+    offsets = []
+    end = 0
     for member in members:
         offsets.append(end if packed else round_up(end, member.align))
         end = offsets[-1] + member.size
     align = 1 if packed else max((member.align for member in members), default=1)
-    text, size = f"{{ {', '.join(map(str, members))} }}"[:_LONGEST_TEXT], round_up(end, align)
+    text = f"{{ {', '.join(map(str, members))} }}"[:_LONGEST_TEXT]
+    size = round_up(end, align)
     rows = sum(member.rows for member in members)
     return Type("struct", text, 8 * size, size, align, rows, len(members), members, tuple(offsets))
 

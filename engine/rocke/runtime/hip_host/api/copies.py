@@ -42,7 +42,8 @@ def boxes_of(record: Any) -> tuple[Box, Box]:
     width, height, depth = record["extent"].item()
     boxes = []
     for side in ("dst", "src"):
-        (address, pitch, _, rows), (x, y, z) = record[f"{side}Ptr"].item(), record[f"{side}Pos"].item()
+        (address, pitch, _, rows) = record[f"{side}Ptr"].item()
+        (x, y, z) = record[f"{side}Pos"].item()
         require(width <= pitch, "InvalidPitchValue")
         boxes.append(Box(address + x + (y + z * rows) * pitch, width, height, pitch, depth, rows * pitch))
     return boxes[0], boxes[1]
@@ -162,7 +163,8 @@ def hipMemcpyFromSymbol(
     _copy(hip, Box(target, size), _in_variable(hip, symbol, size, offset, "a copy from"), kind, stream)
 
 
-hipMemcpyToSymbolAsync, hipMemcpyFromSymbolAsync = hipMemcpyToSymbol, hipMemcpyFromSymbol
+hipMemcpyToSymbolAsync = hipMemcpyToSymbol
+hipMemcpyFromSymbolAsync = hipMemcpyFromSymbol
 
 
 def _fill_elements(element: int, hip: Runtime, target: int, value: int, count: int, stream: int | None = None) -> None:

@@ -30,7 +30,8 @@ def _nodes(hip: Runtime, handles: int, count: int) -> list[Node]:
 
 
 def _add(hip: Runtime, work: Work, node: int, handle: int, after: int, count: int) -> None:
-    graph, earlier = _graph(hip, handle), _nodes(hip, after, count)
+    graph = _graph(hip, handle)
+    earlier = _nodes(hip, after, count)
     require(node and all(each.graph is graph for each in earlier))
     hip.hand_out(node, graph.add(work, earlier))
 
@@ -144,13 +145,15 @@ hipGraphInstantiateWithFlags = hipGraphInstantiate
 
 
 def hipGraphExecKernelNodeSetParams(hip: Runtime, handle: int, node: int, parameters: int) -> None:
-    executable, changed = _executable(hip, handle), hip.object(node, Node, "InvalidValue")
+    executable = _executable(hip, handle)
+    changed = hip.object(node, Node, "InvalidValue")
     require(changed in executable.numbers)
     executable.work[executable.numbers[changed]] = _kernel_work(hip, parameters)
 
 
 def hipGraphExecUpdate(hip: Runtime, handle: int, newer: int, failed: int, result: int) -> None:
-    executable, graph = _executable(hip, handle), _graph(hip, newer)
+    executable = _executable(hip, handle)
+    graph = _graph(hip, newer)
     fits = graph.shape() == executable.shape
     hip.program.write_int(
         result, NUMBERS["hipGraphExecUpdateSuccess" if fits else "hipGraphExecUpdateErrorTopologyChanged"]

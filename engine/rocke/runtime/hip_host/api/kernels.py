@@ -45,8 +45,11 @@ def __hipUnregisterFatBinary(hip: Runtime, wrapper: int) -> None:
 
 def launching(hip: Runtime, function: Function, shape: Sequence[int], lds: int, arguments: int, extra: int = 0) -> Work:
     """`shape` is the grid and then the block."""
-    grid, block = (shape[0], shape[1], shape[2]), (shape[3], shape[4], shape[5])
-    loaded, call, device = function.loaded, hip.call, hip.device
+    grid = (shape[0], shape[1], shape[2])
+    block = (shape[3], shape[4], shape[5])
+    loaded = function.loaded
+    call = hip.call
+    device = hip.device
     if function.last_shape != (call.name, grid, block, lds) and (refusal := _refusal(hip, function, grid, block, lds)):
         error, reason = refusal
         hip.findings.note(call, f"returned hipError{error} for {loaded.signature.name!r}, since {reason}")
@@ -73,12 +76,13 @@ def _refusal(
     hip: Runtime, function: Function, grid: Sequence[int], block: Sequence[int], lds: int
 ) -> tuple[str, str] | None:
     """An error and its reason. Programs often ignore these errors, and then see only wrong results."""
-    signature, threads = function.loaded.signature, math.prod(block)
+    signature = function.loaded.signature
+    threads = math.prod(block)
     invalid = "InvalidValue" if "Module" in hip.call.name else "InvalidConfiguration"
     if not 0 < threads <= MAX_THREADS_PER_BLOCK:
         return invalid, f"its block has {threads:,} threads"
     for groups, side, most in zip(grid, block, LARGEST_GRID, strict=True):
-        if not groups or groups * side >> 32 or (groups > most and "Module" in hip.call.name):
+        if not groups or (groups * side) >> 32 or (groups > most and "Module" in hip.call.name):
             return invalid, f"its grid is {grid}"
     if signature.static_lds + lds > hip.device.target.lds_bytes:
         return "InvalidValue", f"it needs {signature.static_lds + lds:,} bytes of LDS"
@@ -128,7 +132,8 @@ def hipExtLaunchKernel(hip: Runtime, handle: int, *words: int) -> None:
 
 
 def hipModuleLaunchKernel(hip: Runtime, handle: int, *words: int) -> None:
-    shape, (lds, stream, *arguments) = words[:6], words[6:]
+    shape = words[:6]
+    (lds, stream, *arguments) = words[6:]
     hip.submit(stream, launching(hip, hip.object(handle, Function), shape, lds, *arguments))
 
 
@@ -136,7 +141,9 @@ hipModuleLaunchCooperativeKernel = hipModuleLaunchKernel
 
 
 def hipExtModuleLaunchKernel(hip: Runtime, handle: int, *words: int) -> None:
-    threads, block, (lds, stream, arguments, extra, start, stop, _flags) = words[:3], words[3:6], words[6:]
+    threads = words[:3]
+    block = words[3:6]
+    (lds, stream, arguments, extra, start, stop, _flags) = words[6:]
     require(all(block))
     if any(count % side for count, side in zip(threads, block, strict=True)):
         raise Unsupported(f"the emulator does not model a partial workgroup: {threads} threads in blocks of {block}")
@@ -208,7 +215,8 @@ def hipOccupancyMaxActiveBlocksPerMultiprocessor(
 def hipOccupancyMaxPotentialBlockSize(
     hip: Runtime, blocks: int, threads: int, handle: int, lds: int, limit: int
 ) -> None:
-    function, target = hip.function(handle), hip.device.target
+    function = hip.function(handle)
+    target = hip.device.target
     most = min(function.loaded.signature.max_threads, limit or MAX_THREADS_PER_BLOCK)
     sizes = [most, *range(most - most % target.wave_size, 0, -target.wave_size)]
     best = max(sizes, key=lambda size: size * _blocks_per_unit(hip, function, size, lds))

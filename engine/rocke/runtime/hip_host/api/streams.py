@@ -13,7 +13,8 @@ from ..streams import NON_BLOCKING, Event, Stream
 if TYPE_CHECKING:
     from ..runtime import Runtime
 
-_LEAST_PRIORITY, _GREATEST_PRIORITY = 1, -1
+_LEAST_PRIORITY = 1
+_GREATEST_PRIORITY = -1
 _DISABLE_TIMING, _INTERPROCESS = 2, 4
 _EVENT_FLAGS = 0xE000_0007
 

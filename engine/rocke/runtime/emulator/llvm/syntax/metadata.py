@@ -13,7 +13,9 @@ _DEEPEST = 256  # bounds a walk, for metadata may form a cycle
 
 def flattened(module: Module, tokens: Iterable[str]) -> list[str]:
     """The strings, types and numbers of some nodes and of those that they name, in order."""
-    found, pending, seen = [], list(tokens)[::-1], set()
+    found = []
+    pending = list(tokens)[::-1]
+    seen = set()
     while pending:
         token = pending.pop()
         if token in module.metadata and token not in seen:
@@ -36,7 +38,8 @@ def frames_of(module: Module, name: str) -> list[Location]:
     frames = []
     for _ in range(_DEEPEST):
         node = _fields(module, name)
-        line, file = node.get("line", "0"), _file(module, node)
+        line = node.get("line", "0")
+        file = _file(module, node)
         if file and line.isascii() and line.isdigit() and line != "0":
             frames.append(Location(file, int(line[:18])))
         if not (name := node.get("inlinedAt", "")):

@@ -114,7 +114,8 @@ class OperandParser(Tokens):
         if known is None:
             self.position -= 1
             self.fail(f"expected a type, but %{name} is not one")
-        here, self.position = self.position, known
+        here = self.position
+        self.position = known
         type = self.named[name] = types.OPAQUE if self.peek() == "opaque" else self.nested(self.type)
         self.position = here
         return type
@@ -218,7 +219,8 @@ class OperandParser(Tokens):
         else:
             left = self.typed()
             self.expect(",")
-            expression.type, expression.operands = left.type, [left, self.of_type(self.typed(), left.type)]
+            expression.type = left.type
+            expression.operands = [left, self.of_type(self.typed(), left.type)]
         self.expect(")")
         return expression
 

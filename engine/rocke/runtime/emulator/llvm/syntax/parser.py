@@ -29,7 +29,8 @@ class _Parser(OperandParser):
         module = self.module
         self.aliases: dict[str, str] = {}
         while self.peek() is not END:
-            line, token = self.line, self.next()
+            line = self.line
+            token = self.next()
             if token == "define":
                 self.function(line)
             elif token == "declare":
@@ -52,7 +53,8 @@ class _Parser(OperandParser):
         return module
 
     def global_variable(self, name: str, line: int) -> None:
-        words, space = list[str](), types.FLAT
+        words = list[str]()
+        space = types.FLAT
         while not words or words[-1] not in ("global", "constant", "alias", "ifunc"):
             if not self.on_same_line():
                 self.expected("'global' or 'constant'")
@@ -69,7 +71,8 @@ class _Parser(OperandParser):
         self.rest_of_line()
 
     def function(self, line: int) -> None:
-        words, result = self.words_before_type(), self.type()
+        words = self.words_before_type()
+        result = self.type()
         if self.peek()[0] != "@":
             self.expected("the function's name")
         name = name_of(self.next())
@@ -91,7 +94,9 @@ class _Parser(OperandParser):
         self.module.functions[name] = Function(name, line, is_kernel, result, parameters, attributes, read_blocks)
 
     def blocks(self, line: int, parameters: set[str], unnamed: int) -> dict[str, list[Instruction]]:
-        self.defined, self.unnamed, self.depth = set(parameters), unnamed, 0
+        self.defined = set(parameters)
+        self.unnamed = unnamed
+        self.depth = 0
         if line in self.bodies:
             self.read(self.bodies[line])
         blocks: dict[str, list[Instruction]] = {}
@@ -114,7 +119,8 @@ class _Parser(OperandParser):
     def parameter(self) -> Parameter | None:
         if self.accept("..."):
             return None
-        type, attributes = self.type(), self.attributes()
+        type = self.type()
+        attributes = self.attributes()
         return Parameter(self.define(name_of(self.next()) if self.peek()[0] == "%" else None), type, attributes)
 
     def block(self) -> list[Instruction]:
@@ -128,7 +134,8 @@ class _Parser(OperandParser):
         return instructions
 
     def instruction(self) -> Instruction:
-        line, name = self.line, None
+        line = self.line
+        name = None
         if self.peek()[0] == "%" and self.peek(1) == "=":
             name = name_of(self.peek())
             self.position += 2
@@ -229,7 +236,8 @@ class _Parser(OperandParser):
         instruction.type = mask.type.with_element(left.type.element)
 
     def aggregate(self, instruction: Instruction) -> None:
-        instruction.operands, instruction.detail = [self.typed()], []
+        instruction.operands = [self.typed()]
+        instruction.detail = []
         if instruction.opcode == "insertvalue":
             self.expect(",")
             instruction.operands.append(self.typed())
@@ -246,7 +254,8 @@ class _Parser(OperandParser):
 
     def phi(self, instruction: Instruction) -> None:
         self.words_before_type()
-        instruction.type, labels = self.type(), list[str]()
+        instruction.type = self.type()
+        labels = list[str]()
         while not labels or self.more():
             self.expect("[")
             instruction.operands.append(self.value(instruction.type))
@@ -257,12 +266,14 @@ class _Parser(OperandParser):
 
     def alloca(self, instruction: Instruction) -> None:
         self.words_before_type()
-        instruction.type, instruction.detail = types.pointer(types.FLAT), self.type()
+        instruction.type = types.pointer(types.FLAT)
+        instruction.detail = self.type()
         if self.more():
             instruction.operands = [self.typed()]
 
     def load(self, instruction: Instruction) -> None:
-        instruction.flags, instruction.type = self.words_before_type(), self.type()
+        instruction.flags = self.words_before_type()
+        instruction.type = self.type()
         self.expect(",")
         instruction.operands = [self.typed()]
         self.ordering(instruction, "atomic" in instruction.flags)

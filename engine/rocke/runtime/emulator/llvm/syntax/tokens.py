@@ -35,7 +35,8 @@ class Tokens:
 
     def _outside_bodies(self) -> Iterator[int]:
         """For text as LLVM prints it."""
-        lines, number = self.module.lines, 1
+        lines = self.module.lines
+        number = 1
         while number <= len(lines):
             yield number
             if lines[number - 1].startswith("define "):
@@ -100,7 +101,8 @@ class Tokens:
 
     def skip_brackets(self) -> list[str]:
         """If a bracket opens here, pass it and what it holds."""
-        start, closers = self.position, list[str]()
+        start = self.position
+        closers = list[str]()
         while closers or (self.position == start and self.peek() in _CLOSERS):
             token = self.peek()
             if token in _CLOSERS:

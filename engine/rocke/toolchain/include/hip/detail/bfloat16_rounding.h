@@ -6,7 +6,7 @@
 #ifndef __HIP_DEVICE_COMPILE__
 extern "C" __attribute__((used)) inline __bf16 __truncsfbf2(float x) {
   const uint32_t bits = __builtin_bit_cast(uint32_t, x);
-  const uint16_t rounded = x != x ? bits >> 16 | 0x40 : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+  const uint16_t rounded = x != x ? (bits >> 16) | 0x40 : (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16;
   return __builtin_bit_cast(__bf16, rounded);
 }
 

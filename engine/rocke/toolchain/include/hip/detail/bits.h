@@ -53,24 +53,24 @@ __ROCKE_DEVICE long long __mul64hi(long long x, long long y) {
 }
 
 __ROCKE_DEVICE unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
-  return (uint64_t(high) << 32 | low) << (shift < 32 ? shift : 32) >> 32;
+  return ((uint64_t(high) << 32) | low) << (shift < 32 ? shift : 32) >> 32;
 }
 
 __ROCKE_DEVICE unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned shift) {
-  return (uint64_t(high) << 32 | low) >> (shift < 32 ? shift : 32);
+  return ((uint64_t(high) << 32) | low) >> (shift < 32 ? shift : 32);
 }
 
 __ROCKE_DEVICE unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
-  return (uint64_t(high) << 32 | low) << (shift & 31) >> 32;
+  return ((uint64_t(high) << 32) | low) << (shift & 31) >> 32;
 }
 
 __ROCKE_DEVICE unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
-  return (uint64_t(high) << 32 | low) >> (shift & 31);
+  return ((uint64_t(high) << 32) | low) >> (shift & 31);
 }
 
 // Each of the four low hexadecimal digits of `picks` names a byte.
 __ROCKE_DEVICE unsigned __byte_perm(unsigned low, unsigned high, unsigned picks) {
-  const unsigned spread = (picks & 7) | (picks & 0x70) << 4 | (picks & 0x700) << 8 | (picks & 0x7000) << 12;
+  const unsigned spread = (picks & 7) | ((picks & 0x70) << 4) | ((picks & 0x700) << 8) | ((picks & 0x7000) << 12);
   return __builtin_amdgcn_perm(high, low, spread);
 }
 
@@ -83,5 +83,5 @@ __ROCKE_DEVICE double __longlong_as_double(long long x) { return __builtin_bit_c
 __ROCKE_DEVICE int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
 __ROCKE_DEVICE int __double2loint(double x) { return __double_as_longlong(x); }
 __ROCKE_DEVICE double __hiloint2double(int high, unsigned low) {
-  return __longlong_as_double(uint64_t(high) << 32 | low);
+  return __longlong_as_double((uint64_t(high) << 32) | low);
 }

@@ -82,7 +82,7 @@ __ROCKE_DEVICE T __rocke_from_lane(T value, unsigned lane) {
   if constexpr (sizeof(T) == 8) {
     const auto bits = __builtin_bit_cast(uint64_t, value);
     const uint64_t low = __rocke_from_lane(uint32_t(bits), lane), high = __rocke_from_lane(uint32_t(bits >> 32), lane);
-    return __builtin_bit_cast(T, high << 32 | low);
+    return __builtin_bit_cast(T, (high << 32) | low);
   } else {
     using Bits = unsigned _BitInt(8 * sizeof(T));
     return __builtin_bit_cast(T, Bits(__builtin_amdgcn_ds_bpermute(lane << 2, __builtin_bit_cast(Bits, value))));
@@ -123,7 +123,7 @@ __ROCKE_SHUFFLE(__shfl_xor, lane ^ given * (int(lane ^ given) < int(lane - place
     for (auto lanes = __activemask(); lanes; lanes &= lanes - 1) { \
       const unsigned lane = __builtin_ctzll(lanes);                \
       const T other = __rocke_from_lane(value, lane);              \
-      if (mask >> lane & 1) result = step;                         \
+      if ((mask >> lane) & 1) result = step;                       \
     }                                                              \
     return result;                                                 \
   }
