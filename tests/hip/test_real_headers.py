@@ -13,7 +13,7 @@ from rocke.runtime import open_device
 from rocke.runtime.hip_host import api, declarations
 from rocke.toolchain import find_compiler, hip_headers
 
-from . import calls
+from . import calls, host_api
 from .support import printed
 
 pytestmark = pytest.mark.rocke(needs=["emulator", "llvm20", "rocm"])
@@ -45,6 +45,8 @@ WRONG_IN_ROCM = {
     "__hgt2(a2, b2)": "its second half is always 1",
     "cg::tiled_partition(cg::coalesced_threads(), 4).thread_rank()": "its masks have 32 bits",
 }
+# Ours follow ROCm 7, which has corrected three prototypes. They declare the per-thread functions only when those are used.
+OTHERWISE_IN_ROCM_6 = re.compile(r"HIP_VERSION\w*|hipMemcpyHtoD(Async)?|hipDeviceGetTexture1DLinearMaxWidth|\w+_spt")
 NOT_COMPARED = re.compile(
     # Parts of other functions
     r"__rocke_\w+|HIP_vector_type|Integer|__hip_bfloat16|dim3|float4|uint3|at|of|new|packed|(de|en)code|get_[xyz]"
@@ -54,6 +56,8 @@ NOT_COMPARED = re.compile(
     # Not in ROCm 6.4
     r"|atomic\w+_block|__reduce_\w+_sync|__bfloat162int_r.|__(u?int|floats?)2bfloat162?_rn|__double2half|__hdiv2"
     r"|make_bfloat162"
+    # Not modelled
+    r"|(tex|surf)([123]D|Cubemap)\w*"
 )
 
 
@@ -128,48 +132,17 @@ def test_no_device_function_is_left_out():
     assert " ".join(sorted(name for name in defined - called if not NOT_COMPARED.fullmatch(name))) == ""
 
 
-def host_facts(folder, tmp_path):
-    """The value of each constant, the size of each type, the place of each member and the type of each function."""
-    text = "".join(
-        re.sub(r"//.*", "", (OURS / "hip" / name).read_text())
-        for name in ("detail/host_types.h", "detail/host_functions.h", "hip_runtime_api.h")
-    )
-    enumerators = re.findall(r"(?:^|,)\s*(\w+)", ",".join(re.findall(r"\benum ?\w* \{(.*?),?\s*\}", text, re.DOTALL)))
-    macros = re.findall(r"^#define (hip\w+) \(?-?\d", text, re.MULTILINE)
-    types = set(re.findall(r"\} (\w+);$", text, re.MULTILINE)) - {"hipLimit_t", "hipComputeMode"}  # only tags in ROCm
-    functions = re.findall(r"^(?:hipError_t|int|const char\*) (hip\w+)\(", text, re.MULTILINE)
-    facts = [*enumerators, *macros, *(f"sizeof({name})" for name in types), *(f"offsetof({each})" for each in MEMBERS)]
-    lines = [f'printf("%s %ld\\n", "{fact}", (long){fact});' for fact in facts]
-    declared = re.sub(r"__ROCKE_OR\(\w+\)", "", text)
-    prototypes = re.findall(r"^(?:hipError_t|int|const char\*) hip\w+\([^;{]*\);", declared, re.MULTILINE)
-    prototypes = [
-        each.replace("const void* from", "void* from") if "HtoD" in each and folder != OURS else each
-        for each in prototypes
-    ]  # const from ROCm 7 on
-    assert len(prototypes) == len(functions) > 150
-    program = f"""#include <hip/hip_runtime_api.h>
-    #include <stdio.h>
-    {" ".join(prototypes)}
-    int main() {{ {" ".join(lines)} }}"""
-    command = ["cc", "-xc", "-", "-w", "-D__HIP_PLATFORM_AMD__", "-idirafter", folder, "-o", tmp_path / "facts"]
-    subprocess.run(command, input=program, text=True, check=True)
-    return dict(line.rsplit(" ", 1) for line in subprocess.check_output(tmp_path / "facts", text=True).splitlines())
-
-
-MEMBERS = {
-    f"{type}, {member}": offset
-    for type, layout in declarations.LAYOUTS.items()
-    for member, (_, offset) in (layout.fields or {}).items()
-}
-
-
 @pytest.mark.rocke(needs=["cc"])
 def test_the_host_api(tmp_path):
-    """C refuses a prototype that conflicts with an earlier one."""
-    real = host_facts(rocm() / "include", tmp_path)
-    assert host_facts(OURS, tmp_path) == real
-    as_the_runtime_reads_them = declarations.NUMBERS | {f"offsetof({each})": at for each, at in MEMBERS.items()}
-    assert {name: int(real[name]) for name in as_the_runtime_reads_them} == as_the_runtime_reads_them
+    """Every constant, type and function of ROCm's, with the value, the members and the parameters that it has there."""
+    real, ours = (host_api.declared(folder, tmp_path) for folder in (rocm() / "include", OURS))
+    assert len(real) > 1200
+    assert [name for name in real if ours.get(name) != real[name] and not OTHERWISE_IN_ROCM_6.fullmatch(name)] == []
+    assert {name: real[name] for name in declarations.NUMBERS} == declarations.NUMBERS
+    for name, layout in declarations.LAYOUTS.items():
+        if layout.fields:
+            places = {member: offset for member, (offset, *_) in real[name].items()}
+            assert {member: offset for member, (_, offset) in layout.fields.items()} == places
 
 
 def test_our_library_has_every_symbol_of_the_real_one_in_its_version():
@@ -186,4 +159,5 @@ def test_our_library_has_every_symbol_of_the_real_one_in_its_version():
 def test_the_runtime_models_every_function_that_the_header_says():
     declared = set(re.findall(r"^\w+ (hip\w+)\(", (OURS / "hip/detail/host_functions.h").read_text(), re.MULTILINE))
     in_the_library = {"hipGetLastError", "hipExtGetLastError", "hipPeekAtLastError", "hipConfigureCall"}
+    in_the_library |= {"hipDrvGetErrorName", "hipDrvGetErrorString"}
     assert declared - in_the_library == {name for name in api.FUNCTIONS if name.startswith("hip")}

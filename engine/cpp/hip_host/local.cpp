@@ -33,6 +33,12 @@ constexpr struct {
     {hipErrorNotSupported, "operation not supported"},
 };
 
+hipError_t describe(hipError_t error, const char* (*words_for)(hipError_t), const char** words) {
+  if (!words || (error != hipErrorUnknown && name_of(error) == name_of(hipErrorUnknown))) return hipErrorInvalidValue;
+  *words = words_for(error);
+  return hipSuccess;
+}
+
 }  // namespace
 
 hipError_t& rocke::hip_host::last_error() {
@@ -57,6 +63,14 @@ ROCKE_ENTRY const char* hipGetErrorString(hipError_t error) {
     if (known.error == error) return known.text;
   }
   return name_of(error);
+}
+
+ROCKE_ENTRY hipError_t hipDrvGetErrorName(hipError_t error, const char** name) {
+  return describe(error, hipGetErrorName, name);
+}
+
+ROCKE_ENTRY hipError_t hipDrvGetErrorString(hipError_t error, const char** text) {
+  return describe(error, hipGetErrorString, text);
 }
 
 ROCKE_ENTRY hipError_t __hipPushCallConfiguration(dim3 grid, dim3 block, size_t lds, hipStream_t stream) {

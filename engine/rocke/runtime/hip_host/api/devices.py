@@ -33,7 +33,7 @@ def _no_effect(hip: Runtime, *words: int) -> None:
 
 
 hipProfilerStart = hipProfilerStop = hipDeviceSetCacheConfig = hipDeviceSetSharedMemConfig = _no_effect
-hipCtxSetCurrent = hipCtxDestroy = _no_effect
+hipCtxSetCurrent = hipCtxDestroy = hipFuncSetSharedMemConfig = _no_effect
 
 
 def hipInit(hip: Runtime, flags: int) -> None:
@@ -53,6 +53,9 @@ def hipGetDeviceCount(hip: Runtime, count: int) -> None:
 
 def hipGetDevice(hip: Runtime, device: int) -> None:
     hip.program.write_int(device, 0)
+
+
+hipCtxGetDevice = hipGetDevice
 
 
 def hipChooseDeviceR0600(hip: Runtime, device: int, wanted: int) -> None:
@@ -122,6 +125,14 @@ def hipDeviceEnablePeerAccess(hip: Runtime, peer: int, flags: int = 0) -> None:
 hipDeviceDisablePeerAccess = hipDeviceEnablePeerAccess
 
 
+def hipDeviceGetCacheConfig(hip: Runtime, configuration: int) -> None:
+    hip.program.write_int(configuration, NUMBERS["hipFuncCachePreferNone"])
+
+
+def hipDeviceGetSharedMemConfig(hip: Runtime, configuration: int) -> None:
+    hip.program.write_int(configuration, NUMBERS["hipSharedMemBankSizeFourByte"])
+
+
 def hipDeviceGetLimit(hip: Runtime, value: int, limit: int) -> None:
     require(limit in _LIMITS, "UnsupportedLimit")
     hip.program.write_word(value, hip.settings.get(("limit", limit), _LIMITS[limit]))
@@ -143,6 +154,9 @@ def hipGetDeviceFlags(hip: Runtime, flags: int) -> None:
 
 def hipDeviceSynchronize(hip: Runtime) -> None:
     hip.synchronize()
+
+
+hipCtxSynchronize = hipDeviceSynchronize
 
 
 def hipDeviceReset(hip: Runtime) -> None:

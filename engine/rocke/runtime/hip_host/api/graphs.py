@@ -81,13 +81,40 @@ def hipGraphDestroy(hip: Runtime, handle: int) -> None:
         hip.withdraw(each)
 
 
-def hipGraphGetNodes(hip: Runtime, graph: int, nodes: int, count: int) -> None:
-    listed = _graph(hip, graph).nodes
-    if nodes:
+def _list(hip: Runtime, count: int, *arrays: tuple[int, list[Node]]) -> None:
+    """Each array is an address and its nodes. `count` holds their room, and gets their length. No address asks for it."""
+    length = len(arrays[0][1])
+    if arrays[0][0]:
         (room,) = hip.program.read_words(count, 1)
-        listed = listed[:room]
-        hip.program.write(nodes, struct.pack(f"<{len(listed)}Q", *map(hip.handle_of, listed)).ljust(8 * room, b"\0"))
-    hip.program.write_word(count, len(listed))
+        length = min(length, room)
+        for address, nodes in arrays:
+            handles = struct.pack(f"<{length}Q", *map(hip.handle_of, nodes[:length]))
+            hip.program.write(address, handles.ljust(8 * room, b"\0"))
+    hip.program.write_word(count, length)
+
+
+def hipGraphGetNodes(hip: Runtime, graph: int, nodes: int, count: int) -> None:
+    _list(hip, count, (nodes, _graph(hip, graph).nodes))
+
+
+def hipGraphGetRootNodes(hip: Runtime, graph: int, nodes: int, count: int) -> None:
+    _list(hip, count, (nodes, [node for node in _graph(hip, graph).nodes if not node.after]))
+
+
+def hipGraphGetEdges(hip: Runtime, graph: int, sources: int, targets: int, count: int) -> None:
+    require(bool(sources) == bool(targets))
+    nodes = _graph(hip, graph).nodes
+    earlier, later = [each for node in nodes for each in node.after], [node for node in nodes for _ in node.after]
+    _list(hip, count, (sources, earlier), (targets, later))
+
+
+def hipGraphNodeGetDependencies(hip: Runtime, node: int, nodes: int, count: int) -> None:
+    _list(hip, count, (nodes, hip.object(node, Node, "InvalidValue").after))
+
+
+def hipGraphNodeGetDependentNodes(hip: Runtime, handle: int, nodes: int, count: int) -> None:
+    node = hip.object(handle, Node, "InvalidValue")
+    _list(hip, count, (nodes, [each for each in node.graph.nodes if node in each.after]))
 
 
 def hipGraphAddEmptyNode(hip: Runtime, *place: int) -> None:
@@ -131,6 +158,13 @@ def hipGraphAddDependencies(hip: Runtime, handle: int, sources: int, targets: in
     for earlier, later in zip(_nodes(hip, sources, count), _nodes(hip, targets, count), strict=True):
         require(earlier.graph is later.graph is graph and earlier is not later and earlier not in later.after)
         later.after.append(earlier)
+
+
+def hipGraphRemoveDependencies(hip: Runtime, handle: int, sources: int, targets: int, count: int) -> None:
+    graph = _graph(hip, handle)
+    for earlier, later in zip(_nodes(hip, sources, count), _nodes(hip, targets, count), strict=True):
+        require(later.graph is graph and earlier in later.after)
+        later.after.remove(earlier)
 
 
 def hipGraphKernelNodeSetParams(hip: Runtime, node: int, parameters: int) -> None:

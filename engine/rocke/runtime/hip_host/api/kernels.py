@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rocke.data.targets import MAX_THREADS_PER_BLOCK, workgroups_per_unit
 
@@ -26,6 +27,11 @@ if TYPE_CHECKING:
     from ..runtime import Runtime
 
 _BUFFER_POINTER, _BUFFER_SIZE = 1, 2
+# The member of hipFuncAttributes for each hipFunction_attribute.
+_NUMBERED_ATTRIBUTES = (
+    *("maxThreadsPerBlock", "sharedSizeBytes", "constSizeBytes", "localSizeBytes", "numRegs", "ptxVersion"),
+    *("binaryVersion", "cacheModeCA", "maxDynamicSharedSizeBytes", "preferredShmemCarveout"),
+)
 
 
 def __hipRegisterFunction(hip: Runtime, wrapper: int, handle: int, name: int) -> None:
@@ -181,13 +187,26 @@ def hipModuleGetGlobal(hip: Runtime, pointer: int, size: int, module: int, name:
         hip.program.write_word(size, block.size)
 
 
-def hipFuncGetAttributes(hip: Runtime, attributes: int, handle: int) -> None:
+def hipGetFuncBySymbol(hip: Runtime, function: int, handle: int) -> None:
+    hip.hand_out(function, hip.function(handle))
+
+
+def _attributes(hip: Runtime, handle: int) -> NDArray[np.void]:
     signature = hip.function(handle).loaded.signature
     record = np.zeros((), LAYOUTS["hipFuncAttributes"])
     record["maxThreadsPerBlock"] = signature.max_threads
     record["sharedSizeBytes"] = signature.static_lds
     record["maxDynamicSharedSizeBytes"] = hip.device.target.lds_bytes - signature.static_lds
-    hip.program.write(attributes, record.tobytes())
+    return record
+
+
+def hipFuncGetAttributes(hip: Runtime, attributes: int, handle: int) -> None:
+    hip.program.write(attributes, _attributes(hip, handle).tobytes())
+
+
+def hipFuncGetAttribute(hip: Runtime, value: int, attribute: int, handle: int) -> None:
+    require(attribute < len(_NUMBERED_ATTRIBUTES))
+    hip.program.write_int(value, int(_attributes(hip, handle)[_NUMBERED_ATTRIBUTES[attribute]]))
 
 
 def hipFuncSetAttribute(hip: Runtime, handle: int, attribute: int, value: int) -> None:
@@ -213,7 +232,7 @@ def hipOccupancyMaxActiveBlocksPerMultiprocessor(
 
 
 def hipOccupancyMaxPotentialBlockSize(
-    hip: Runtime, blocks: int, threads: int, handle: int, lds: int, limit: int
+    hip: Runtime, blocks: int, threads: int, handle: int, lds: int, limit: int, flags: int = 0
 ) -> None:
     function = hip.function(handle)
     target = hip.device.target
@@ -226,4 +245,6 @@ def hipOccupancyMaxPotentialBlockSize(
 
 hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags = hipOccupancyMaxActiveBlocksPerMultiprocessor
 hipModuleOccupancyMaxActiveBlocksPerMultiprocessor = hipOccupancyMaxActiveBlocksPerMultiprocessor
+hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags = hipOccupancyMaxActiveBlocksPerMultiprocessor
 hipModuleOccupancyMaxPotentialBlockSize = hipOccupancyMaxPotentialBlockSize
+hipModuleOccupancyMaxPotentialBlockSizeWithFlags = hipOccupancyMaxPotentialBlockSize

@@ -5,6 +5,7 @@ from __future__ import annotations
 import struct
 from typing import TYPE_CHECKING
 
+from ...errors import Unsupported
 from ..declarations import require
 from ..graphs import Work
 from ..ordering import Timeline
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 _LEAST_PRIORITY = 1
 _GREATEST_PRIORITY = -1
 _DISABLE_TIMING, _INTERPROCESS = 2, 4
+_EXTERNAL = 1
 _EVENT_FLAGS = 0xE000_0007
 
 
@@ -111,6 +113,13 @@ def hipEventDestroy(hip: Runtime, event: int) -> None:
 
 def hipEventRecord(hip: Runtime, event: int, stream: int) -> None:
     hip.streams.record(hip.object(event, Event), hip.stream(stream))
+
+
+def hipEventRecordWithFlags(hip: Runtime, event: int, stream: int, flags: int) -> None:
+    require(flags in (0, _EXTERNAL))
+    if flags and hip.stream(stream).capture:
+        raise Unsupported("the emulator's HIP runtime does not model the capture of an external event")
+    hipEventRecord(hip, event, stream)
 
 
 def hipEventSynchronize(hip: Runtime, handle: int) -> None:

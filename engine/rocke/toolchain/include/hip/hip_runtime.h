@@ -3,6 +3,7 @@
 #pragma once
 
 #include <hip/hip_runtime_api.h>
+#include <hip/library_types.h>
 #ifdef __cplusplus
 #include <hip/hip_vector_types.h>
 #endif
@@ -13,6 +14,7 @@
 #include <hip/detail/conversions.h>
 #include <hip/detail/special_functions.h>
 #include <hip/detail/threads.h>
+#include <hip/detail/unmodelled/sampling.h>
 #include <hip/detail/wave.h>
 #endif
 

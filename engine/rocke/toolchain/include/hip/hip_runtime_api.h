@@ -6,7 +6,7 @@
 #endif
 
 #include <hip/detail/host_functions.h>
-#include <hip/detail/host_others.h>
+#include <hip/detail/unmodelled/all.h>
 #include <hip/hip_version.h>
 
 #define hipDeviceProp_t hipDeviceProp_tR0600
@@ -26,29 +26,61 @@
 #define hipEventBlockingSync 1
 #define hipEventDisableTiming 2
 #define hipEventInterprocess 4
+#define hipEventDisableSystemFence 0x20000000
+#define hipEventReleaseToDevice 0x40000000
+#define hipEventReleaseToSystem 0x80000000
+#define hipEventRecordDefault 0
+#define hipEventRecordExternal 1
+#define hipEventWaitDefault 0
+#define hipEventWaitExternal 1
 #define hipHostMallocDefault 0
 #define hipHostMallocPortable 1
 #define hipHostMallocMapped 2
 #define hipHostMallocWriteCombined 4
+#define hipHostMallocNumaUser 0x20000000
 #define hipHostMallocCoherent 0x40000000
 #define hipHostMallocNonCoherent 0x80000000
 #define hipHostAllocDefault hipHostMallocDefault
 #define hipHostAllocPortable hipHostMallocPortable
 #define hipHostAllocMapped hipHostMallocMapped
+#define hipHostAllocWriteCombined hipHostMallocWriteCombined
 #define hipHostRegisterDefault 0
 #define hipHostRegisterPortable 1
 #define hipHostRegisterMapped 2
+#define hipHostRegisterIoMemory 4
 #define hipHostRegisterReadOnly 8
+#define hipExtHostRegisterCoarseGrained 8
 #define hipMemAttachGlobal 1
 #define hipMemAttachHost 2
+#define hipMemAttachSingle 4
 #define hipDeviceMallocDefault 0
 #define hipDeviceMallocFinegrained 1
+#define hipMallocSignalMemory 2
+#define hipDeviceMallocUncached 3
+#define hipDeviceMallocContiguous 4
 #define hipDeviceScheduleAuto 0
 #define hipDeviceScheduleSpin 1
 #define hipDeviceScheduleYield 2
 #define hipDeviceScheduleBlockingSync 4
+#define hipDeviceScheduleMask 7
 #define hipDeviceMapHost 8
+#define hipDeviceLmemResizeToMax 16
 #define hipCpuDeviceId (-1)
+#define hipInvalidDeviceId (-2)
+#define hipOccupancyDefault 0
+#define hipOccupancyDisableCachingOverride 1
+#define hipExtAnyOrderLaunch 1
+
+enum { HIP_SUCCESS, HIP_ERROR_INVALID_VALUE, HIP_ERROR_NOT_INITIALIZED, HIP_ERROR_LAUNCH_OUT_OF_RESOURCES };
+enum hipFlushGPUDirectRDMAWritesOptions {
+  hipFlushGPUDirectRDMAWritesOptionHost = 1,
+  hipFlushGPUDirectRDMAWritesOptionMemOps
+};
+enum hipGPUDirectRDMAWritesOrdering {
+  hipGPUDirectRDMAWritesOrderingNone,
+  hipGPUDirectRDMAWritesOrderingOwner = 100,
+  hipGPUDirectRDMAWritesOrderingAllDevices = 200
+};
 
 static inline hipExtent make_hipExtent(size_t width, size_t height, size_t depth) {
   const hipExtent extent = {width, height, depth};
@@ -76,6 +108,12 @@ __ROCKE_OVERLOAD hipMalloc(Type** pointer, size_t size) { return hipMalloc((void
 __ROCKE_OVERLOAD hipMallocHost(Type** pointer, size_t size) { return hipMallocHost((void**)pointer, size); }
 __ROCKE_OVERLOAD hipMallocAsync(Type** pointer, size_t size, hipStream_t stream) {
   return hipMallocAsync((void**)pointer, size, stream);
+}
+__ROCKE_OVERLOAD hipMallocAsync(Type** pointer, size_t size, hipMemPool_t pool, hipStream_t stream) {
+  return hipMallocFromPoolAsync((void**)pointer, size, pool, stream);
+}
+__ROCKE_OVERLOAD hipMallocFromPoolAsync(Type** pointer, size_t size, hipMemPool_t pool, hipStream_t stream) {
+  return hipMallocFromPoolAsync((void**)pointer, size, pool, stream);
 }
 __ROCKE_OVERLOAD hipMallocPitch(Type** pointer, size_t* pitch, size_t width, size_t height) {
   return hipMallocPitch((void**)pointer, pitch, width, height);
@@ -133,9 +171,37 @@ __ROCKE_OVERLOAD hipFuncSetAttribute(Type* kernel, hipFuncAttribute attribute, i
 __ROCKE_OVERLOAD hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Type* kernel, int threads, size_t lds) {
   return hipOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void*)kernel, threads, lds);
 }
+__ROCKE_OVERLOAD hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, Type* kernel, int threads,
+                                                                       size_t lds, unsigned flags) {
+  return hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, (const void*)kernel, threads, lds, flags);
+}
+__ROCKE_OVERLOAD hipOccupancyMaxPotentialBlockSizeWithFlags(int* blocks, int* threads, Type* kernel, size_t lds = 0,
+                                                            int most_threads = 0, unsigned = 0) {
+  return hipOccupancyMaxPotentialBlockSize(blocks, threads, (const void*)kernel, lds, most_threads);
+}
 __ROCKE_OVERLOAD hipOccupancyMaxPotentialBlockSize(int* blocks, int* threads, Type* kernel, size_t lds = 0,
                                                    int most_threads = 0) {
   return hipOccupancyMaxPotentialBlockSize(blocks, threads, (const void*)kernel, lds, most_threads);
+}
+
+template <class Element>
+struct __rocke_channels {
+  using Scalar = Element;
+  static constexpr int kCount = 1;
+};
+template <class Element, unsigned kLength>
+struct __rocke_channels<HIP_vector_type<Element, kLength>> {
+  using Scalar = Element;
+  static constexpr int kCount = kLength;
+};
+
+template <class Element>
+inline hipChannelFormatDesc hipCreateChannelDesc() {
+  using Channels = __rocke_channels<Element>;
+  using Scalar = typename Channels::Scalar;
+  const auto bits = [](int channel) { return channel < Channels::kCount ? 8 * int(sizeof(Scalar)) : 0; };
+  const auto integer = Scalar(-1) < Scalar(0) ? hipChannelFormatKindSigned : hipChannelFormatKindUnsigned;
+  return {bits(0), bits(1), bits(2), bits(3), Scalar(0.5) != Scalar(0) ? hipChannelFormatKindFloat : integer};
 }
 
 inline hipError_t hipEventCreate(hipEvent_t* event, unsigned flags) { return hipEventCreateWithFlags(event, flags); }

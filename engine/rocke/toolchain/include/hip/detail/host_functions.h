@@ -20,6 +20,8 @@ hipError_t hipExtGetLastError(void);
 hipError_t hipPeekAtLastError(void);
 const char* hipGetErrorName(hipError_t error);
 const char* hipGetErrorString(hipError_t error);
+hipError_t hipDrvGetErrorName(hipError_t error, const char** name);
+hipError_t hipDrvGetErrorString(hipError_t error, const char** text);
 hipError_t hipInit(unsigned flags);
 hipError_t hipRuntimeGetVersion(int* version);
 hipError_t hipDriverGetVersion(int* version);
@@ -42,6 +44,8 @@ hipError_t hipDeviceEnablePeerAccess(int peer, unsigned flags);
 hipError_t hipDeviceDisablePeerAccess(int peer);
 hipError_t hipDeviceGetLimit(size_t* value, enum hipLimit_t limit);
 hipError_t hipDeviceSetLimit(enum hipLimit_t limit, size_t value);
+hipError_t hipDeviceGetCacheConfig(hipFuncCache_t* configuration);
+hipError_t hipDeviceGetSharedMemConfig(hipSharedMemConfig* configuration);
 hipError_t hipDeviceSetCacheConfig(hipFuncCache_t configuration);
 hipError_t hipDeviceSetSharedMemConfig(hipSharedMemConfig configuration);
 hipError_t hipDeviceGetStreamPriorityRange(int* least, int* greatest);
@@ -53,6 +57,8 @@ hipError_t hipCtxCreate(hipCtx_t* context, unsigned flags, hipDevice_t device);
 hipError_t hipCtxDestroy(hipCtx_t context);
 hipError_t hipCtxGetCurrent(hipCtx_t* context);
 hipError_t hipCtxSetCurrent(hipCtx_t context);
+hipError_t hipCtxGetDevice(hipDevice_t* device);
+hipError_t hipCtxSynchronize(void);
 hipError_t hipDevicePrimaryCtxRetain(hipCtx_t* context, hipDevice_t device);
 hipError_t hipDevicePrimaryCtxRelease(hipDevice_t device);
 hipError_t hipChooseDeviceR0600(int* device, const hipDeviceProp_tR0600* wanted);
@@ -161,6 +167,7 @@ hipError_t hipEventCreate(hipEvent_t* event);
 hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags);
 hipError_t hipEventDestroy(hipEvent_t event);
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream __ROCKE_OR(0));
+hipError_t hipEventRecordWithFlags(hipEvent_t event, hipStream_t stream __ROCKE_OR(0), unsigned flags __ROCKE_OR(0));
 hipError_t hipEventSynchronize(hipEvent_t event);
 hipError_t hipEventQuery(hipEvent_t event);
 hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t stop);
@@ -174,6 +181,10 @@ hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode* mode);
 hipError_t hipGraphCreate(hipGraph_t* graph, unsigned flags);
 hipError_t hipGraphDestroy(hipGraph_t graph);
 hipError_t hipGraphGetNodes(hipGraph_t graph, hipGraphNode_t* nodes, size_t* count);
+hipError_t hipGraphGetRootNodes(hipGraph_t graph, hipGraphNode_t* nodes, size_t* count);
+hipError_t hipGraphGetEdges(hipGraph_t graph, hipGraphNode_t* from, hipGraphNode_t* to, size_t* count);
+hipError_t hipGraphNodeGetDependencies(hipGraphNode_t node, hipGraphNode_t* nodes, size_t* count);
+hipError_t hipGraphNodeGetDependentNodes(hipGraphNode_t node, hipGraphNode_t* nodes, size_t* count);
 hipError_t hipGraphAddEmptyNode(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* after, size_t count);
 hipError_t hipGraphAddKernelNode(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* after, size_t count,
                                  const hipKernelNodeParams* launch);
@@ -195,6 +206,8 @@ hipError_t hipGraphExecUpdate(hipGraphExec_t executable, hipGraph_t graph, hipGr
 hipError_t hipGraphUpload(hipGraphExec_t executable, hipStream_t stream);
 hipError_t hipGraphAddDependencies(hipGraph_t graph, const hipGraphNode_t* from, const hipGraphNode_t* to,
                                    size_t count);
+hipError_t hipGraphRemoveDependencies(hipGraph_t graph, const hipGraphNode_t* from, const hipGraphNode_t* to,
+                                      size_t count);
 hipError_t hipGraphInstantiate(hipGraphExec_t* executable, hipGraph_t graph, hipGraphNode_t* failed, char* log,
                                size_t log_size);
 hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t* executable, hipGraph_t graph, unsigned long long flags);
@@ -212,6 +225,9 @@ hipError_t hipLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block,
 hipError_t hipExtLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t lds,
                               hipStream_t stream, hipEvent_t start, hipEvent_t stop, int flags);
 hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, const void* kernel);
+hipError_t hipFuncGetAttribute(int* value, hipFunction_attribute attribute, hipFunction_t function);
+hipError_t hipGetFuncBySymbol(hipFunction_t* function, const void* kernel);
+hipError_t hipFuncSetSharedMemConfig(const void* kernel, hipSharedMemConfig configuration);
 hipError_t hipFuncSetAttribute(const void* kernel, hipFuncAttribute attribute, int value);
 hipError_t hipFuncSetCacheConfig(const void* kernel, hipFuncCache_t configuration);
 hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel, int threads, size_t lds);
@@ -240,6 +256,10 @@ hipError_t hipModuleOccupancyMaxPotentialBlockSize(int* blocks, int* threads, hi
                                                    int most_threads);
 hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, hipFunction_t function, int threads,
                                                               size_t lds);
+hipError_t hipModuleOccupancyMaxPotentialBlockSizeWithFlags(int* blocks, int* threads, hipFunction_t function,
+                                                            size_t lds, int most_threads, unsigned flags);
+hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, hipFunction_t function, int threads,
+                                                                       size_t lds, unsigned flags);
 
 #ifdef __cplusplus
 }

@@ -31,6 +31,7 @@ typedef enum hipError_t {
   hipErrorStreamCaptureIsolation = 905, hipErrorStreamCaptureImplicit = 906, hipErrorCapturedEvent = 907,
   hipErrorStreamCaptureWrongThread = 908, hipErrorGraphExecUpdateFailure = 910, hipErrorInvalidChannelDescriptor = 911,
   hipErrorInvalidTexture = 912, hipErrorUnknown = 999, hipErrorRuntimeMemory = 1052, hipErrorRuntimeOther = 1053,
+  hipErrorTbd = 1054,
 } hipError_t;
 
 typedef enum hipDeviceAttribute_t {
@@ -74,7 +75,9 @@ typedef enum hipDeviceAttribute_t {
   hipDeviceAttributeCooperativeMultiDeviceUnmatchedBlockDim, hipDeviceAttributeCooperativeMultiDeviceUnmatchedSharedMem,
   hipDeviceAttributeIsLargeBar, hipDeviceAttributeAsicRevision, hipDeviceAttributeCanUseStreamWaitValue,
   hipDeviceAttributeImageSupport, hipDeviceAttributePhysicalMultiProcessorCount, hipDeviceAttributeFineGrainSupport,
-  hipDeviceAttributeWallClockRate,
+  hipDeviceAttributeWallClockRate, hipDeviceAttributeAmdSpecificEnd = 19999,
+  hipDeviceAttributeVendorSpecificBegin = 20000, hipDeviceAttributeCudaCompatibleBegin = 0,
+  hipDeviceAttributeCudaCompatibleEnd = 9999, hipDeviceAttributeAmdSpecificBegin = 10000,
 } hipDeviceAttribute_t;
 
 typedef enum hipJitOption {
@@ -88,6 +91,13 @@ typedef enum hipJitOption {
   hipJitOptionOverrideDirectiveValues, hipJitOptionNumOptions, hipJitOptionIRtoISAOptExt = 10000,
   hipJitOptionIRtoISAOptCountExt,
 } hipJitOption;
+
+typedef enum hipFunction_attribute {
+  HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, HIP_FUNC_ATTRIBUTE_CONST_SIZE_BYTES,
+  HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, HIP_FUNC_ATTRIBUTE_NUM_REGS, HIP_FUNC_ATTRIBUTE_PTX_VERSION,
+  HIP_FUNC_ATTRIBUTE_BINARY_VERSION, HIP_FUNC_ATTRIBUTE_CACHE_MODE_CA, HIP_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+  HIP_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, HIP_FUNC_ATTRIBUTE_MAX
+} hipFunction_attribute;
 // clang-format on
 
 typedef enum hipMemcpyKind {
@@ -126,7 +136,7 @@ typedef enum hipMemPoolAttr {
   hipMemPoolAttrUsedMemCurrent = 7,
   hipMemPoolAttrUsedMemHigh = 8
 } hipMemPoolAttr;
-typedef enum hipLimit_t { hipLimitStackSize, hipLimitPrintfFifoSize, hipLimitMallocHeapSize } hipLimit_t;
+typedef enum hipLimit_t { hipLimitStackSize, hipLimitPrintfFifoSize, hipLimitMallocHeapSize, hipLimitRange } hipLimit_t;
 typedef enum hipComputeMode {
   hipComputeModeDefault = 0,
   hipComputeModeExclusive = 1,
@@ -135,7 +145,8 @@ typedef enum hipComputeMode {
 } hipComputeMode;
 typedef enum hipFuncAttribute {
   hipFuncAttributeMaxDynamicSharedMemorySize = 8,
-  hipFuncAttributePreferredSharedMemoryCarveout
+  hipFuncAttributePreferredSharedMemoryCarveout,
+  hipFuncAttributeMax
 } hipFuncAttribute;
 typedef enum hipFuncCache_t {
   hipFuncCachePreferNone,

@@ -9,9 +9,14 @@
 #define hipMemcpy hipMemcpy_spt
 #define hipMemcpy2D hipMemcpy2D_spt
 #define hipMemcpy2DAsync hipMemcpy2DAsync_spt
+#define hipMemcpy2DFromArray hipMemcpy2DFromArray_spt
+#define hipMemcpy2DFromArrayAsync hipMemcpy2DFromArrayAsync_spt
+#define hipMemcpy2DToArray hipMemcpy2DToArray_spt
+#define hipMemcpy2DToArrayAsync hipMemcpy2DToArrayAsync_spt
 #define hipMemcpy3D hipMemcpy3D_spt
 #define hipMemcpy3DAsync hipMemcpy3DAsync_spt
 #define hipMemcpyAsync hipMemcpyAsync_spt
+#define hipMemcpyFromArray hipMemcpyFromArray_spt
 #define hipMemcpyFromSymbol hipMemcpyFromSymbol_spt
 #define hipMemcpyFromSymbolAsync hipMemcpyFromSymbolAsync_spt
 #define hipMemcpyToSymbol hipMemcpyToSymbol_spt
@@ -26,6 +31,7 @@
 #define hipStreamBeginCapture hipStreamBeginCapture_spt
 #define hipStreamEndCapture hipStreamEndCapture_spt
 #define hipStreamGetCaptureInfo hipStreamGetCaptureInfo_spt
+#define hipStreamGetCaptureInfo_v2 hipStreamGetCaptureInfo_v2_spt
 #define hipStreamGetFlags hipStreamGetFlags_spt
 #define hipStreamGetPriority hipStreamGetPriority_spt
 #define hipStreamIsCapturing hipStreamIsCapturing_spt
