@@ -113,6 +113,7 @@ def test_a_file_finds_its_own_headers_and_faults_name_them(tmp_path):
         ("struct A { __device__ virtual int f() { return 1; } };", "A a; x[t] = (&a)->f();", "vtable"),
         ("", "x[t] = (t ? +[](float) { return 1; } : +[](float) { return 2; })(0);", "a call through a pointer"),
         ("", 'asm("v_mov_b32 %0, 1" : "=v"(x[t]));', "inline assembly 'v_mov_b32"),
+        ("", "x[t] = tex2D<float>(hipTextureObject_t(x), t, 0);", "external function @__ockl_image_access"),
         ("__device__ float elsewhere(float);", "x[t] = elsewhere(1);", "external function @_Z9elsewheref"),
     ],
 )

@@ -45,7 +45,7 @@ WRONG_IN_ROCM = {
     "__hgt2(a2, b2)": "its second half is always 1",
     "cg::tiled_partition(cg::coalesced_threads(), 4).thread_rank()": "its masks have 32 bits",
 }
-# Ours follow ROCm 7, which has corrected three prototypes. They declare the per-thread functions only when those are used.
+# Ours follow ROCm 7, which has corrected three prototypes. They declare per-thread functions only on request.
 OTHERWISE_IN_ROCM_6 = re.compile(r"HIP_VERSION\w*|hipMemcpyHtoD(Async)?|hipDeviceGetTexture1DLinearMaxWidth|\w+_spt")
 NOT_COMPARED = re.compile(
     # Parts of other functions

@@ -178,6 +178,17 @@ void host_function() {
   EXPECT(hipStreamQuery(nullptr) == hipErrorNotReady);
   lock.unlock();
   EXPECT(fetch(x) == 42);
+
+  hipGraphNode_t from[2], to[2];
+  size_t found = 2;
+  OK(hipGraphGetEdges(graph, from, to, &found));
+  EXPECT(found == 1 && from[0] == fill && to[0] == launch && !to[1]);
+  OK(hipGraphNodeGetDependencies(launch, to, &found));
+  OK(hipGraphNodeGetDependentNodes(fill, from, &found));
+  EXPECT(to[0] == fill && from[0] == launch);
+  OK(hipGraphRemoveDependencies(graph, &fill, &launch, 1));
+  OK(hipGraphGetRootNodes(graph, nullptr, &found));
+  EXPECT(found == 2 && hipGraphRemoveDependencies(graph, &fill, &launch, 1) == hipErrorInvalidValue);
   OK(hipFree(x));
   OK(hipHostFree(pinned));
 }
@@ -256,6 +267,19 @@ void threads() {
   for (std::thread& each : all) each.join();
 }
 
+void driver_forms() {
+  hipFunction_t function;
+  int most;
+  OK(hipGetFuncBySymbol(&function, (const void*)bounded));
+  OK(hipFuncGetAttribute(&most, HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function));
+  EXPECT(most == 64);
+  const char* name;
+  OK(hipDrvGetErrorName(hipErrorNotReady, &name));
+  EXPECT(!std::strcmp(name, "hipErrorNotReady") && hipDrvGetErrorName(hipError_t(1000), &name) == hipErrorInvalidValue);
+  const hipChannelFormatDesc channels = hipCreateChannelDesc<ushort2>();
+  EXPECT(channels.y == 16 && channels.z == 0 && channels.f == hipChannelFormatKindUnsigned);
+}
+
 void large_allocation() {
   const size_t count = 4ull << 30;
   int* x = on_device(count);
@@ -266,6 +290,7 @@ void large_allocation() {
 
 int main() {
   for (auto part : {devices, errors, copies, host_memory, symbols, streams, graphs, cooperation, threads}) part();
+  driver_forms();
   host_function();
   large_allocation();
 }

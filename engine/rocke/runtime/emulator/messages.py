@@ -1,9 +1,10 @@
 """Format what a kernel's printf has gathered, as C's does."""
 
+import io
 import re
 import struct
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rocke.data.executor.findings import Message, Outcome
 from rocke.data.executor.operations import Stream
@@ -13,8 +14,26 @@ _BITS = {"hh": 8, "h": 16, None: 32}
 _WIDEST = 9999
 
 
+def _unpacked(words: Sequence[int | bytes]) -> Iterator[int | bytes]:
+    """ROCm's library sends only words. The first names the stream, and a string has zeros up to a whole word."""
+    data = io.BytesIO(struct.pack(f"<{len(words) - 1}Q", *words[1:]))
+
+    def next_text() -> bytes:
+        text = b""
+        while (word := data.read(8)) and 0 not in word:
+            text += word
+        return text + word.partition(b"\0")[0]
+
+    yield (pattern := next_text())
+    for specifier in _SPECIFIER.finditer(pattern.decode("latin-1")):
+        for argument in re.findall(r"\*|[^%]$", specifier[0]):
+            yield next_text() if argument == "s" else int.from_bytes(data.read(8), "little")
+
+
 def text_of(message: Message) -> str:
-    parts = (part.decode("utf-8", "replace") if isinstance(part, bytes) else part for part in message.parts)
+    is_packed = message.parts and isinstance(message.parts[0], int)
+    given = _unpacked(message.parts) if is_packed else message.parts
+    parts = (part.decode("utf-8", "replace") if isinstance(part, bytes) else part for part in given)
     pattern = str(next(parts, ""))
     if message.stream == Stream.ERROR and len(message.parts) == 1:
         return pattern  # an assertion, in which % is an operator

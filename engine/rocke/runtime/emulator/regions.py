@@ -14,6 +14,7 @@ from rocke.unwritten import Storage, owner_of
 
 from ..launch import Launch, bounds
 from ..records import Record
+from . import services
 from .memory import FIRST_ADDRESS, LAUNCH_ADDRESSES, Found, Memory
 from .program.kernel import Kernel
 from .program.objects import LDS_SPACING, PRIVATE_GAP, Object
@@ -209,9 +210,11 @@ class Regions:
             return local_region(object, object.size + self.launch.dynamic_lds)
         if object.kind == "host service":
             return self._transient_region(HOST, b"")._replace(lack=HOST)
+        if object.kind in services.CONTENTS:
+            return self._service(object)
         if object.fill:
-            service = next(region.pointer for region in self.all if region.lack == HOST)
-            return self._transient_region(name_of(object), object.fill(self.launch, self._parameters(), service))
+            places = {each.kind: region.pointer for each, region in zip(self.kernel.objects, self.all, strict=False)}
+            return self._transient_region(name_of(object), object.fill(self.launch, self._parameters(), places))
         if object.kind == "null":
             return Region(NULL, Extent(), lack=NULL)
         if object.kind != "parameter":
@@ -235,6 +238,14 @@ class Regions:
         array = np.frombuffer(data, np.uint8)
         territory = address - _LAUNCH_SPACING // 2, _LAUNCH_SPACING
         return Region(name, Extent(Space.GLOBAL, address, len(data), *territory, data=array.ctypes.data), array=array)
+
+    def _service(self, object: Object) -> Region:
+        """The atomics of a grid's sync order the workgroups, and so are watched. Those of printf must not."""
+        region = self._transient_region(name_of(object), b"")
+        array = services.CONTENTS[object.kind](self.launch, region.pointer)
+        is_watched = object.kind == "grid state"
+        extent = region.extent._replace(size=array.size, data=array.ctypes.data, writable=True, watched=is_watched)
+        return region._replace(extent=extent, array=array)
 
     def _add_member(self, name: str, array: NDArray[Any]) -> int:
         self._members.append(self._view(f"parameter {name!r}", array))
@@ -302,7 +313,7 @@ class Regions:
 
     def _is_watched(self, extent: Extent) -> bool:
         if extent.address in LAUNCH_ADDRESSES:
-            return False
+            return extent.watched
         if self.kernel.stores_anywhere and extent.data:
             return True
         others = (each.extent for each in self.written)

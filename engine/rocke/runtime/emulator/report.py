@@ -49,7 +49,7 @@ def _gap(scene: Scene, finding: Finding) -> str:
     """What is not modelled, if that is the finding."""
     cause = finding.cause
     if isinstance(cause, findings.OutOfBounds) and scene.region(cause.extent).lack == HOST:
-        return "machine code that calls the host, as for printf, assert, malloc or a grid's sync"
+        return "machine code that calls the host, as for malloc or a buffered printf"
     if isinstance(cause, findings.Refused):
         return scene.statement(finding.place).remark
     return _NOT_MODELLED.get(type(cause), "")

@@ -21,7 +21,6 @@ from ..emulator.machine_code.kernel import MachineCode
 from ..emulator.module import EmulatedModule
 from ..emulator.program.kernel import FrontEnd
 from ..errors import Unsupported, UnsupportedCode
-from ..journal import Entry
 from .declarations import HipError, require
 from .memory import Block, Heap
 from .program import Call, Program
@@ -116,9 +115,6 @@ class Binary:
             return LlvmText(kept.text, target, zeroes_locals=True, is_lazy=True)
         if kept and kept.no_machine_code:
             raise UnsupportedCode(f"the program has no machine code for this kernel: {kept.no_machine_code}")
-        if kept and "@__ockl_printf_begin" in kept.text:
-            note = "a kernel's printf prints nothing in the machine code that rocke hipcc makes"
-            self.owner.heap.findings.write(Entry("note", note))
         return machine_code_of(source, target)
 
 

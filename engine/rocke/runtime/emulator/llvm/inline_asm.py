@@ -11,6 +11,7 @@ from ..semantics.memory import address, load, store_words
 from ..semantics.pointers import from_address
 from ..semantics.values import Value
 from .context import Context
+from .printing import take_step
 from .registry import INTRINSICS
 
 _WITHOUT_EFFECT = re.compile(
@@ -23,6 +24,7 @@ _LIKE_INTRINSICS = {
     r"s_barrier_wait (-1)": "amdgcn.s.barrier.wait",
     r"s_waitcnt\b.*\bvmcnt\((0|[1-9]\d?)\).*": "amdgcn.s.wait.loadcnt",
 }
+_PRINTS = re.compile("s_incperflevel (0x720[0-3])")
 _TRANSPOSING_READ = re.compile(r"ds_read_b64_tr_b8 \$0, ?\$1")
 
 # rocPRIM's atomic accesses of 128 bits, which LLVM lacks: one instruction that passes the caches, and its wait.
@@ -43,6 +45,8 @@ def _wide_atomic(context: Context, pointer: Value, stored: Value | None = None) 
 def inline_assembly(context: Context, text: str, constraints: str, values: Sequence[Value]) -> Rows | None:
     if _WIDE_ATOMIC.fullmatch(text) and values and values[0].type.kind == "ptr":
         return _wide_atomic(context, *values[:2])
+    if step := _PRINTS.fullmatch(text):
+        return take_step(context, int(step[1], 16), values)
     lines = [line.partition(";")[0].strip() for line in text.splitlines()]
     lines = [line for line in lines if not _WITHOUT_EFFECT.fullmatch(line)]
     result = context.instruction.type

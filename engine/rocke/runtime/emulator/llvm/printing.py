@@ -1,10 +1,12 @@
 """printf and failed asserts. On a GPU these send a message to the host in steps, each handing on its descriptor."""
 
 import functools
+from collections.abc import Sequence
 
 from rocke.data.executor.operations import Stream
 
 from ..program.code import WORD, Rows
+from ..semantics import printing
 from ..semantics.memory import address
 from ..semantics.values import Value
 from .context import Context
@@ -13,12 +15,11 @@ from .syntax import Module
 
 
 def _begin(stream: Stream, context: Context) -> Rows:
-    return *context.compute("print.begin", (), 1, stream), context.constant(0)
+    return *printing.begin(context, stream), context.constant(0)
 
 
 def _append_text(context: Context, message: Rows, text: Value, length: int) -> None:
-    source = address(context, text, 1)
-    context.perform("print.text", (*source.rows, message[0], length), *source.fields)
+    printing.append_text(context, message[0], address(context, text, 1), length)
 
 
 def _append_string(context: Context, message: Value, text: Value, length: Value) -> Rows:
@@ -28,8 +29,21 @@ def _append_string(context: Context, message: Value, text: Value, length: Value)
 
 def _append_numbers(context: Context, message: Value, count: int, *numbers: Value) -> Rows:
     for number in numbers[:count]:
-        context.perform("print.word", (message.rows[0], *number.rows))
+        printing.append_word(context, message.rows[0], number.rows)
     return message.rows
+
+
+def take_step(context: Context, step: int, values: Sequence[Value]) -> Rows | None:
+    """For the inline assembly by which our headers print in optimised code."""
+    if step in printing.BEGINNINGS:
+        return printing.begin(context, printing.BEGINNINGS[step])
+    context.require(len(values) == 2, "expected a message and a part of it")
+    message, part = values
+    if step == printing.TEXT_STEP:
+        _append_text(context, message.rows, part, context.constant(WORD))
+    else:
+        _append_numbers(context, message, 1, part)
+    return None
 
 
 def _fail_assert(context: Context, *arguments: Value) -> None:

@@ -18,7 +18,7 @@ from ...signature import Signature
 from ..program.code import Rows
 from ..program.kernel import Initial, Kernel, Relocation, Variable
 from ..program.objects import MOST_PRIVATE_BYTES, Object
-from . import clobbers, cross_lane, flags, indexing, matrix, narrow, start, wait_states  # noqa: F401 (for handlers)
+from . import clobbers, cross_lane, flags, host_calls, indexing, matrix, narrow, start, wait_states  # noqa: F401 (for handlers)
 from .flow import Flow
 from .image import Image
 from .layout import lay_out
@@ -176,6 +176,9 @@ class _Builder:
         code.has_scratch = scratch_bytes > 0
         code.image = code.add_object(Object("global", "the code object", symbol=self.source.symbol))
         code.packet("host service")
+        for each in self.entry.arguments:
+            if each.kind in start.SERVICES:
+                code.packet(start.SERVICES[each.kind])
         return code.add_object(Object("argument block", fill=functools.partial(start.argument_block, self.entry)))
 
     def _survey(self, instructions: list[Instruction]) -> None:

@@ -24,6 +24,7 @@ EXEC = operand("exec")
 VCC = operand("vcc")
 SCC = Operand("scc", ("scc",))
 MODE = "MODE"  # the hardware register, as a row
+SWAPPED = "SWAPPED"  # a row with the low word of what the last compare-and-swap of 64 bits offered
 FLOATS = {name: type for type, name in types.FLOAT_NAMES.items()}
 FLAT_SCRATCH = 1 << 26  # the high word of gfx1250's flat addresses of scratch, apart from the lane
 _APERTURES = {

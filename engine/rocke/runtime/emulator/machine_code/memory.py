@@ -12,7 +12,7 @@ from ..semantics.bits import from_words, to_words
 from ..semantics.integers import resize
 from ..semantics.memory import Address, load_words, store_words
 from ..semantics.values import Value
-from .lifter import FLAT_SCRATCH, HANDLERS, Lifter, bits_of, handles, words_type
+from .lifter import FLAT_SCRATCH, HANDLERS, SWAPPED, Lifter, bits_of, handles, words_type
 from .syntax import Instruction, Operand, Parsed
 
 COPIES = Counter.MARKS  # stands for vmcnt, since the executor counts its own kind of vector memory operation
@@ -60,7 +60,7 @@ def _global(code: Lifter, vector: Operand, scalar: Operand | None, size: int) ->
     return _at(code, _plus(code, rows, code.field("offset")), size)
 
 
-def _flat(code: Lifter, vector: Operand, scalar: Operand | None, size: int) -> Address:
+def flat_address(code: Lifter, vector: Operand, scalar: Operand | None, size: int) -> Address:
     address = _global(code, vector, scalar, size)
     if code.target.isa != "gfx1250":
         return address
@@ -124,7 +124,9 @@ def _address(code: Lifter, space: str, operands: tuple[Operand, ...], size: int)
         return _buffer(code, operands, size)
     if space == "scratch":
         return _scratch(code, operands[0], operands[1], size)
-    return (_flat if space == "flat" else _global)(code, operands[0], operands[1] if operands[1:] else None, size)
+    return (flat_address if space == "flat" else _global)(
+        code, operands[0], operands[1] if operands[1:] else None, size
+    )
 
 
 def _note_store(code: Lifter, space: str, where: tuple[Operand, ...]) -> None:
@@ -329,6 +331,8 @@ def _update(space: str, operation: str, size: int, code: Lifter) -> None:
     address = address.having(widened=size == 4 and operation in _ON_PARTS_OF_WORDS)
     old = code.compute(f"atomic.{operation}", address.rows + values, words, *address.fields)
     _join_queues(code, space, returns)
+    if operation == "cmpxchg" and size == 8:
+        code.put(SWAPPED, code.compute("copy", values[:1])[0])
     if returns:
         code.write(operands[0], old)
 

@@ -372,12 +372,6 @@ def _ask_for_registers(code: Lifter) -> None:
     code.write(SCC, code.number(1, 1))
 
 
-@handles("s_sendmsg")
-def _send(code: Lifter) -> None:
-    if "MSG_DEALLOC_VGPRS" not in code.operands[0].text:
-        code.unsupported("s_sendmsg, a call to the host")
-
-
 @handles("s_memtime s_memrealtime s_get_shader_cycles_u64 s_sendmsg_rtn_b32 s_sendmsg_rtn_b64")
 def _read_clock(code: Lifter) -> None:
     if len(code.operands) > 1 and "REALTIME" not in code.operands[1].text:
@@ -450,7 +444,7 @@ def _set_mode(code: Lifter, bits: range, value: Word) -> None:
     s_inst_prefetch s_prefetch_inst s_prefetch_inst_pc_rel s_prefetch_data s_buffer_prefetch_data global_prefetch_b8
     flat_prefetch_b8 s_icache_inv s_dcache_inv s_dcache_wb s_gl1_inv s_wakeup s_wakeup_barrier
     s_setprio_inc_wg s_set_vgpr_msb
-    s_dcache_inv_vol s_dcache_wb_vol s_incperflevel s_decperflevel s_ttracedata s_ttracedata_imm s_version s_sleep_var
+    s_dcache_inv_vol s_dcache_wb_vol s_decperflevel s_ttracedata s_ttracedata_imm s_version s_sleep_var
     s_prefetch_data_pc_rel v_pipeflush v_clrexcp
     buffer_gl0_inv buffer_gl1_inv buffer_inv buffer_invl2 buffer_wbinvl1 buffer_wbinvl1_vol buffer_wbl2""")
 def _nothing(code: Lifter) -> None:

@@ -3,12 +3,13 @@
 import itertools
 import operator
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from rocke.data.targets import Target
 
 from ...launch import Launch
 from ..program.code import WORD, Rows
+from ..program.objects import Kind
 from .flow import Flow
 from .image import Argument, Descriptor, Entry
 from .lifter import EXEC, MODE, Lifted, Lifter
@@ -28,17 +29,20 @@ _USER_WORDS = (
 )  # for each of the first bits of the properties
 _ARGUMENTS = 3  # the one of those bits that asks for the argument block's address
 _PRELOAD_SKIP = 256  # bytes of code for firmware that does not preload
-_HOST_SERVICES = (
-    *("hidden_hostcall_buffer", "hidden_printf_buffer", "hidden_heap_v1", "hidden_multigrid_sync_arg"),
-    *("hidden_default_queue", "hidden_completion_action", "hidden_queue_ptr"),
-)
+# The objects that hidden arguments point to. A "host service" is not modelled.
+SERVICES: dict[str, Kind] = {
+    "hidden_hostcall_buffer": "mailbox",
+    "hidden_multigrid_sync_arg": "grid state",
+    **dict.fromkeys(("hidden_printf_buffer", "hidden_heap_v1", "hidden_default_queue"), "host service"),
+    **dict.fromkeys(("hidden_completion_action", "hidden_queue_ptr"), "host service"),
+}
 
 
 def explicit(arguments: list[Argument]) -> list[Argument]:
     return [each for each in arguments if not each.kind.startswith("hidden_")]
 
 
-def argument_block(entry: Entry, launch: Launch, values: Sequence[bytes], host: int) -> bytes:
+def argument_block(entry: Entry, launch: Launch, values: Sequence[bytes], services: Mapping[Kind, int]) -> bytes:
     """The hidden arguments that are not named here are 0."""
     sides = zip(launch.grid, launch.block, strict=True)
     hidden = {
@@ -46,7 +50,7 @@ def argument_block(entry: Entry, launch: Launch, values: Sequence[bytes], host: 
         **{f"hidden_group_size_{axis}": size for axis, size in zip("xyz", launch.block, strict=True)},
         "hidden_grid_dims": max((axis for axis, side in enumerate(sides, 1) if side != (1, 1)), default=1),
         "hidden_dynamic_lds_size": launch.dynamic_lds,
-        **dict.fromkeys(_HOST_SERVICES, host),
+        **{argument: services[kind] for argument, kind in SERVICES.items() if kind in services},
     }
     filled = list(zip(explicit(entry.arguments), values, strict=True))
     filled += [(each, struct.pack("<Q", hidden[each.kind])) for each in entry.arguments if each.kind in hidden]

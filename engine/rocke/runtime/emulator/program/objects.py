@@ -1,6 +1,6 @@
 """The separate pieces of memory that a kernel can name. An object's number is that of its extent in a launch."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -27,6 +27,8 @@ Kind = Literal[
     "whole lds",
     "argument block",
     "host service",
+    "mailbox",
+    "grid state",
 ]
 
 
@@ -43,7 +45,7 @@ class Object:
     store: Site | None = None  # one that is sure to aim at this object
     may_be_written: bool = False  # through a pointer that is known to come from it
     accessed_as: set[str] = field(default_factory=set)  # the types of the accesses that are sure to aim at it
-    # Of the argument block: its bytes, from the parameters and a host service's address, and the words of it that the
-    # program takes in place of the parameters.
-    fill: Callable[[Launch, Sequence[bytes], int], bytes] | None = None
+    # Of the argument block: its bytes, from the parameters and the address of each kind of object, and the words of
+    # it that the program takes in place of the parameters.
+    fill: Callable[[Launch, Sequence[bytes], Mapping[Kind, int]], bytes] | None = None
     words: tuple[int, ...] = ()

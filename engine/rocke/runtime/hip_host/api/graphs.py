@@ -82,7 +82,7 @@ def hipGraphDestroy(hip: Runtime, handle: int) -> None:
 
 
 def _list(hip: Runtime, count: int, *arrays: tuple[int, list[Node]]) -> None:
-    """Each array is an address and its nodes. `count` holds their room, and gets their length. No address asks for it."""
+    """Each array is an address, which may be null, and its nodes. `count` holds their room, and gets their length."""
     length = len(arrays[0][1])
     if arrays[0][0]:
         (room,) = hip.program.read_words(count, 1)

@@ -2,19 +2,7 @@
 #pragma once
 
 #include <hip/detail/keywords.h>
-
-#ifdef __OPTIMIZE__
-// This code is linked with no device library, so the arguments are evaluated and no more.
-template <class... Values>
-__ROCKE_DEVICE int printf(const char*, Values...) {
-  return 0;
-}
-__ROCKE_DEVICE void __rocke_assert_fail(const char*) { __builtin_trap(); }
-#else
-// The emulator runs unoptimised code, and provides these.
-extern "C" __device__ int printf(const char*, ...);
-extern "C" __device__ void __rocke_assert_fail(const char* assertion);
-#endif
+#include <hip/detail/messages.h>
 
 __ROCKE_DEVICE long long clock64() { return __builtin_readcyclecounter(); }
 __ROCKE_DEVICE long long clock() { return clock64(); }

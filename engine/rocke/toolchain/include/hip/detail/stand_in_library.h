@@ -119,16 +119,28 @@ __ROCKE_DEFINE unsigned __ockl_mul_hi_u32(unsigned x, unsigned y) { return __umu
 __ROCKE_DEFINE unsigned __ockl_clz_u32(unsigned x) { return __clz(x); }
 __ROCKE_DEFINE uint64_t __ockl_clz_u64(uint64_t x) { return __clzll(x); }
 
-// Machine code cannot call the host, so what it prints is dropped.
-#define __ROCKE_SILENT(name)                                                                                       \
-  __ROCKE_DEFINE uint64_t __ockl_##name##_append_string_n(uint64_t, const char*, uint64_t, unsigned) { return 0; } \
-  __ROCKE_DEFINE uint64_t __ockl_##name##_append_args(uint64_t, unsigned, uint64_t, uint64_t, uint64_t, uint64_t,  \
-                                                      uint64_t, uint64_t, uint64_t, unsigned) {                    \
-    return 0;                                                                                                      \
+#define __ROCKE_BEGIN(name, begin, ...)       \
+  __ROCKE_DEFINE uint64_t name(__VA_ARGS__) { \
+    __rocke_message message;                  \
+    message.begin();                          \
+    return message.number;                    \
   }
 
-__ROCKE_SILENT(printf)
-__ROCKE_SILENT(fprintf)
-__ROCKE_DEFINE uint64_t __ockl_printf_begin(uint64_t) { return 0; }
-__ROCKE_DEFINE uint64_t __ockl_fprintf_stderr_begin() { return 0; }
+#define __ROCKE_APPEND(name)                                                                                       \
+  __ROCKE_DEFINE uint64_t __ockl_##name##_append_string_n(uint64_t number, const char* text, uint64_t, unsigned) { \
+    __rocke_message{unsigned(number)}.add_text(text);                                                              \
+    return number;                                                                                                 \
+  }                                                                                                                \
+  __ROCKE_DEFINE uint64_t __ockl_##name##_append_args(uint64_t number, unsigned count, uint64_t a, uint64_t b,     \
+                                                      uint64_t c, uint64_t d, uint64_t e, uint64_t f, uint64_t g,  \
+                                                      unsigned) {                                                  \
+    const uint64_t words[] = {a, b, c, d, e, f, g};                                                                \
+    for (unsigned index = 0; index < count; ++index) __rocke_message{unsigned(number)}.add_word(words[index]);     \
+    return number;                                                                                                 \
+  }
+
+__ROCKE_BEGIN(__ockl_printf_begin, begin_output, uint64_t)
+__ROCKE_BEGIN(__ockl_fprintf_stderr_begin, begin_error)
+__ROCKE_APPEND(printf)
+__ROCKE_APPEND(fprintf)
 #endif
