@@ -178,17 +178,6 @@ void host_function() {
   EXPECT(hipStreamQuery(nullptr) == hipErrorNotReady);
   lock.unlock();
   EXPECT(fetch(x) == 42);
-
-  hipGraphNode_t from[2], to[2];
-  size_t found = 2;
-  OK(hipGraphGetEdges(graph, from, to, &found));
-  EXPECT(found == 1 && from[0] == fill && to[0] == launch && !to[1]);
-  OK(hipGraphNodeGetDependencies(launch, to, &found));
-  OK(hipGraphNodeGetDependentNodes(fill, from, &found));
-  EXPECT(to[0] == fill && from[0] == launch);
-  OK(hipGraphRemoveDependencies(graph, &fill, &launch, 1));
-  OK(hipGraphGetRootNodes(graph, nullptr, &found));
-  EXPECT(found == 2 && hipGraphRemoveDependencies(graph, &fill, &launch, 1) == hipErrorInvalidValue);
   OK(hipFree(x));
   OK(hipHostFree(pinned));
 }
@@ -233,6 +222,17 @@ void graphs() {
   OK(hipGraphInstantiateWithFlags(&executable, graph, 0));
   OK(hipGraphLaunch(executable, origin));
   EXPECT(fetch(x) == 42);
+
+  hipGraphNode_t from[2], to[2];
+  size_t found = 2;
+  OK(hipGraphGetEdges(graph, from, to, &found));
+  EXPECT(found == 1 && from[0] == fill && to[0] == launch && !to[1]);
+  OK(hipGraphNodeGetDependencies(launch, to, &found));
+  OK(hipGraphNodeGetDependentNodes(fill, from, &found));
+  EXPECT(to[0] == fill && from[0] == launch);
+  OK(hipGraphRemoveDependencies(graph, &fill, &launch, 1));
+  OK(hipGraphGetRootNodes(graph, nullptr, &found));
+  EXPECT(found == 2 && hipGraphRemoveDependencies(graph, &fill, &launch, 1) == hipErrorInvalidValue);
 
   OK(hipStreamBeginCapture(origin, hipStreamCaptureModeGlobal));
   EXPECT(hipStreamSynchronize(origin) == 900 && hipStreamEndCapture(origin, &graph) == 901);
