@@ -30,6 +30,12 @@ def test_actionlint_accepts_the_workflow_and_would_not_accept_a_slip(tmp_path):
     assert '"plot" is not defined' in run("actionlint", "wrong.yml", cwd=tmp_path, status=1)
 
 
+@pytest.mark.rocke(needs=["actionlint"])
+@pytest.mark.parametrize("name", ["pytest-main", "wheels"])
+def test_actionlint_accepts_our_own_workflows(name, tmp_path):
+    run("actionlint", SUITE / f".github/workflows/{name}.yml", cwd=tmp_path)
+
+
 def outputs(pytester):
     return dict(line.split("=", 1) for line in (pytester.path / "output").read_text().splitlines())
 
