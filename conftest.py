@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-collect_ignore = ["examples", "tests/triton/suite"]  # each is a project of its own, which tests/ copies and runs
+# Each is a project of its own, which tests/ copies and runs.
+collect_ignore = ["examples", "tests/stored_by_0_1_0", "tests/triton/suite"]
 
 
 @pytest.hookimpl(wrapper=True)
@@ -76,7 +77,7 @@ def pytest_rocke_requirements():
         "triton": installed("triton", "run `pip install 'triton==3.9.*'`"),
         "torch": installed("torch", "install PyTorch's CPU build"),
         "transformers": installed("transformers", "run `pip install transformers`"),
-        "oldest_triton": lambda: None if os.environ.get("OLDEST_TRITON") else "set OLDEST_TRITON, as .ci/run does",
+        "oldest_triton": lambda: None if os.environ.get("OLDEST_TRITON") else "set OLDEST_TRITON, as .ci/check does",
         "tinygrad": installed("tinygrad", "run `pip install 'tinygrad==0.14.*'`"),
         "matplotlib": installed("matplotlib", "install the `plot` extra"),
     }
