@@ -15,7 +15,7 @@ sys.modules["rocke"].__path__ = [str(ENGINE / "rocke")]
 from cpp.c_api import wrappers  # noqa: E402
 from cpp.emulator import contract  # noqa: E402
 from rocke.data import dtypes, fingerprint, flavors, hip, limits, ops, refusals, targets  # noqa: E402
-from rocke.data.ops import atomics, barriers, gfx1250, kernel, schema  # noqa: E402
+from rocke.data.ops import atomics, gfx1250, kernel, schema  # noqa: E402
 
 
 class Code(str):
@@ -37,7 +37,7 @@ def spell(value: object) -> str:
 
 
 class Tables:
-    """Constant arrays, each written once however many rows have it, in the order of engine/tables.hpp."""
+    """Constant arrays, each written once however many entries have it, in the order of engine/tables.hpp."""
 
     def __init__(self) -> None:
         self.arrays: dict[tuple[str, str], str] = {}
@@ -77,30 +77,21 @@ class Tables:
             *(row.variants and row.variants.attribute, self.span("Variant", variants or ())),
         )
 
+    def dtype(self, dtype: dtypes.DType) -> tuple[object, ...]:
+        mantissa = dtypes.MANTISSA_BITS.get(dtype.name, 0)
+        return dtype.name, dtype.kind, dtype.bits, dtype.llvm, dtype.hip, dtype.packed_only, mantissa
+
     def target(self, target: targets.Target) -> tuple[object, ...]:
-        facts = self.span("Pair", ((name, str(value)) for name, value in target._asdict().items()))
-        kinds = target.isa in barriers.GFX9, target.isa in barriers.SPLIT_COUNTERS
-        return target.name, facts, *kinds, target.vmcnt_bits, target.lgkmcnt_bits, target.lds_bytes
+        plain = {name: value for name, value in target._asdict().items() if isinstance(value, str | int | None)}
+        facts = self.span("Pair", ((name, str(value)) for name, value in plain.items()))
+        waits = target.wait_word, self.span("SplitCounter", target.split_counters)
+        return target.name, facts, *waits, target.vmcnt_bits, target.lgkmcnt_bits, target.lds_bytes
 
 
 def tables_source() -> str:
     tables = Tables()
     spans: dict[str, tuple[str, Iterable[object]]] = {
-        "kDTypes": (
-            "DType",
-            (
-                (
-                    row.name,
-                    row.kind,
-                    row.bits,
-                    row.llvm,
-                    row.hip,
-                    row.packed_only,
-                    dtypes.MANTISSA_BITS.get(row.name, 0),
-                )
-                for row in dtypes.DTYPES.values()
-            ),
-        ),
+        "kDTypes": ("DType", map(tables.dtype, dtypes.DTYPES.values())),
         "kSpaces": ("Space", ((name, *space, space.llvm) for name, space in dtypes.SPACES.items())),
         "kFlavors": ("Flavor", ((row.name, row.datalayout) for row in flavors.FLAVORS.values())),
         "kTargets": ("Target", map(tables.target, targets.TARGETS.values())),
@@ -125,6 +116,7 @@ def tables_source() -> str:
         "Text kCheckWord": atomics.CHECK_WORD,
         "Text kNamedBarriersInLlvm": gfx1250.NAMED_BARRIERS.llvm,
         "Text kNamedBarriersInHip": gfx1250.NAMED_BARRIERS.hip,
+        "int kExpcntBits": targets.EXPCNT_BITS,
         "int kTileAlignment": limits.TILE_ALIGNMENT,
         "int kDefaultWorkgroupSize": limits.DEFAULT_WORKGROUP_SIZE,
     }

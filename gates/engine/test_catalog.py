@@ -19,7 +19,7 @@ from rocke.toolchain import CompileError
 from rocke.toolchain.vendor import find_amd_llvm
 
 SHOWN = 20
-# Targets of one ISA have the same rows, so one of each is enough to run them. `rocke catalog` asks about all targets.
+# Targets of one ISA have the same instructions, so one of each runs them. `rocke catalog` asks about all targets.
 EACH_ISA = list({TARGETS[name].isa: name for name in ("gfx908", *reversed(DEFAULT_TARGETS))}.values())
 
 pytestmark = pytest.mark.rocke(archs=EACH_ISA)

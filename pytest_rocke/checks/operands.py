@@ -1,4 +1,4 @@
-"""Find a well-typed use of any row, by asking the row's own checks. A new op is thus fuzzed with no word here."""
+"""Find a well-typed use of any entry, by asking the entry's own checks. A new op is thus fuzzed with no word here."""
 
 import functools
 import re

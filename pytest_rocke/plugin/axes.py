@@ -13,7 +13,7 @@ from pytest_rocke.plugin.compat import ours_to_parametrize, uses_ours
 from pytest_rocke.plugin.failure_groups import fail
 from pytest_rocke.plugin.gating import GATES
 from pytest_rocke.plugin.summary import left_out
-from pytest_rocke.plugin.usage import check_known, marked, names
+from pytest_rocke.plugin.usage import check_known, for_this_run, marked, names
 
 if TYPE_CHECKING:
     from rocke.family import Case, Family
@@ -43,6 +43,8 @@ def pytest_configure(config: pytest.Config) -> None:
     for axis in ("flavor", "arch"):
         if (chosen := _chosen(config, axis)) is not None:
             check_known(chosen or [""], _known(axis), axis, f"--rocke-{axis}")
+    if archs := _chosen(config, "arch"):  # for code that picks its own device
+        for_this_run(config).setenv("ROCKE_ARCHS", " ".join(archs))
 
 
 def _chosen(config: pytest.Config, axis: str) -> list[str] | None:

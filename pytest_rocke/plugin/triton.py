@@ -64,8 +64,8 @@ def _switch_on(config: pytest.Config, options: argparse.Namespace) -> None:
     if not options.rocke_triton or config.pluginmanager.has_plugin(_NAME):
         return
     from rocke.data.targets import TARGETS
-    from rocke.runtime.triton.switch import emulating
     from rocke.runtime.triton.versions import SetupError
+    from rocke.runtime.triton_switch import emulating
 
     archs = names(options.rocke_arch or DEFAULT_TARGET)
     check_known(archs, TARGETS, "target", "--rocke-arch")

@@ -141,9 +141,7 @@ class Receipt:
     needing_source: list[str] = field(default_factory=list)  # left out of an installed lane
     uncommitted: dict[str, str] = field(default_factory=dict)  # the digest of each file that differs from the commit
     without_asserts: bool = False  # Python ran with -O
-    measures: dict[str, Any] = field(
-        default_factory=dict
-    )  # a rocke.runtime.measures.Measures, which this cannot import
+    measures: dict[str, Any] = field(default_factory=dict)  # a rocke.runtime.measures.Measures, which is slow to import
 
 
 def render(receipt: Receipt | None) -> bytes:
@@ -160,7 +158,16 @@ def read_receipt(path: Path) -> Receipt:
         raise ReceiptError(f"the receipt {path} is damaged: {error}") from None
     if not all(1 <= number <= total < 1_000_000 for number, total in (receipt.shard, receipt.part)):
         raise ReceiptError(f"the receipt {path} is damaged: there is no such shard")
+    if not all(0 <= seconds < MOST_SECONDS for seconds in _durations([receipt, *receipt.collectors, *receipt.tests])):
+        raise ReceiptError(f"the receipt {path} is damaged: a duration is negative, or far too long")
     return receipt
+
+
+def _durations(timed: Iterable[Receipt | Result]) -> Iterator[float]:
+    for each in timed:
+        yield each.duration
+        if isinstance(each, Result):
+            yield from _durations(each.subtests)
 
 
 def read_durations(path: Path) -> dict[str, float]:

@@ -95,3 +95,13 @@ def test_a_wrong_copy_is_refused():
     gc.collect()
     with pytest.raises(HipError, match="freed"):
         runtime.memset(address, 0, 4)
+
+
+@pytest.mark.rocke(needs=["emulator"])
+@pytest.mark.parametrize(("archs", "expected"), [("gfx1201,gfx90a", "gfx1201"), ("gfx942,gfx950", "gfx950")])
+def test_the_emulated_target_follows_the_option(pytester, archs, expected):
+    pytester.makepyfile(f"""
+        from rocke.runtime.hip_module import get_device_arch
+        def test_it(): assert get_device_arch() == "{expected}"
+    """)
+    pytester.runpytest_subprocess(f"--rocke-arch={archs}", "--rocke-device=emulator").assert_outcomes(passed=1)

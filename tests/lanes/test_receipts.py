@@ -150,8 +150,10 @@ def test_version_1_opens_however_it_was_saved(tmp_path, encoding):
         ("[" * 100_000, "is not a receipt"),
         (json.dumps(VERSION_1 | {"rocke_receipt": 2}), "unknown version 2"),
         (json.dumps(VERSION_1 | {"shard": [4, 3]}), "there is no such shard"),
-        (json.dumps(VERSION_1 | {"tests": [{"id": "a", "outcome": "fine"}]}), "tests: outcome: cannot be 'fine'"),
-        (json.dumps(VERSION_1 | {"tests": [{"id": "a"}]}), "tests: lacks outcome"),
+        (json.dumps(VERSION_1 | {"tests": [{"id": "a", "outcome": "fine"}]}), r"'fine'.*tests\[0\].outcome"),
+        (json.dumps(VERSION_1 | {"tests": [{"id": "a"}]}), r"missing.*outcome.*tests\[0\]"),
+        (json.dumps(VERSION_1 | {"duration": float("nan")}), "a duration is"),
+        (json.dumps(VERSION_1 | {"exit_code": True}), "got `bool`.*exit_code"),
     ],
     ids=lambda value: value[-20:],
 )

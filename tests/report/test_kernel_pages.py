@@ -74,4 +74,4 @@ def test_damaged_measures_get_a_message(report, capsys):
     receipt = {"rocke_receipt": 1, "exit_code": 0, "measures": {"coverage": {"a.hip": {"lines": {"one": 1}}}}}
     (report.folder / "run.json").write_text(json.dumps(receipt))
     assert main(["report", str(report.folder), "-o", str(report.page)]) == 2
-    assert "the measures in a receipt are damaged: coverage: lines: cannot be 'one'" in capsys.readouterr().err
+    assert "the measures in a receipt are damaged: Expected `int`, got `str`" in capsys.readouterr().err

@@ -5,13 +5,14 @@
 
 namespace rocke::emulator {
 
-// An operation's name, the rows that it writes, the rows that it reads, and its constant fields.
+// An operation's name, the registers that it writes, the registers that it reads, and its constant fields.
 using Statement = std::tuple<std::string, std::vector<u32>, std::vector<u32>, std::vector<u64>>;
 
 struct Hook;
 struct Instruction;
 
-// A register is a row: 32 bits in each lane of a wave. The first rows hold the arguments, the next the constants.
+// A register of the emulator, `row` in names, has 32 bits in each lane of a wave. The first ones hold the arguments,
+// and the next the constants.
 class Program {
  public:
   // A constant gives one value for all lanes, or one for each. `vector_bits` limits the host's instructions.

@@ -11,7 +11,7 @@ class Builder {
   Builder(Kernel& kernel, Text name);
 
   Symbol param(Text name, const Type* type, Attribute attrs);
-  // Check an op against its row, and append it. If it has regions, later ops go to the first.
+  // Check an op against its entry, and append it. If it has regions, later ops go to the first.
   std::span<const Value> op(const Row& row, std::span<const Symbol> operands, Attribute attrs, TypeList given,
                             Text hint);
   // Go on to the op's next region, or after its last to the region around it.

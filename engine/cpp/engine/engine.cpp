@@ -7,7 +7,7 @@
 namespace rocke {
 namespace {
 
-// An environment variable that names a row of a table, in any case and with any blanks.
+// An environment variable that names an entry of a table, in any case and with any blanks.
 template <typename Entry>
 Text setting(const char* variable, std::span<const Entry> table, Text fallback) {
   const char* raw = std::getenv(variable);

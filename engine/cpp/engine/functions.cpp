@@ -1,4 +1,5 @@
-// Twin of rocke/core/functions.py: the irregular parts of rows.
+// Twin of rocke/core/functions.py: the irregular parts of entries.
+#include <map>
 #include <numeric>
 
 #include "engine/facts.hpp"
@@ -17,16 +18,16 @@ Lanes counting(std::size_t first, std::size_t count) {
   return lanes;
 }
 
+std::string as_text(bool holds) { return holds ? "true" : "false"; }
+
 std::string total_lanes(const Facts& facts) { return cat(facts.operands[0]->lanes + facts.operands[1]->lanes); }
 
 std::string lane_fit(const Facts& facts) {
   const Attribute& index = *facts.attrs.get("index");
-  return !index.negative && index.magnitude < facts.operands[0]->lanes ? "inside the vector" : "outside the vector";
+  return as_text(!index.negative && index.magnitude < facts.operands[0]->lanes);
 }
 
-std::string high_against_low(const Facts& facts) {
-  return number(facts, "high") >= number(facts, "low") ? "at least low" : "less than low";
-}
+std::string high_against_low(const Facts& facts) { return as_text(number(facts, "high") >= number(facts, "low")); }
 
 std::string cluster_size(const Facts& facts) {
   return cat(number(facts, "x") * number(facts, "y") * number(facts, "z"));
@@ -100,31 +101,37 @@ std::string tile_address(const Facts& facts) {
   return cat("getelementptr inbounds ", row, ", ptr addrspace(3) {smem}", indices);
 }
 
-std::string wait_for(const Facts& facts, std::int64_t vmcnt, std::int64_t lgkmcnt, std::int64_t expcnt) {
-  const Target& target = *facts.to.target;
-  if (target.split_counters) {
-    Strings lines;
-    const auto add = [&](Text name, std::int64_t count, std::int64_t most) {
-      if (count < 0) return;
-      count = std::min(count, most);
-      lines.push_back(is_hip(facts)
-                          ? cat("__attribute__((device)) void rocke_s_wait_", name, "(short) asm(\"llvm.amdgcn.s.wait.",
-                                name, "\")\nrocke_s_wait_", name, '(', count, ')')
-                          : cat("call void @llvm.amdgcn.s.wait.", name, "(i16 ", count, ')'));
-    };
-    add("loadcnt", vmcnt, 63);
-    add("storecnt", vmcnt, 63);
-    add("dscnt", lgkmcnt, 63);
-    add("kmcnt", lgkmcnt, 31);
-    if (target.name != "gfx1250") add("expcnt", expcnt, 7);
-    return join(lines, "\n");
-  }
+std::string split_wait(const Facts& facts, Text counter, std::int64_t count) {
+  if (!is_hip(facts)) return cat("call void @llvm.amdgcn.s.wait.", counter, "(i16 ", count, ')');
+  return cat("__attribute__((device)) void rocke_s_wait_", counter, "(short) asm(\"llvm.amdgcn.s.wait.", counter,
+             "\")\nrocke_s_wait_", counter, '(', count, ')');
+}
+
+std::int64_t wait_word(const Target& target, std::int64_t vmcnt, std::int64_t lgkmcnt, std::int64_t expcnt) {
   const auto field = [](std::int64_t count, int bits) {
     const std::int64_t most = (1 << bits) - 1;
     return count < 0 ? most : std::min(count, most);
   };
-  const auto vm = field(vmcnt, target.vmcnt_bits), lgkm = field(lgkmcnt, target.lgkmcnt_bits), exp = field(expcnt, 3);
-  const auto word = target.gfx9 ? vm % 16 | exp << 4 | lgkm << 8 | vm / 16 << 14 : exp | lgkm << 4 | vm << 10;
+  const WaitWord& at = target.wait_word;
+  const std::int64_t whole = field(vmcnt, target.vmcnt_bits);
+  const std::int64_t low = whole % (1 << at.vmcnt_low_bits), high = whole >> at.vmcnt_low_bits;
+  std::int64_t word = (low << at.vmcnt) | (high << at.vmcnt_high);
+  word |= field(lgkmcnt, target.lgkmcnt_bits) << at.lgkmcnt;
+  return word | (field(expcnt, kExpcntBits) << at.expcnt);
+}
+
+std::string wait_for(const Facts& facts, std::int64_t vmcnt, std::int64_t lgkmcnt, std::int64_t expcnt) {
+  const Target& target = *facts.to.target;
+  if (!target.split_counters.empty()) {
+    const std::map<Text, std::int64_t> counts = {{"vmcnt", vmcnt}, {"lgkmcnt", lgkmcnt}, {"expcnt", expcnt}};
+    Strings lines;
+    for (const SplitCounter& counter : target.split_counters) {
+      const std::int64_t count = std::min(counts.at(counter.part_of), counter.most);
+      if (count >= 0) lines.push_back(split_wait(facts, counter.name, count));
+    }
+    return join(lines, "\n");
+  }
+  const std::int64_t word = wait_word(target, vmcnt, lgkmcnt, expcnt);
   return cat(is_hip(facts) ? "__builtin_amdgcn_s_waitcnt(" : "call void @llvm.amdgcn.s.waitcnt(i32 ", word, ')');
 }
 
@@ -148,9 +155,11 @@ struct Constraints {
 
 std::string constraints_fit(const Facts& facts) {
   const Constraints listed(facts);
-  if (listed.outputs.size() == facts.given.size() && listed.inputs.size() == facts.operands.size()) {
-    return "one for each result and operand";
-  }
+  return as_text(listed.outputs.size() == facts.given.size() && listed.inputs.size() == facts.operands.size());
+}
+
+std::string constraint_counts(const Facts& facts) {
+  const Constraints listed(facts);
   return cat(listed.outputs.size(), " outputs and ", listed.inputs.size(), " inputs");
 }
 
@@ -225,6 +234,7 @@ constexpr Function kFunctions[] = {
     {"wait_all", wait_all},
     {"wait_lds", wait_lds},
     {"constraints_fit", constraints_fit},
+    {"constraint_counts", constraint_counts},
     {"inline_asm", inline_asm},
 };
 

@@ -26,7 +26,7 @@ Refusal over_limit(Text what, std::size_t limit);
 std::string shown(Text text);
 std::string quote(Text text);
 
-// The row with this name, or a refusal that lists the known ones.
+// The entry with this name, or a refusal that lists the known ones.
 template <typename Entry>
 const Entry& choose(Text what, Text name, std::span<const Entry> table) {
   if (const Entry* entry = find(table, name)) return *entry;

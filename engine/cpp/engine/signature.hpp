@@ -1,11 +1,11 @@
-// Twin of rocke/core/signature.py: hold one use of an op to its row.
+// Twin of rocke/core/signature.py: hold one use of an op to its entry.
 #pragma once
 
 #include "engine/facts.hpp"
 
 namespace rocke {
 
-// An op that fits its row. Ops with the same name, operand types and attributes share one.
+// An op that fits its entry. Ops with the same name, operand types and attributes share one.
 struct Resolved {
   const Row* row;
   TypeList operands;
@@ -16,7 +16,7 @@ struct Resolved {
   Facts facts(Types& types, Destination to = {}) const { return {types, *row, operands, *attrs, results, to}; }
 };
 
-// `given` are the result types that the caller chose or the IR declares; null leaves them to the row.
+// `given` are the result types that the caller chose or the IR declares; null leaves them to the entry.
 Resolved apply_row(Types& types, const Row& row, const TypeList& operands, const Attribute& attrs,
                    const TypeList* given);
 

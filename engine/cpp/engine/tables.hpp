@@ -1,4 +1,4 @@
-// The tables of rocke/data. The build generates their contents; docs/engine.md explains a row.
+// The tables of rocke/data. The build generates their contents; docs/extending.md explains an op's entry.
 #pragma once
 
 #include <algorithm>
@@ -33,10 +33,20 @@ struct Flavor {
   Text name, datalayout;
 };
 
+struct WaitWord {
+  int expcnt, lgkmcnt, vmcnt, vmcnt_low_bits, vmcnt_high;
+};
+
+struct SplitCounter {
+  Text name, part_of;
+  std::int64_t most;
+};
+
 struct Target {
   Text name;
   std::span<const Pair> facts;
-  bool gfx9, split_counters;
+  WaitWord wait_word;
+  std::span<const SplitCounter> split_counters;
   int vmcnt_bits, lgkmcnt_bits, lds_bytes;
 };
 
@@ -109,9 +119,9 @@ extern const Row kParameter;
 extern const Limits kLimits;
 extern const Texts kBounds, kQualifiers, kReservedNames, kSerializedHeader;
 extern const Text kTriple, kDefaultFlavor, kPrologue, kCheckWord, kNamedBarriersInLlvm, kNamedBarriersInHip;
-extern const int kTileAlignment, kDefaultWorkgroupSize;
+extern const int kExpcntBits, kTileAlignment, kDefaultWorkgroupSize;
 
-// The row with this name, or null.
+// The entry with this name, or null.
 template <typename Entry>
 const Entry* find(std::span<const Entry> table, Text name) {
   const auto match = std::ranges::find(table, name, &Entry::name);

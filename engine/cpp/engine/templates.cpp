@@ -3,7 +3,7 @@
 namespace rocke {
 namespace {
 
-// Marks both ends of a hole's number. No row holds it, and users' text arrives escaped.
+// Marks both ends of a hole's number. No entry holds it, and users' text arrives escaped.
 constexpr char kMark = '\x01';
 
 std::string hole(std::size_t number) { return cat(kMark, number, kMark); }

@@ -11,7 +11,7 @@ from rocke.core.llvm_profile import resolve_flavor
 from rocke.core.lowering.hip import HipLowering
 from rocke.core.lowering.llvm import LlvmLowering
 from rocke.core.lowering.templates import Absence
-from rocke.core.lowering.walker import absent_error
+from rocke.core.lowering.walker import absent_error, described
 from rocke.core.nodes import KernelDef
 from rocke.core.refusal import ERRORS, ArchDomainWarning, UnknownAttributeWarning, advised, choose, deliberate, utf8
 from rocke.core.switches import arch_domain_mode
@@ -24,9 +24,7 @@ HIP = "hip"  # stands in for a flavor
 
 def warn_of(absences: Sequence[Absence], arch: str, flavor: str) -> None:
     for found in absences if arch_domain_mode() == "warn" else ():
-        warning = ArchDomainWarning(found.message)
-        warning.key, warning.op, warning.arch, warning.flavor = found.key, found.op, arch, flavor
-        warnings.warn(warning, stacklevel=4)
+        warnings.warn(described(ArchDomainWarning, found, arch, flavor), stacklevel=4)
 
 
 class Engine(abc.ABC):

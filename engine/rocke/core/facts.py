@@ -1,4 +1,4 @@
-"""The interpreter of rows: the facts about one use of an op, which guards test and placeholders print."""
+"""The interpreter of entries: the facts about one use of an op, which guards test and placeholders print."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -51,7 +51,9 @@ class Facts:
         if name not in self.attrs:
             return self.render(self.row.attributes[name].default or "")
         value = self.attrs[name]
-        return shown(value) if isinstance(value, str) else as_text(value) if isinstance(value, int) else "?"
+        if isinstance(value, str):
+            return shown(value)
+        return as_text(value) if isinstance(value, int) else "?"
 
     def type(self, path: str) -> Type:
         """The type that a path leads to, or that has this name."""

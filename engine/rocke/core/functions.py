@@ -1,4 +1,4 @@
-"""The `{@name}` placeholders: the irregular parts of rows. Each returns a fact, or more template to expand."""
+"""The `{@name}` placeholders: the irregular parts of entries. Each returns a fact, or more template to expand."""
 
 import math
 import re
@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, cast
 from rocke.core.refusal import utf8
 from rocke.core.type_facts import SPELLERS
 from rocke.core.types import SmemType, lane_count
-from rocke.data.ops.barriers import GFX9, SPLIT_COUNTERS
 from rocke.data.ops.intrinsics import intrinsic
-from rocke.data.targets import TARGETS
+from rocke.data.ops.schema import as_text
+from rocke.data.targets import EXPCNT_BITS, TARGETS, Target
 
 if TYPE_CHECKING:
     from rocke.core.facts import Facts
@@ -29,11 +29,12 @@ def total_lanes(facts: "Facts") -> str:
 
 
 def lane_fit(facts: "Facts") -> str:
-    return f"{'inside' if 0 <= facts.attrs['index'] < lane_count(facts.operands[0]) else 'outside'} the vector"
+    return as_text(0 <= facts.attrs["index"] < lane_count(facts.operands[0]))
 
 
 def high_against_low(facts: "Facts") -> str:
-    return "at least low" if facts.attrs["high"] >= facts.attrs["low"] else "less than low"
+    """Whether the two are in order."""
+    return as_text(facts.attrs["high"] >= facts.attrs["low"])
 
 
 def cluster_size(facts: "Facts") -> str:
@@ -102,27 +103,29 @@ def _split_wait(language: str, counter: str, count: int) -> str:
     return llvm if language == "llvm" else hip
 
 
+def _wait_word(target: Target, vmcnt: int, lgkmcnt: int, expcnt: int) -> int:
+    def field(count: int, bits: int) -> int:
+        most = (1 << bits) - 1
+        return most if count < 0 else min(count, most)
+
+    at = target.wait_word
+    high, low = divmod(field(vmcnt, target.vmcnt_bits), 1 << at.vmcnt_low_bits)
+    word = (low << at.vmcnt) | (high << at.vmcnt_high)
+    word |= field(lgkmcnt, target.lgkmcnt_bits) << at.lgkmcnt
+    return word | (field(expcnt, EXPCNT_BITS) << at.expcnt)
+
+
 def _wait(facts: "Facts", vmcnt: int, lgkmcnt: int, expcnt: int) -> str:
     """Wait until each counter is at most its count; -1 leaves it alone, and a count too large is clamped."""
     target = TARGETS[facts.target]
-    if target.isa in SPLIT_COUNTERS:
-        counters = [("loadcnt", vmcnt, 63), ("storecnt", vmcnt, 63), ("dscnt", lgkmcnt, 63), ("kmcnt", lgkmcnt, 31)]
-        if target.isa != "gfx1250":  # which exports nothing, and has no counter for it
-            counters.append(("expcnt", expcnt, 7))
-        waits = ((name, min(count, most)) for name, count, most in counters if count >= 0)
-        return "\n".join(_split_wait(facts.language, name, count) for name, count in waits)
-
-    def field(count: int, bits: int) -> int:
-        return (1 << bits) - 1 if count < 0 else min(count, (1 << bits) - 1)
-
-    vm = field(vmcnt, target.vmcnt_bits)
-    lgkm = field(lgkmcnt, target.lgkmcnt_bits)
-    exp = field(expcnt, 3)
-    word = (
-        (vm % 16) | (exp << 4) | (lgkm << 8) | ((vm // 16) << 14)
-        if target.isa in GFX9
-        else exp | (lgkm << 4) | (vm << 10)
-    )
+    if target.split_counters:
+        counts = {"vmcnt": vmcnt, "lgkmcnt": lgkmcnt, "expcnt": expcnt}
+        return "\n".join(
+            _split_wait(facts.language, counter.name, min(counts[counter.part_of], counter.most))
+            for counter in target.split_counters
+            if counts[counter.part_of] >= 0
+        )
+    word = _wait_word(target, vmcnt, lgkmcnt, expcnt)
     if facts.language == "llvm":
         return f"call void @llvm.amdgcn.s.waitcnt(i32 {word})"
     return f"__builtin_amdgcn_s_waitcnt({word})"
@@ -149,8 +152,11 @@ def _constraints(facts: "Facts") -> tuple[list[str], list[str], list[str]]:
 
 def constraints_fit(facts: "Facts") -> str:
     outputs, inputs, _ = _constraints(facts)
-    if (len(outputs), len(inputs)) == (len(facts.given), len(facts.operands)):
-        return "one for each result and operand"
+    return as_text(len(outputs) == len(facts.given) and len(inputs) == len(facts.operands))
+
+
+def constraint_counts(facts: "Facts") -> str:
+    outputs, inputs, _ = _constraints(facts)
     return f"{len(outputs)} outputs and {len(inputs)} inputs"
 
 
@@ -200,6 +206,7 @@ FUNCTIONS: dict[str, Callable[["Facts"], str]] = {
         wait_all,
         wait_lds,
         constraints_fit,
+        constraint_counts,
         inline_asm,
     )
 }

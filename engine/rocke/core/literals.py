@@ -77,8 +77,10 @@ def llvm_literal(t: Type, bits: int) -> str:
     if isinstance(t, VectorType):
         return f"splat ({spelled} {llvm_literal(t.elem, bits)})" if bits else "zeroinitializer"
     dtype = DTYPES[t.name]
+    if dtype.bits == 1:
+        return "true" if bits else "false"
     if dtype.kind != "float":
-        return str(signed(bits, dtype.bits)) if dtype.bits > 1 else "true" if bits else "false"
+        return str(signed(bits, dtype.bits))
     if dtype.bits == 16:
         return f"0x{'H' if t.name == 'f16' else 'R'}{bits:04X}"
     return f"0x{bits if dtype.bits == 64 else _widen(bits, 32, MANTISSA_BITS['f32']):016X}"

@@ -14,16 +14,11 @@ class _MissingOnTarget:
 
     status = "arch_absent"
     key = arch = flavor = op = ""
+    evidence = ""  # what backs the op table's word
 
     @property
     def missing(self) -> str:
         return self.key
-
-    @property
-    def evidence(self) -> str:
-        from rocke.core.arch import domain  # `import rocke` does without it
-
-        return domain.evidence(self.key, self.arch, self.flavor)
 
 
 class ArchDomainError(_MissingOnTarget, NotImplementedError):
@@ -33,12 +28,7 @@ class ArchDomainError(_MissingOnTarget, NotImplementedError):
 class ArchDomainWarning(_MissingOnTarget, UserWarning):
     """The target lacks an op that the kernel uses, and ROCKE_ARCH_DOMAIN lets lowering go on."""
 
-    @property
-    def waived(self) -> bool:
-        """Whether a waiver says why the op table differs from the baseline here."""
-        from rocke.core.arch import domain
-
-        return domain.is_waived(self.key, self.arch, self.flavor)
+    waived = False  # a waiver says why the op table differs from the baseline here
 
 
 class UnknownAttributeWarning(UserWarning):

@@ -1,4 +1,4 @@
-"""Hold one use of an op to its row. The builder and the verifier both come here, so they refuse alike."""
+"""Hold one use of an op to its entry. The builder and the verifier both come here, so they refuse alike."""
 
 import functools
 import operator
@@ -31,7 +31,7 @@ Given = Type | tuple[Type, ...] | None
 
 @dataclass(slots=True, eq=False)
 class Resolved:
-    """An op that fits its row. Ops with the same name, operand types and attributes share one."""
+    """An op that fits its entry. Ops with the same name, operand types and attributes share one."""
 
     row: Row
     operands: Sequence[Type]
@@ -87,7 +87,7 @@ def _check_count(method: str, what: str, found: int, needed: int, or_more: bool 
 
 
 def apply_row(row: Row, operands: Sequence[Type], attrs: Mapping[str, Any], given: Given = None) -> Resolved:
-    """`given` are the result types that the caller chose or the IR declares; None leaves them to the row."""
+    """`given` are the result types that the caller chose or the IR declares; None leaves them to the entry."""
     attrs = plain(attrs)
     if row.variants:
         _check_attributes(row, row.method, attrs)

@@ -1,6 +1,6 @@
 """rocKE's checks of tf32. Each returns its complaint or None, and raises nothing.
 
-The builder and the verifier hold ops to their rows, and so do not call these.
+The builder and the verifier hold ops to their entries, and so do not call these.
 """
 
 from collections.abc import Sequence

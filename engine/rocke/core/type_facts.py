@@ -1,4 +1,4 @@
-"""What a row may ask of a type: `a.elem.bits` is `bits` of `elem` of the type of `a`."""
+"""What an entry may ask of a type: `a.elem.bits` is `bits` of `elem` of the type of `a`."""
 
 from collections.abc import Callable
 

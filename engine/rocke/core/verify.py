@@ -1,4 +1,4 @@
-"""The verifier: names, scopes and structure here, and each op against its row through `signature`."""
+"""The verifier: names, scopes and structure here, and each op against its entry through `signature`."""
 
 import operator
 import re

@@ -106,7 +106,7 @@ def alignment(size: int) -> int:
 
 
 def rule_for(arch: str, direction: Direction, size: int) -> Rule:
-    """What has no row of its own is assumed to go as the nearest."""
+    """What has no entry of its own is assumed to go as the nearest."""
     model = _ISAS[TARGETS[arch].isa][0]
     rules = _RULES[model]
     if model == arch and (direction, size) in rules:

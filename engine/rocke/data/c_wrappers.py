@@ -1,4 +1,4 @@
-"""The `rocke_b_<method>` functions of the C API, as they follow from the rows. The build writes them out."""
+"""The `rocke_b_<method>` functions of the C API, as they follow from the entries. The build writes them out."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -22,7 +22,9 @@ class Wrapper(NamedTuple):
     @property
     def result_count(self) -> int | None:
         """None where the arguments decide."""
-        return 1 if self.row.variants else None if self.row.results == ANY_RESULTS else len(self.row.results)
+        if self.row.variants:
+            return 1
+        return None if self.row.results == ANY_RESULTS else len(self.row.results)
 
 
 def _methods(row: Row) -> Iterator[tuple[str, dict[str, str | float], str | None]]:
@@ -46,8 +48,8 @@ def _parameters(row: Row, settled: Mapping[str, object], result_type: str | None
     for name, spec in row.attributes.items():
         if spec.default is None and name not in settled:
             assert spec.kind != "any"
-            is_whole = result_type and DTYPES[result_type].kind != "float"
-            yield name, spec.kind if spec.kind != "number" else "int" if is_whole else "float"
+            number: Role = "int" if result_type and DTYPES[result_type].kind != "float" else "float"
+            yield name, number if spec.kind == "number" else spec.kind
     if GIVEN in row.results and not result_type:
         yield "result_type", "type"
     if row.results == ANY_RESULTS and row.handler != "loop":
@@ -59,11 +61,10 @@ def wrappers() -> Iterator[Wrapper]:
     rows_by_method = Counter(row.method for row in OPS.values())
     for row in OPS.values():
         for method, settled, result_type in _methods(row):
-            # Where Python picks among rows by its arguments, C has a function for each.
+            # Where Python picks among entries by its arguments, C has a function for each.
             name = "rocke_b_" + (row.name.partition(".")[2] if rows_by_method[row.method] > 1 else method)
             parameters = dict(_parameters(row, settled, result_type))
             yield Wrapper(name, row, parameters, settled, result_type)
-            if "open" in row.traits or any(
-                not (spec.default is None or spec.derived) for spec in row.attributes.values()
-            ):
+            has_options = any(spec.default is not None and not spec.derived for spec in row.attributes.values())
+            if has_options or "open" in row.traits:
                 yield Wrapper(f"{name}_with", row, {**parameters, "options": "options"}, settled, result_type)

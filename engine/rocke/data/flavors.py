@@ -43,6 +43,11 @@ def flavor_of_major(major: int) -> str | None:
     return next((flavor.name for flavor in FLAVORS.values() if major in flavor.majors), None)
 
 
+def flavors_from(first: str) -> tuple[str, ...]:
+    """This flavor and all later ones, so that a guard also holds for a flavor that is added."""
+    return tuple(flavor.name for flavor in FLAVORS.values() if flavor.major >= FLAVORS[first].major)
+
+
 def first_flavor_from(major: int) -> str | None:
     """The oldest flavor whose compilers all read what LLVM `major` prints."""
     return next((flavor.name for flavor in FLAVORS.values() if flavor.major >= major), None)

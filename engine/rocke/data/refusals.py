@@ -18,7 +18,7 @@ def _group(error: str, **texts: str) -> dict[str, Refusal]:
     return {name: Refusal(error, text) for name, text in texts.items()}
 
 
-# rocKE raises either exception for a misfit, op by op, so a row picks one of the two names that share this text.
+# rocKE raises either exception for a misfit, op by op, so an entry picks one of the two names that share this text.
 _MISFIT = "{method}: {subject} is {found}, but must be {needed}{fix}"
 
 REFUSALS = {

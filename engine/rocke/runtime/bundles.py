@@ -13,27 +13,7 @@ from .names import pick
 
 _ELF = b"\x7fELF"
 _AMDGPU, _SHARED_OBJECT = 224, 3
-# By the low byte of e_flags.
-_PROCESSORS = {
-    0x30: "gfx908",
-    0x3F: "gfx90a",
-    0x4C: "gfx942",
-    0x4F: "gfx950",
-    0x49: "gfx1250",
-    0x41: "gfx1100",
-    0x46: "gfx1101",
-    0x47: "gfx1102",
-    0x44: "gfx1103",
-    0x54: "gfx11-generic",
-    0x43: "gfx1150",
-    0x4A: "gfx1151",
-    0x55: "gfx1152",
-    0x58: "gfx1153",
-    0x57: "gfx1154",
-    0x48: "gfx1200",
-    0x4E: "gfx1201",
-    0x59: "gfx12-generic",
-}
+_PROCESSORS = {target.elf_number: target.name for target in TARGETS.values()}
 
 
 def is_code_object(data: bytes) -> bool:

@@ -22,6 +22,18 @@ def choose_device(arches: Iterable[str] | None = None, subject: str = "this test
     return device
 
 
+def _emulated_arch() -> str:
+    """The plugin puts the targets of `--rocke-arch` in ROCKE_ARCHS, and `rocke run` its own in ROCKE_ARCH."""
+    chosen = os.environ.get("ROCKE_ARCHS", "").split() or [os.environ.get("ROCKE_ARCH") or EMULATED_ARCH]
+    return EMULATED_ARCH if EMULATED_ARCH in chosen else chosen[0]
+
+
+def _in_order(arches: Iterable[str]) -> list[str]:
+    if isinstance(arches, str):
+        return [arches]
+    return sorted(arches) if isinstance(arches, set | frozenset) else list(arches)
+
+
 def _open(arches: Iterable[str] | None, subject: str) -> Device:
     """A GPU for one of the targets if there is one and it is allowed, else the emulator for the first."""
     kind = os.environ.get("ROCKE_DEVICE") or "auto"
@@ -30,10 +42,8 @@ def _open(arches: Iterable[str] | None, subject: str) -> Device:
         gpu = machine.choose() if kind != "emulator" else None
         if kind == "gpu" and not gpu:
             raise MissingRequirement("gpu", machine.why_not())
-        return open_device(gpu.arch if gpu else EMULATED_ARCH, kind)
-    names = (
-        [arches] if isinstance(arches, str) else sorted(arches) if isinstance(arches, set | frozenset) else list(arches)
-    )
+        return open_device(gpu.arch if gpu else _emulated_arch(), kind)
+    names = _in_order(arches)
     known = [name for name in names if name.partition(":")[0] in TARGETS]
     if not known:
         raise ValueError(f"{subject} names no known target ({', '.join(names)}); the targets are {', '.join(TARGETS)}")

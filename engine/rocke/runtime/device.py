@@ -129,6 +129,9 @@ class Device(ABC):
         """An array for a kernel's output. To use what nothing has written is a fault, and fails `assert_close`."""
         return unwritten.empty(shape, dtype)
 
+    def show(self, array: NDArray[Any], name: str) -> None:  # noqa: B027
+        """Let kernels follow the host's addresses of this array, where the device can. Reports call it `name`."""
+
     def profiling(self) -> contextlib.AbstractContextManager[list[Profile]]:
         """Within it, launches run as machine code and are counted. Then its list has a profile for each kernel."""
         raise Unsupported(f"only the emulator can count what a kernel does, and this device is a {self.kind}")

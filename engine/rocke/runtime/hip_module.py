@@ -12,9 +12,13 @@ from numpy.typing import NDArray
 from rocke import unwritten
 
 from .choosing import choose_device
+from .ranges import Ranges
 
 _ALLOCATIONS: dict[int, unwritten.Storage] = {}  # by address
-_LOCK = threading.RLock()  # the collector may free one at any time
+# The address of the allocation that last lay in each range. The collector may call `free` in the middle of a search,
+# so that leaves this alone.
+_STARTS: Ranges[int] = Ranges()
+_LOCK = threading.Lock()
 
 
 class HipError(RuntimeError):
@@ -26,7 +30,7 @@ def current_device() -> int:
 
 
 def get_device_arch(device_id: int = 0) -> str:
-    """That of the GPU, or with none the emulator's default."""
+    """That of the GPU. With none it is the emulator's, which `--rocke-arch` can choose."""
     if device_id != current_device():
         raise HipError(f"there is one device, and no device {device_id}")
     return choose_device().arch
@@ -40,12 +44,11 @@ def bytes_at(address: int, size: int | None = None) -> NDArray[np.uint8]:
 
 def _locate(address: int, size: int | None) -> tuple[unwritten.Storage, slice]:
     with _LOCK:
-        allocations = _ALLOCATIONS.copy()
-    start = max((start for start in allocations if start <= address), default=None)
-    if start is None or address > start + allocations[start].size:
+        starts = _STARTS.items_meeting(range(address, address + 1))
+    storage = _ALLOCATIONS.get(starts[0]) if starts else None
+    if storage is None:
         raise HipError(f"{address:#x} is in no allocation; it may have been freed")
-    storage = allocations[start]
-    offset = address - start
+    offset = address - starts[0]
     if size is not None and not 0 <= size <= storage.size - offset:
         raise HipError(f"{size} bytes from offset {offset} do not fit an allocation of {storage.size} bytes")
     return storage, slice(offset, None if size is None else offset + size)
@@ -66,14 +69,15 @@ class Runtime:
         if nbytes < 0:
             raise HipError(f"cannot allocate {nbytes} bytes")
         storage = unwritten.Storage.over(memoryview(bytearray(nbytes + 1))[:nbytes], np.dtype(np.uint8))
+        start = int(storage.ctypes.data)
+        _ALLOCATIONS[start] = storage
         with _LOCK:
-            _ALLOCATIONS[storage.ctypes.data] = storage
-        return int(storage.ctypes.data)
+            _STARTS.put(range(start, start + nbytes + 1), start)  # the address of its end belongs to it
+        return start
 
     def free(self, address: int) -> None:
-        with _LOCK:
-            if _ALLOCATIONS.pop(address, None) is None:
-                raise HipError(f"{address:#x} is not the start of an allocation; it may have been freed already")
+        if _ALLOCATIONS.pop(address, None) is None:
+            raise HipError(f"{address:#x} is not the start of an allocation; it may have been freed already")
 
     def memcpy_h2d(self, address: int, buffer: Any, nbytes: int) -> None:
         self._write(address, _start_of(buffer, nbytes), nbytes)

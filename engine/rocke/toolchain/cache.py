@@ -30,8 +30,11 @@ def key_of(*parts: Any) -> str:
 @functools.cache
 def _logic() -> bytes:
     """A digest of this package's source, which holds the flags and HIP's headers and decides what an answer means."""
-    package = Path(__file__).parent
-    files = sorted([*package.glob("*.py"), *package.glob("include/**/*.h")])
+    return digest_of_sources(Path(__file__).parent, "*.py", "include/**/*.h")
+
+
+def digest_of_sources(folder: Path, *patterns: str) -> bytes:
+    files = sorted(path for pattern in patterns for path in folder.glob(pattern))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()
 
 

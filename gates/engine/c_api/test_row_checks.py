@@ -1,4 +1,4 @@
-"""Every check of every row refuses through the C API as it does through Python. The calls are mutated samples."""
+"""Every check of every entry refuses through the C API as it does through Python. The calls are mutated samples."""
 
 import itertools
 
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.rocke(needs=["cpp"])
 
 @pytest.fixture
 def reached(monkeypatch):
-    """The rows' refusals that Python has made, in order."""
+    """The entries' refusals that Python has made, in order."""
     refusals = []
     refusal = Facts.refusal
     monkeypatch.setattr(Facts, "refusal", lambda facts, refuse: refusals.append(refuse) or refusal(facts, refuse))

@@ -1,4 +1,4 @@
-"""Every row builds through the C API as it does through Python: the same IR, status and text."""
+"""Every entry builds through the C API as it does through Python: the same IR, status and text."""
 
 import functools
 from ctypes import c_bool, c_double, c_int64

@@ -1,4 +1,4 @@
-"""What lies around the rows is alike in C and Python too: names, regions, limits, and the refusals of later stages."""
+"""What lies around the ops is alike in C and Python too: names, regions, limits, and the refusals of later stages."""
 
 import contextlib
 import math

@@ -1,4 +1,4 @@
-"""A sample: one use of an op, and what it must compute, written from its meaning and never from its row."""
+"""A sample: one use of an op, and what it must compute, written from its meaning and never from its entry."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -103,7 +103,7 @@ def short_name(name: str) -> str:
 
 
 def _key(name: str, named: list[str]) -> str:
-    """The key that the row gives this intrinsic, if any; else its short name. rocKE writes `workitem.x`."""
+    """The key that the entry gives this intrinsic, if any; else its short name. rocKE writes `workitem.x`."""
     short = short_name(name)
     own = (key for key in reversed(named) if short_name(key.split()[0]) == short)
     return next(own, re.sub(r"^(workitem|workgroup)\.id\.", r"\1.", short))
@@ -118,7 +118,7 @@ def _named_keys(use: Resolved) -> Iterator[str]:
 
 
 def _lowerings(use: Resolved) -> Iterator[tuple[str, list[Place]]]:
-    """Each template that the use has, and where. Places that the row cannot tell apart are asked about once."""
+    """Each template that the use has, and where. Places that the entry cannot tell apart are asked about once."""
     row = use.row
     tests = {test for form in (*row.exists, *row.llvm) for test in form.guard}
     by_target = [test for test in tests if test.fact.startswith("target")]

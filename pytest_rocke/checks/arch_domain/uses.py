@@ -1,4 +1,4 @@
-"""Uses of the op table's rows: enough of them to reach every intrinsic, found by asking the rows' own checks."""
+"""Uses of the op table's entries: enough of them to reach every intrinsic, found by asking the entries' own checks."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -45,7 +45,7 @@ def _attributes(row: Row) -> Iterator[dict[str, Any]]:
 
 
 def _completions(row: Row, use: Partial) -> Iterator[Resolved]:
-    """Choose the remaining types: one of each kind that the row's forms tell apart."""
+    """Choose the remaining types: one of each kind that the entry's forms tell apart."""
     names = [*row.operands, "result"] if GIVEN in row.results else [*row.operands]
     if len(use.types) == len(names):
         if found := completed(use):

@@ -34,7 +34,7 @@ class Report:
     findings: list[str] = field(default_factory=list)
     unjudged: list[str] = field(default_factory=list)
     coverage: dict[str, CoverageEntry] = field(default_factory=dict)  # by op id
-    linked: int = 0  # forms of rows, in LLVM and in HIP
+    linked: int = 0  # forms of instructions, in LLVM and in HIP
     absent: int = 0  # builtins that were seen not to link
     illegal: int = 0  # pairs of scale formats that were seen not to link
 
@@ -91,7 +91,7 @@ class _Asker:
         return verdict.status == "accepted"
 
     def check_batch(self, issues: Sequence[Issue], lang: str) -> None:
-        """Halve a batch that fails, until the rows at fault stand alone."""
+        """Halve a batch that fails, until the instructions at fault stand alone."""
         failure = self.failure(issues, lang)
         if failure is None:
             self.report.linked += len(issues)
@@ -125,7 +125,7 @@ class _Asker:
         return None
 
     def check_other_builtins(self) -> None:
-        """No builtin that the target has may lack a row for it."""
+        """No builtin that the target has may be missing from the catalog."""
         by_builtin = {row.llvm_builtin: row for row in reversed(matrix.CATALOG)}
         clang = self.toolchain.compiler
         assert clang
@@ -162,7 +162,7 @@ class _Asker:
         for row in choosing:
             by_builtin.setdefault(row.llvm_builtin, {}).update(self.illegal_scales(row))
         for builtin, cells in by_builtin.items():
-            # The last pair, e4m3 with e5m3, is illegal for every row.
+            # The last pair, e4m3 with e5m3, is illegal for every instruction.
             if self.accepts(self.toolchain.verdict(*[*cells.values()][-1])):
                 self.report.unjudged.append(
                     f"the illegal scale formats of {builtin}: the assembler does not check them"
@@ -184,7 +184,7 @@ class _Asker:
                 yield f"{row.op_id} links with scales in {a} and {b}", Cell(changed, self.arch)
 
     def measure_coverage(self) -> None:
-        """Every row takes its storage type, so none is `operand_form_words_only`: it would be `no_backend_op`."""
+        """Each takes its storage type, so none is `operand_form_words_only`: it would be `no_backend_op`."""
         for row in self.rows:
             sound = (
                 "lane_map_differs" if reference.changed_maps(row) else "multi_block" if row.dims.B > 1 else "issuable"

@@ -1,4 +1,4 @@
-"""Proof 3: each row computes A·B + C, as NumPy does with ml_dtypes' formats.
+"""Proof 3: each instruction computes A·B + C, as NumPy does with ml_dtypes' formats.
 
 The values are small enough that every sum is exact in f32, so the results must be equal and not merely close.
 """

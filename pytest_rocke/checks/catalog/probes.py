@@ -1,4 +1,4 @@
-"""Kernels that issue rows of the catalog on operands from memory."""
+"""Kernels that issue instructions of the catalog on operands from memory."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -56,7 +56,7 @@ def probe(issues: Sequence[Issue]) -> KernelDef:
 
 
 def every_form(rows: Iterable[MatrixRow]) -> Iterator[Issue]:
-    """Each row with every choice of signs, clamping and scale formats that it has."""
+    """Each instruction with every choice of signs, clamping and scale formats that it has."""
     for row in rows:
         if row.scale:
             yield from (Issue(row, {"a_scale_format": a, "b_scale_format": b}) for a, b in row.scale.pairs)
@@ -68,6 +68,6 @@ def every_form(rows: Iterable[MatrixRow]) -> Iterator[Issue]:
 
 
 def batches(arch: str) -> list[list[Issue]]:
-    """Every form of every row that the target has."""
+    """Every form of every instruction that the target has."""
     issues = list(every_form(row for row in matrix.CATALOG if row.supports(arch)))
     return [issues[start : start + BATCH] for start in range(0, len(issues), BATCH)]

@@ -24,7 +24,7 @@ Maps = Mapping[Operand, list[LaneMap]]  # one map for each value of the operand'
 
 
 class Instruction(NamedTuple):
-    """What both a reference file and the catalog say about one row."""
+    """What both a reference file and the catalog say about one instruction."""
 
     facts: tuple[Any, ...]
     maps: Maps
@@ -125,7 +125,7 @@ def committed_digests() -> dict[str, dict[str, str]]:
 
 @functools.cache
 def changed_maps(row: MatrixRow) -> list[str]:
-    """The parts of a row that do not have the committed digest."""
+    """The parts of an instruction that do not have the committed digest."""
     ours = digests(from_catalog(row))
     committed = committed_digests().get(row.op_id, {})
     return [name for name in ours | committed if ours.get(name) != committed.get(name)]

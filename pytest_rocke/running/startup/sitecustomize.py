@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 # Once the module on the left has been imported, the function on the right is called.
 AFTER_IMPORT = {
     "rocke.runtime": ("rocke.runtime.reporting", "start"),
-    "triton": ("rocke.runtime.triton.switch", "after_importing_triton"),
-    "torch": ("rocke.runtime.triton.switch", "after_importing_torch"),
+    "triton": ("rocke.runtime.triton_switch", "after_importing_triton"),
+    "torch": ("rocke.runtime.triton_switch", "after_importing_torch"),
 }
 
 

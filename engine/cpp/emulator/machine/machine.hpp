@@ -12,8 +12,8 @@ namespace rocke::emulator {
 using Cause = decltype(Finding::cause);
 using Handler = void (*)(Wave&, const Instruction&);
 
-// Outputs never share a row with inputs. Only `move` honours the exec mask when it writes a row: the front end copies
-// through it whatever an inactive lane may still need.
+// Outputs never share a register with inputs. Only `move` honours the exec mask when it writes a register: the front
+// end copies through it whatever an inactive lane may still need.
 struct Instruction {
   Handler run;
   std::span<const u32> outputs;
@@ -114,7 +114,7 @@ struct Wave {
   }
   const Row& input(const Instruction& instruction, MemoryInput input) const { return rows[instruction.row(input)]; }
   Row& output(const Instruction& instruction, std::size_t position = 0) { return rows[instruction.outputs[position]]; }
-  // The number in one or two rows.
+  // The number in one or two registers.
   u64 value(std::span<const u32> words, u32 lane) const;
   Place place(const Instruction& instruction, u32 lane) const;
   Place place(const Instruction& instruction) const { return place(instruction, leader()); }

@@ -1,4 +1,5 @@
-// Something known about single lanes of a wave's rows, for checks that follow values from one instruction to the next.
+// Something known about single lanes of a wave's registers, for checks that follow values from one instruction to the
+// next.
 #pragma once
 
 #include <memory>
@@ -10,7 +11,7 @@ namespace rocke::emulator {
 template <class Mark>
 class Marks {
  public:
-  // `total` counts the marked rows of a wave, of every kind.
+  // `total` counts the marked registers of a wave, of every kind.
   Marks(u32 rows, int& total) : total_(&total), lanes_(rows) {}
 
   bool any() const { return marked_rows_ != 0; }

@@ -21,7 +21,7 @@ struct Span {
   u8* data;      // a lane's bytes are at data + offsets[lane]
   u64 position;  // which is position + offsets[lane] into the LDS, the private memory or the global allocation
   u64 origin;    // and origin + its address's low word into the allocation
-  const u32* words = nullptr;  // the rows that are read into, or written from
+  const u32* words = nullptr;  // the registers that are read into, or written from
   u32 lead = 0;                // of a widened word, the bytes before the allocation
 
   Space space() const { return allocation->space; }
@@ -77,7 +77,7 @@ class Observer {
   // kArithmetic: after an instruction whose result is undefined, or which broke some of its checks in these lanes.
   virtual void undefined(Wave&, const Instruction&) {}
   virtual void broke(Wave&, const Instruction&, Check, Mask) {}
-  // kArithmetic: these bits of a row hold no value, for the reason that the finding gives.
+  // kArithmetic: these bits of a register hold no value, for the reason that the finding gives.
   virtual void spoiled(Wave&, u32 /*row*/, Mask, u32 /*bits*/, const Finding&) {}
 };
 

@@ -1,4 +1,5 @@
-// Binds a program's statements to their handlers, and refuses one that could take the executor out of its rows or code.
+// Binds a program's statements to their handlers, and refuses one that could take the executor out of its registers or
+// code.
 #include <algorithm>
 #include <stdexcept>
 #include <unordered_map>

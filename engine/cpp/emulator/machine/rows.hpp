@@ -1,4 +1,4 @@
-// Rows of lanes, and loops over them that compilers turn into vector instructions.
+// Registers of lanes, and loops over them that compilers turn into vector instructions.
 #pragma once
 
 #include <bit>

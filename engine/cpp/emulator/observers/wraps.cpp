@@ -10,7 +10,7 @@
 namespace rocke::emulator {
 namespace {
 
-// It stands on the low row of a number of 32 or 64 bits.
+// It stands on the low register of a number of 32 or 64 bits.
 struct Wide {
   i64 value;
   i64 left, right;  // the operands of the first instruction that wrapped
@@ -56,7 +56,7 @@ class Step {
     finish(result, number_in(static_cast<u32>(result), is_unsigned));
   }
 
-  // Adds the word at this position, shifted left, to the address in the first two rows.
+  // Adds the word at this position, shifted left, to the address in the first two registers.
   void offset(std::size_t position, bool is_unsigned, u64 shift, i64 more) {
     const i64 actual = is_unsigned ? i64{word(position)} : i64{static_cast<i32>(word(position))};
     const i64 index = wide(position, actual), base = wide(0, actual_pair(0));

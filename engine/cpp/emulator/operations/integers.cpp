@@ -1,4 +1,4 @@
-// Integer operations. A value narrower than its row or rows is kept zero-extended.
+// Integer operations. A value narrower than its register or registers is kept zero-extended.
 #include <algorithm>
 #include <cmath>
 

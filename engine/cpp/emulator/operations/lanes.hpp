@@ -5,7 +5,7 @@
 
 namespace rocke::emulator {
 
-// The row and the lane.
+// The register and the lane.
 inline std::pair<u32, u32> shuffled(const Wave& wave, const Instruction& instruction, u32 lane) {
   const u32 source = wave.input(instruction, 0)[lane], position = 2 + source / kMaxLanes;
   const Mask readable = instruction.fields[0] ? low_lanes(wave.size) : wave.exec;

@@ -1,5 +1,5 @@
 // Makes an operation from a function of one lane's values. The function's signature gives the operation's shape:
-// a 32-bit parameter reads a row, a 64-bit one reads two, and a class is built from the instruction's fields.
+// a 32-bit parameter reads a register, a 64-bit one reads two, and a class is built from the instruction's fields.
 #pragma once
 
 #include <type_traits>

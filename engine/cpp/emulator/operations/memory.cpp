@@ -6,7 +6,7 @@
 namespace rocke::emulator {
 namespace {
 
-// It is quicker to move each lane's words at once, and to sort them into rows in a second step.
+// It is quicker to move each lane's words at once, and to sort them into registers in a second step.
 template <std::size_t kWords>
 void read_vectors(Wave& wave, const Span& span) {
   constexpr std::size_t kBytes = 4 * kWords;
@@ -38,7 +38,7 @@ void write_vectors(const Wave& wave, const Span& span) {
            [&](u32 lane) { std::memcpy(span.data + (*span.offsets)[lane], &words[kWords * lane], 4 * kWords); });
 }
 
-// `is_whole` says that no other span fills the rows.
+// `is_whole` says that no other span fills the registers.
 void read(Wave& wave, const Span& span, bool is_whole) {
   if (is_whole && span.size == 8) return read_vectors<2>(wave, span);
   if (is_whole && span.size == 16) return read_vectors<4>(wave, span);

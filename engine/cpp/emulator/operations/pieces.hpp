@@ -1,4 +1,4 @@
-// Moves a span's bytes to and from rows. The memory may be the span's own, or an observer's shadow of it.
+// Moves a span's bytes to and from registers. The memory may be the span's own, or an observer's shadow of it.
 #pragma once
 
 #include "emulator/machine/machine.hpp"
@@ -14,7 +14,7 @@ void for_each_piece(u32 size, Body body) {
   if (size & 1) body(u8{}, word, size & 2);
 }
 
-// `value(word)` gives the row to write. Of lanes with one address, the highest wins.
+// `value(word)` gives the register to write. Of lanes with one address, the highest wins.
 template <class Value>
 void write(u32 wave_size, const Span& span, u8* start, Value value) {
   const Row& offsets = *span.offsets;

@@ -114,7 +114,7 @@ typedef struct rocke_op {
   size_t operand_count;
   const rocke_attr_t* attrs;  // those that follow from the types are filled in
   size_t attr_count;
-  const char* const* result_types;  // where the row leaves them to the caller
+  const char* const* result_types;  // where the entry leaves them to the caller
   size_t result_type_count;
   const char* hint;  // what the results are named after
 } rocke_op_t;

@@ -87,7 +87,7 @@ class MmaOperand(NamedTuple):
 
 @dataclass(frozen=True)
 class MmaOp:
-    """A row of the catalog, for `IRBuilder.mma`."""
+    """An instruction of the catalog, for `IRBuilder.mma`."""
 
     family: str  # mma, wmma, mfma_scaled or wmma_scaled
     a_dtype: str
@@ -129,12 +129,12 @@ class MmaOp:
                 raise misfit(row.op_id, "the scale format", wanted, known)
             attrs["a_scale_format"], attrs["b_scale_format"] = pair
         family = (("mma", "mfma_scaled") if row.wave_size == 64 else ("wmma", "wmma_scaled"))[row.family == "scaled"]
-        # rocKE's ids for scaled rows spell out e8m0.
+        # rocKE's ids for scaled instructions spell out e8m0.
         op_id = row.aliases[0] if row.aliases and not (row.input_words and attrs) else row.op_id
         return cls(family, dtypes["a"], dtypes["b"], row.c_dtype, row.m, row.n, row.k, op_id, row, tuple(attrs.items()))
 
     def layout(self, operand: str) -> LayoutMap:
-        """The lane map of "a", "b", "c", "d", or one of the row's `extras`."""
+        """The lane map of "a", "b", "c", "d", or one of the instruction's `extras`."""
         return LayoutMap(self.row, cast(Operand, choose("operand", operand, ("a", "b", "c", "d", *self.row.extras))))
 
     def a_layout(self) -> LayoutMap:

@@ -1,4 +1,4 @@
-"""`ArchTarget`: a row of the target table under rocKE's field names."""
+"""`ArchTarget`: an entry of the target table under rocKE's field names."""
 
 import functools
 import re
@@ -8,8 +8,7 @@ from rocke.core.arch.mma import MmaCatalog
 from rocke.core.refusal import UnknownTargetError, choose, deliberate
 from rocke.core.types import Type
 from rocke.data.flavors import TRIPLE
-from rocke.data.ops.barriers import GFX9
-from rocke.data.targets import MAX_THREADS_PER_BLOCK, TARGETS
+from rocke.data.targets import MAX_THREADS_PER_BLOCK, TARGETS, Feature
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,25 @@ class MemoryCapabilities:
     buffer_load_max_dwords: int = 4
 
 
-Limits, Memory = ResourceLimits, MemoryCapabilities  # as they were first released
+# As they were first released.
+Limits = ResourceLimits
+Memory = MemoryCapabilities
+
+
+def _memory_capabilities(features: Feature) -> MemoryCapabilities:
+    copies = Feature.COPIES_TO_LDS in features
+    gfx1250 = Feature.GFX1250 in features
+    return MemoryCapabilities(
+        has_async_lds=copies,
+        async_lds_max_dwords=4 if Feature.WIDE_COPIES_TO_LDS in features else int(copies),
+        has_ds_read_tr=Feature.TRANSPOSING_READS in features,
+        has_async_global_lds=gfx1250,
+        has_tdm=gfx1250,
+        has_scalar_data_prefetch=gfx1250,
+        has_global_prefetch=gfx1250,
+        has_cluster_launch=gfx1250,
+        has_multicast_load=gfx1250,
+    )
 
 
 @dataclass(frozen=True)
@@ -65,9 +82,8 @@ class ArchTarget:
     @functools.cache
     def from_gfx(gfx: str) -> "ArchTarget":
         row = TARGETS[validate_arch(gfx)]
-        gfx9 = row.isa in GFX9
-        gfx950 = row.isa == "cdna4"
-        gfx1250 = row.isa == "gfx1250"
+        gfx9 = row.is_gfx9
+        gfx1250 = Feature.GFX1250 in row.features
         return ArchTarget(
             gfx=row.name,
             family=row.family,
@@ -76,12 +92,12 @@ class ArchTarget:
             lds_capacity_bytes=row.lds_bytes,
             vmcnt_bits=row.vmcnt_bits,
             mma=MmaCatalog(row.name),
-            memory=MemoryCapabilities(gfx9, 4 if gfx950 else int(gfx9), gfx950, *[gfx1250] * 6),
+            memory=_memory_capabilities(row.features),
             limits=ResourceLimits(MAX_THREADS_PER_BLOCK, row.vgprs, row.agprs, row.sgprs),
             matrix_path="mfma" if gfx9 else "wmma",
             has_mfma=gfx9,
             has_wmma=not gfx9,
-            has_dpp_row_xmask=not gfx9,
+            has_dpp_row_xmask=Feature.ROW_XMASK in row.features,
             waitcnt_model="split_gfx1250" if gfx1250 else "legacy",
             barrier_model="split_named_cluster" if gfx1250 else "legacy",
             virtual_address_bits=57 if gfx1250 else 48,

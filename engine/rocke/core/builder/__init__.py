@@ -13,5 +13,5 @@ from rocke.core.builder.tensor_descriptor import TensorDescriptor
 class IRBuilder(Barriers, TensorDescriptor, Scheduling, Gfx1250, Checks, Atomics, Copies, Matrix):
     """Builds one kernel, op by op. There is no finishing call: `kernel` is the `KernelDef` at any time.
 
-    Each method checks its operands against the op's row at once, and raises `TypeError` or `ValueError`.
+    Each method checks its operands against the op's entry at once, and raises `TypeError` or `ValueError`.
     """

@@ -7,7 +7,7 @@ from rocke.core.types import F32, Type
 
 
 def require_type(method: str, operand: str, value: Value, *allowed: Type, error: str = "wrong_value") -> None:
-    """The check of a method that has no op, and so no row, of its own."""
+    """The check of a method that has no op, and so no entry, of its own."""
     found = value.type if isinstance(value, Value) else repr(value)
     if found not in allowed:
         raise misfit(method, f"operand '{operand}'", found, " or ".join(t.name for t in allowed), error=error)

@@ -33,7 +33,7 @@ def _author(frame: FrameType) -> FrameType:
 
 
 def type_of(method: str, operand: object) -> Type:
-    """For a method that needs an operand's type before its row has seen the operand."""
+    """For a method that needs an operand's type before its entry has seen the operand."""
     if not isinstance(operand, Value):
         fix = "make a number into one with const_i32 or const_f32"
         raise misfit(method, "an operand", quoted(repr(operand)), "a Value", fix, "wrong_type")
@@ -140,7 +140,7 @@ class BuilderBase:
         return re.sub(r"[^A-Za-z0-9_]", "_", str(text).removeprefix("%"))[:200] or "v"
 
     def _resolve(self, name: str, operands: tuple[Any, ...], given: Given, attrs: dict[str, Any]) -> Resolved:
-        """The slow way to a row, which also words the refusal."""
+        """The slow way to an entry, which also words the refusal."""
         try:
             method = OPS[name].method.partition("_{")[0]
             types = [type_of(method, operand) for operand in operands]
@@ -155,7 +155,7 @@ class BuilderBase:
             raise locate(error, Op(name, loc=f"{frame.f_code.co_filename}:{frame.f_lineno}")) from None
 
     def _op(self, name: str, operands: tuple[Value, ...], given: Given, attrs: dict[str, Any], hint: str = "") -> Op:
-        """Check an op against its row, and append it. Attributes that are None are left out."""
+        """Check an op against its entry, and append it. Attributes that are None are left out."""
         try:
             own = all(self._values[operand.name] is operand for operand in operands)
             resolved = resolve(name, given, *map(_TYPE_OF, operands), **attrs) if own else None
@@ -183,7 +183,7 @@ class BuilderBase:
         try:
             key: list[Any] = [name, result]
             for operand in operands:
-                key.append(operand.type if self._values[operand.name] is operand else None)  # which no row takes
+                key.append(operand.type if self._values[operand.name] is operand else None)  # which no entry takes
             resolved: Resolved | None = resolve(*key, **attrs) if attrs else resolve(*key)
         except Exception:
             resolved = None

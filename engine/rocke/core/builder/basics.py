@@ -13,7 +13,7 @@ from rocke.data.dtypes import DTYPES
 
 class Basics(BuilderBase):
     def _constant(self, t: Type, value: float) -> Value:
-        """Not through the row's cache, to which 0.0 and -0.0 are one key, and which numbers would flood."""
+        """Not through the entry's cache, to which 0.0 and -0.0 are one key, and which numbers would flood."""
         if type(value) not in (int, float) and not (isinstance(value, numbers.Real) or hasattr(value, "dtype")):
             raise misfit(f"const_{t.name}", "the value", quoted(repr(value)), "a Python number", error="wrong_type")
         try:

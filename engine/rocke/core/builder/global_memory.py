@@ -39,7 +39,7 @@ def require_lanes(method: str, value: Value, n: int) -> None:
 
 
 def _natural_alignment(t: Type) -> int | None:
-    """None for what is no data of whole bytes, which the row then refuses."""
+    """None for what is no data of whole bytes, which the entry then refuses."""
     is_data = type(t) in (Type, VectorType) and type_bits(element_type(t)) >= 8
     return vector_access_align(lane_count(t), element_type(t)) if is_data else None
 

@@ -1,4 +1,4 @@
-"""Matrix multiply-add: D = A B + C, spread over a wave as the catalog's row says."""
+"""Matrix multiply-add: D = A B + C, spread over a wave as the catalog says."""
 
 from collections.abc import Mapping
 from typing import Any, Protocol
@@ -18,10 +18,10 @@ class Matrix(BuilderBase):
     def mma(
         self, op: str | HasOpId, a: Value, b: Value, c: Value, *extra: Value, attrs: Mapping[str, Any] | None = None
     ) -> Value:
-        """Issue a row of the matrix catalog, given as an `MmaOp`, by its op id, or by rocKE's.
+        """Issue an instruction of the matrix catalog, given as an `MmaOp`, by its op id, or by rocKE's.
 
-        `extra` is a sparse row's index, or a scaled row's two scales. Integer WMMA rows read the attrs `a_signed`,
-        `b_signed` and `clamp`, and scaled rows `a_scale_format` and `b_scale_format`.
+        `extra` is a sparse instruction's index, or a scaled one's two scales. An integer WMMA reads the attrs
+        `a_signed`, `b_signed` and `clamp`, and a scaled instruction `a_scale_format` and `b_scale_format`.
         """
         if attrs and "op_id" in attrs:
             raise misfit("mma", "op_id", "among the attrs", "the first argument")

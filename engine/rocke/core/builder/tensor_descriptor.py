@@ -7,11 +7,10 @@ from rocke.core.builder.global_memory import GlobalMemory
 from rocke.core.nodes import Value
 from rocke.core.refusal import misfit, quoted
 from rocke.core.types import I32, I64
+from rocke.data import tensor_transfer as fields
 
 _METHOD = "tdm_descriptor_2d"
 _ELEMENT_SIZES = (1, 2, 4, 8)
-_ADDRESS_HIGH_BITS = 25  # of 57
-_IMAGE_TYPE = 2 << 30
 
 
 def encode_tdm_padding(interval_bytes: int, pad_bytes: int) -> tuple[int, int]:
@@ -20,7 +19,7 @@ def encode_tdm_padding(interval_bytes: int, pad_bytes: int) -> tuple[int, int]:
         raise misfit("encode_tdm_padding", "interval_bytes", quoted(interval_bytes), "a power of two in 8..1024")
     if pad_bytes not in range(4, 513, 4):
         raise misfit("encode_tdm_padding", "pad_bytes", quoted(pad_bytes), "a multiple of 4 in 4..512")
-    return interval_bytes.bit_length() - 4, pad_bytes // 4 - 1
+    return fields.padding_codes(interval_bytes, pad_bytes)
 
 
 class TensorDescriptor(CrossLane, GlobalMemory):
@@ -47,36 +46,36 @@ class TensorDescriptor(CrossLane, GlobalMemory):
             raise misfit(_METHOD, "elem_bytes", quoted(elem_bytes), "1, 2, 4 or 8")
         if pad_amount and pad_interval is None:
             raise misfit(_METHOD, "pad_amount", "given alone", "given with pad_interval")
-        require_in(_METHOD, "tile_dim0", tile_dim0, range(1, 1 << 16))
-        require_in(_METHOD, "tile_dim1", tile_dim1, range(1, 1 << 16))
-        flags = require_in(_METHOD, "workgroup_mask", workgroup_mask, range(1 << 16))
-        flags |= _ELEMENT_SIZES.index(elem_bytes) << 16
+        across, down, _ = fields.TILE_SIZES
+        known = {
+            across: require_in(_METHOD, "tile_dim0", tile_dim0, across.values[1:]),
+            down: require_in(_METHOD, "tile_dim1", tile_dim1, down.values[1:]),
+            fields.WORKGROUP_MASK: require_in(_METHOD, "workgroup_mask", workgroup_mask, fields.WORKGROUP_MASK.values),
+            fields.LOG2_ELEMENT_BYTES: _ELEMENT_SIZES.index(elem_bytes),
+        }
         if pad_interval is not None:
-            flags |= (1 << 20) | (require_in(_METHOD, "pad_interval", pad_interval, range(8)) << 22)
-            flags |= require_in(_METHOD, "pad_amount", pad_amount, range(128)) << 25
+            known[fields.PADS] = 1
+            known[fields.PAD_INTERVAL] = require_in(_METHOD, "pad_interval", pad_interval, fields.PAD_INTERVAL.values)
+            known[fields.PAD_AMOUNT] = require_in(_METHOD, "pad_amount", pad_amount, fields.PAD_AMOUNT.values)
+        d0 = fields.packed({fields.ENABLE: 1, fields.TYPE: fields.IMAGE}, 4)
+        d1 = fields.packed(known, 8)
 
         constant = self.const_i32
         address = self.global_ptr_to_i64(global_ptr)
         half = constant(16)
-        high = self.land(
-            self.trunc(self.lshr(address, self.const_i64(32)), I32), constant((1 << _ADDRESS_HIGH_BITS) - 1)
-        )
-        places = [
-            constant(1),
-            self.trunc(lds_addr, I32),
-            self.trunc(address, I32),
-            self.lor(high, constant(_IMAGE_TYPE)),
-        ]
-        # The tensor's sizes straddle words: they start at bits 48 and 80, and the tile's at 112 and 128.
+        high = self.trunc(self.lshr(address, self.const_i64(32)), I32)
+        high = self.land(high, constant(fields.GLOBAL_ADDRESS.values[-1] >> 32))
+        places = [constant(d0[0]), self.trunc(lds_addr, I32), self.trunc(address, I32), self.lor(high, constant(d0[3]))]
+        # Each of the tensor's sizes starts in the middle of a word.
         sizes = [
-            constant(flags),
+            constant(d1[0]),
             self.shl(tensor_dim0, half),
             self.lor(self.lshr(tensor_dim0, half), self.shl(tensor_dim1, half)),
-            self.lor(self.lshr(tensor_dim1, half), constant(tile_dim0 << 16)),
-            constant(tile_dim1),
+            self.lor(self.lshr(tensor_dim1, half), constant(d1[3])),
+            constant(d1[4]),
             row_stride,
-            constant(0),
-            constant(0),
+            constant(d1[6]),
+            constant(d1[7]),
         ]
         filled = (self.vec_pack([self.readfirstlane(word) for word in words], I32) for words in (places, sizes))
         return (*filled, *(self.zero_vec(I32, lanes) for lanes in (4, 4, 8)))

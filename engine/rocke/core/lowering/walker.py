@@ -3,7 +3,7 @@
 import abc
 import re
 from collections.abc import Callable, Sequence
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from rocke.core.literals import constant_bits, signed
 from rocke.core.lowering.templates import (
@@ -17,7 +17,7 @@ from rocke.core.lowering.templates import (
 )
 from rocke.core.lowering.tiles import Tile, place_tiles
 from rocke.core.nodes import KernelDef, Op, Region, Value, constant_value, loop_variables
-from rocke.core.refusal import ArchDomainError, deliberate, refusal
+from rocke.core.refusal import ArchDomainError, ArchDomainWarning, deliberate, refusal
 from rocke.core.signature import Resolved
 from rocke.core.type_facts import SPELLERS
 from rocke.core.types import I32, I64, PtrType, SmemType, Type, type_bits
@@ -27,13 +27,25 @@ from rocke.data.limits import LIMITS
 _LOCATION = re.compile(r"(.*):([1-9][0-9]{0,8})", re.DOTALL)
 
 
+_Missing = TypeVar("_Missing", ArchDomainError, ArchDomainWarning)
+
+
+def described(kind: type[_Missing], found: Absence, arch: str, flavor: str) -> _Missing:
+    from rocke.core.arch import domain  # `import rocke` does without it
+
+    missing = kind(found.message)
+    missing.key = found.key
+    missing.op = found.op
+    missing.arch = arch
+    missing.flavor = flavor
+    missing.evidence = domain.evidence(found.key, arch, flavor)
+    if isinstance(missing, ArchDomainWarning):
+        missing.waived = domain.is_waived(found.key, arch, flavor)
+    return missing
+
+
 def absent_error(found: Absence, arch: str, flavor: str) -> Exception:
-    error = ArchDomainError(found.message)
-    error.key = found.key
-    error.op = found.op
-    error.arch = arch
-    error.flavor = flavor
-    return deliberate(error)
+    return deliberate(described(ArchDomainError, found, arch, flavor))
 
 
 class Walker(abc.ABC):

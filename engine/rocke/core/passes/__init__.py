@@ -1,4 +1,4 @@
-"""Optional clean-ups, in place: constant folding, common subexpressions and dead ops. The rows say what is pure."""
+"""Optional clean-ups, in place: constant folding, common subexpressions and dead ops. The entries say what is pure."""
 
 from collections import ChainMap
 from dataclasses import dataclass

@@ -68,7 +68,7 @@ class Extent(NamedTuple):
 
 
 class Request(NamedTuple):
-    arguments: tuple[int, ...]  # a word for each of the first rows
+    arguments: tuple[int, ...]  # a word for each of the first registers
     extents: tuple[Extent, ...]
     grid: tuple[int, int, int]
     block: tuple[int, int, int]

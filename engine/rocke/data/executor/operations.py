@@ -1,4 +1,4 @@
-"""The executor's operations. Each reads and writes rows, which hold 32 bits in every lane of a wave."""
+"""The executor's operations. Each reads and writes registers, which hold 32 bits in every lane of a wave."""
 
 from collections.abc import Iterator
 from enum import IntEnum, IntFlag, auto
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .machine import Counter, Scope, Spaces
 
-ANY = -1  # for a count of rows
+ANY = -1  # for a count of registers
 
 
 class Check(IntFlag):
@@ -51,7 +51,7 @@ class Width(NamedTuple):
 class Access(NamedTuple):
     size: int  # bytes in each lane; values travel as 32-bit words, the last perhaps partly filled
     align: int = 1
-    clipped: bool = False  # whether the KEPT row matters
+    clipped: bool = False  # whether the KEPT register matters
     padded: bool = False  # a copy of a struct, whose padding may be unwritten
     counters: int = 0  # if nonzero, an async copy: a bit for each `Counter` that covers it
     acquire: bool = False
@@ -125,7 +125,7 @@ class Spread(IntEnum):
     BRANCH = auto()
     ADDRESS = auto()
     MOVE = auto()
-    PASS = auto()  # from the last inputs, row for row
+    PASS = auto()  # from the last inputs, register for register
     SELECT = auto()
     AND = auto()
     OR = auto()
@@ -192,7 +192,7 @@ def _sized(
     role: Role = Role.NONE,
     outputs: int | None = None,
 ) -> Iterator[Operation]:
-    """One operation on 32 bits, and right after it one on 64, whose values take two rows."""
+    """One operation on 32 bits, and right after it one on 64, whose values take two registers."""
     for name in names.split():
         for rows in (1, 2):
             yield Operation(f"{name}.{32 * rows}", outputs or rows, operands * rows, fields, spread, role=role)
@@ -294,7 +294,8 @@ _LANES = (
     Operation("group_id", 1, 0, Number),
     Operation("wave_id", 1, 0),
     Operation("first_active", 1, 1, 0, Spread.FIRST_ACTIVE, role=Role.SCRAMBLE),
-    # Each lane's source, its fallback, then rows of data. A source is a row's position times MAX_LANES plus a lane.
+    # Each lane's source, its fallback, then registers of data.
+    # A source is a register's position times MAX_LANES plus a lane.
     # One past the data gives the fallback, and so does an inactive lane unless the field allows those.
     Operation("shuffle", 1, ANY, Number, Spread.SHUFFLE),
     Operation("senders", 1, 1, 0, Spread.USE),  # turns each lane's destination into each lane's source

@@ -1,4 +1,4 @@
-"""The strict loader: one bad row fails the load, and the error names it."""
+"""The strict loader: one bad instruction fails the load, and the error names it."""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,7 +8,7 @@ from .schema import ARGUMENTS, LAYOUT_SOURCES, SCALE_FORMATS, MatrixRow
 
 
 def load(rows: Iterable[MatrixRow]) -> dict[str, MatrixRow]:
-    """The rows by op id and by alias."""
+    """The instructions by op id and by alias."""
     by_id: dict[str, MatrixRow] = {}
     selectable: dict[tuple[object, ...], str] = {}
     for row in rows:

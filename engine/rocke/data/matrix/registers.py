@@ -1,4 +1,4 @@
-"""The types in which a row's operands travel: in the IR, and into the intrinsic."""
+"""The types in which an instruction's operands travel: in the IR, and into the intrinsic."""
 
 from typing import NamedTuple
 
@@ -47,7 +47,7 @@ def passed(row: MatrixRow, operand: Operand) -> Register:
     if row.input_words and operand in ("a", "b"):
         return Register("i32", row.input_words)
     dtype = SPELLINGS[row.dtype(operand)]
-    usual = "i32" if dtype.bits <= 8 else "f32" if dtype.name == "tf32" else dtype.name
+    usual = "i32" if dtype.bits <= 8 else {"tf32": "f32"}.get(dtype.name, dtype.name)
     return Register.holding(row.bits(operand), dict(row.carriers).get(dtype.canonical, usual))
 
 
@@ -71,5 +71,6 @@ def accepted(row: MatrixRow, operand: Operand) -> list[str]:
     for bits in sizes:
         for element in elements:
             lanes, rest = divmod(bits, DTYPES[element].bits)
-            shapes += [] if rest else [Register.holding(bits, element), Register(element, lanes)]
+            if not rest:
+                shapes += [Register.holding(bits, element), Register(element, lanes)]
     return list(dict.fromkeys(shape.name for shape in shapes))

@@ -1,7 +1,8 @@
-"""The catalog's rows. Each function holds what one generation of instructions shares."""
+"""The matrix instructions. Each function holds what one generation of them shares."""
 
 import itertools
 from collections.abc import Iterator
+from typing import Literal
 
 from ..dtypes import SPELLINGS
 from ..targets import targets_of
@@ -33,7 +34,11 @@ def _row(
     wave_size = 64 if isas[0] in _CDNA else 32
     held = dims.N * dims.K * dims.B * dims.R // wave_size
     c_rows = min(dims.M, dims.M * dims.N * (dims.B if dims.M == 4 else 1) // wave_size)
-    c_run = 1 if d == "fp64" or isas == ("rdna3",) else 4 if wave_size == 64 else 8
+    c_run = 4 if wave_size == 64 else 8
+    if d == "fp64" or isas == ("rdna3",):
+        c_run = 1
+    is_newest = isas[0] in ("cdna4", "gfx1250")
+    signedness: Literal["selectable", "signed"] = "selectable" if inputs.startswith("iu") else "signed"
     op_id = intrinsic.replace(".", "_")
     return MatrixRow(
         op_id=op_id,
@@ -47,11 +52,11 @@ def _row(
         d_dtype=d,
         dims=dims,
         layout_params=LayoutParams(held, runs, runs, dims.R, dims.R, c_rows, c_rows // c_run, dims.M // dims.N),
-        layout_source="agreed" if isas[0] in ("cdna4", "gfx1250") else "calculator",
+        layout_source="agreed" if is_newest else "calculator",
         arguments=_arguments(arguments),
-        carriers=() if isas[0] in ("cdna4", "gfx1250") else _BF16_AS_I16,
+        carriers=() if is_newest else _BF16_AS_I16,
         family="sparse" if dims.S > 1 else "dense",
-        operand_signedness=None if d != "i32" else "selectable" if inputs.startswith("iu") else "signed",
+        operand_signedness=signedness if d == "i32" else None,
         index_runs=runs if dims.S > 1 else 0,
         auto_select=dims.B == 1 and dims.M == dims.N,
     )
@@ -62,7 +67,7 @@ def _shape(dims: Dims) -> str:
 
 
 def _result(inputs: str) -> str:
-    return "i32" if inputs[0] == "i" else "f64" if inputs == "f64" else "f32"
+    return {"i8": "i32", "f64": "f64"}.get(inputs, "f32")
 
 
 def _overloaded(row: MatrixRow, *operands: Operand, builtin_suffix: str = "") -> MatrixRow:
@@ -76,7 +81,7 @@ def _overloaded(row: MatrixRow, *operands: Operand, builtin_suffix: str = "") ->
 
 
 def _format_pair(row: MatrixRow, words: int) -> MatrixRow:
-    """A row of an f8f6f4 instruction. Whatever the format, K comes in runs of at most 128 bits or of 32 values."""
+    """An f8f6f4 instruction for one pair of formats. K always comes in runs of at most 128 bits or of 32 values."""
     params = row.layout_params
     a_runs, b_runs = (params.ABK // (16 if SPELLINGS[dtype].bits == 8 else 32) for dtype in (row.a_dtype, row.b_dtype))
     return row._replace(
@@ -113,7 +118,9 @@ def _smfmac(inputs: str, held: int, isas: tuple[str, ...]) -> Iterator[MatrixRow
     for dims in (Dims(32, 32, 2 * held, S=2), Dims(16, 16, 4 * held, S=2)):
         name = f"smfmac.{_result(inputs)}.{_shape(dims)}.{inputs}"
         row = _row(name, isas, inputs, _result(inputs), dims, "a b c index cbsz abid")
-        yield _disputed(row._replace(layout_params=row.layout_params._replace(BKN=2))) if isas == ("cdna4",) else row
+        if isas == ("cdna4",):
+            row = _disputed(row._replace(layout_params=row.layout_params._replace(BKN=2)))
+        yield row
 
 
 def _mfma_f8f6f4(dims: Dims, a: str, b: str, scaled: bool) -> MatrixRow:
@@ -121,7 +128,8 @@ def _mfma_f8f6f4(dims: Dims, a: str, b: str, scaled: bool) -> MatrixRow:
     arguments = "a b c a_format b_format a_scale_set a_scale b_scale_set b_scale"
     row = _row(f"mfma.scale.f32.{_shape(dims)}.f8f6f4", ("cdna4",), f"{a}.{b}", "f32", dims, arguments)
     if scaled:
-        row, alias = row._replace(family="scaled", scale=Scale(32, ("e8m0",), ("e8m0",))), row.op_id
+        row = row._replace(family="scaled", scale=Scale(32, ("e8m0",), ("e8m0",)))
+        alias = row.op_id
     else:
         row = row._replace(op_id=row.op_id.replace("_scale", ""))
         alias = f"mfma_f32_{_shape(dims)}_fp4fp6fp8"
@@ -195,7 +203,8 @@ def _wmma_block_scaled(name: str, inputs: str, m: int, arguments: str, block_k: 
     """`block_k` is 0 for the form without scales."""
     if block_k:
         arguments += f" a_scale_set a_scale_format a_scale b_scale_set b_scale_format b_scale {_REUSE}"
-    name = f"wmma{ {0: '', 32: '.scale', 16: '.scale16'}[block_k] }.f32.{m}x16x128.{name}"
+    scaling = {0: "", 32: ".scale", 16: ".scale16"}[block_k]
+    name = f"wmma{scaling}.f32.{m}x16x128.{name}"
     row = _row(name, ("gfx1250",), inputs, "f32", Dims(m, 16, 128), arguments, runs=2)
     formats = (SCALE_FORMATS if dtype == "fp4e2m1" else SCALE_FORMATS[:1] for dtype in (row.a_dtype, row.b_dtype))
     return row._replace(family="scaled", scale=Scale(block_k, *formats)) if block_k else row
@@ -209,7 +218,7 @@ def _wmma_f8f6f4(a: str, b: str, block_k: int) -> MatrixRow:
     return _overloaded(_format_pair(row, words=16), "d", "a", "b")
 
 
-def _rows() -> Iterator[MatrixRow]:
+def _cdna_instructions() -> Iterator[MatrixRow]:
     for blocks in (False, True):
         yield from _mfma("f16", "f16", 4, _CDNA, blocks)
         yield from _mfma("bf16", "bf16.1k", 4, _CDNA[1:], blocks)
@@ -229,6 +238,8 @@ def _rows() -> Iterator[MatrixRow]:
     for scaled, dims in itertools.product((False, True), (Dims(16, 16, 128), Dims(32, 32, 64))):
         yield from (_mfma_f8f6f4(dims, a, b, scaled) for a, b in _FORMAT_PAIRS)
 
+
+def _rdna_instructions() -> Iterator[MatrixRow]:
     on_rdna3 = (*_HALF_PAIRS, ("i32", "iu8"), ("i32", "iu4"))
     on_rdna4 = (*on_rdna3, *(("f32", inputs) for inputs in _FP8_PAIRS))
     yield from (_wmma_rdna("rdna3", *pair) for pair in on_rdna3)
@@ -238,6 +249,8 @@ def _rows() -> Iterator[MatrixRow]:
     yield from (_swmmac_rdna4(*pair) for pair in on_rdna4)
     yield _swmmac_rdna4("i32", "iu4", k=64)
 
+
+def _gfx1250_instructions() -> Iterator[MatrixRow]:
     halves = (*_HALF_PAIRS, ("bf16f32", "bf16"))
     fp8 = tuple(itertools.product(("f32", "f16"), _FP8_PAIRS))
     yield _wmma_gfx1250("f32", "f32", 4)
@@ -251,5 +264,5 @@ def _rows() -> Iterator[MatrixRow]:
         yield _overloaded(_wmma_block_scaled("f4", "f4", 32, "a b cmod c", block_k), "d", "a", "b")
 
 
-CATALOG = tuple(_rows())
+CATALOG = (*_cdna_instructions(), *_rdna_instructions(), *_gfx1250_instructions())
 ROWS_BY_ID = load(CATALOG)

@@ -1,4 +1,4 @@
-"""The format of a catalog row (rocKE's schema, version 2), and the lane maps that follow from it."""
+"""A matrix instruction, which rocKE's schema (version 2) calls a row, and the lane maps that follow from it."""
 
 import re
 from typing import Literal, NamedTuple
@@ -85,9 +85,9 @@ class MatrixRow(NamedTuple):
     family: Literal["dense", "sparse", "scaled"] = "dense"
     operand_signedness: Literal["signed", "selectable"] | None = None
     scale: Scale | None = None
-    index_runs: int = 0  # as AKN, for the fields of a sparse row's index
+    index_runs: int = 0  # as AKN, for the fields of a sparse instruction's index
     auto_select: bool = True
-    left_out: tuple[tuple[str, str], ...] = ()  # (a target for which some compiler takes it, why the row does not)
+    left_out: tuple[tuple[str, str], ...] = ()  # (a target for which some compiler takes it, why we do not)
 
     @property
     def m(self) -> int:
@@ -104,13 +104,17 @@ class MatrixRow(NamedTuple):
     @property
     def extras(self) -> tuple[Operand, ...]:
         """The operands that follow A, B and C."""
-        return ("a_scale", "b_scale") if self.scale else ("index",) if self.index_runs else ()
+        if self.scale:
+            return "a_scale", "b_scale"
+        return ("index",) if self.index_runs else ()
 
     def supports(self, target: str) -> bool:
         return target in self.supported_targets
 
     def dtype(self, operand: Operand) -> str:
-        return "u2" if operand == "index" else "e8m0" if operand in self.extras else getattr(self, f"{operand}_dtype")
+        if operand == "index":
+            return "u2"
+        return "e8m0" if operand in self.extras else getattr(self, f"{operand}_dtype")
 
     def takes(self, operand: Operand, dtype: str) -> bool:
         """Whether data of this canonical dtype can be the operand."""
@@ -154,20 +158,32 @@ class MatrixRow(NamedTuple):
 
         The column of a sparse A, and of its index, is the first of a group of four. A scale's K counts blocks of K.
         """
-        dims, params = self.dims, self.layout_params
         if operand == "a":
-            return self._of_a(lane, slot, params.AKN)
+            return self._of_a(lane, slot, self.layout_params.AKN)
         if operand == "b":
-            block, column, k = _locate(lane, slot, dims.N, dims.B, dims.K, params.ABK, params.BKN)
-            return block, k, column
+            return self._of_b(lane, slot)
         if operand == "index":
             chosen, slot = divmod(slot, self.slots("a"))
             return self._of_a(lane, slot, self.index_runs) if chosen == selector else None
         if operand in self.extras:
-            # An MFMA spreads the blocks of K over the lanes, and a WMMA over the bytes of one lane.
-            group, line = divmod(lane, dims.M if operand == "a_scale" else dims.N)
-            chosen, k = (slot, group) if self.wave_size == 64 else (group, slot)
-            return None if chosen != selector else (0, line, k) if operand == "a_scale" else (0, k, line)
+            return self._of_scale(operand, lane, slot, selector)
+        return self._of_result(lane, slot, selector)
+
+    def _of_b(self, lane: int, slot: int) -> Element:
+        dims, params = self.dims, self.layout_params
+        block, column, k = _locate(lane, slot, dims.N, dims.B, dims.K, params.ABK, params.BKN)
+        return block, k, column
+
+    def _of_scale(self, operand: Operand, lane: int, slot: int, selector: int) -> Element | None:
+        """An MFMA spreads the blocks of K over the lanes, and a WMMA over the bytes of one lane."""
+        group, line = divmod(lane, self.m if operand == "a_scale" else self.n)
+        chosen, k = (slot, group) if self.wave_size == 64 else (group, slot)
+        if chosen != selector:
+            return None
+        return (0, line, k) if operand == "a_scale" else (0, k, line)
+
+    def _of_result(self, lane: int, slot: int, selector: int) -> Element | None:
+        dims, params = self.dims, self.layout_params
         slot, chosen = divmod(slot, self.result_stride)
         if chosen != selector:
             return None

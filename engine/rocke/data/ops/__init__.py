@@ -1,4 +1,4 @@
-"""The op table: one row for each op, read by the builder, the verifier and both lowerings of both engines."""
+"""The op table: one entry for each op, read by the builder, the verifier and both lowerings of both engines."""
 
 from . import (
     arithmetic,

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from ..targets import targets_of
+from ..targets import Feature, targets_with
 from .common import BITS, FLOATS, HALVES, INTEGERS, LANES, builtin, call, exists_on, not_u8, only, pure
 from .intrinsics import both, intrinsic
 from .schema import TYPE, VALUE, Form, Forms, Not, Row, choice, need, refuse, types, when
 
-Lowerings = dict[str, Any]  # the `llvm` and `hip` of a row, for scalar and vector ops to share
+Lowerings = dict[str, Any]  # the `llvm` and `hip` of an entry, for scalar and vector ops to share
 
 
 def binary(instruction: str) -> str:
@@ -179,8 +179,8 @@ ROWS = [
         T=types("a vector of two f16 or bf16", name=("vec<f16x2>", "vec<bf16x2>")),
         error=VALUE,
         exists=[
-            exists_on("fdot2", targets_of("cdna1", "cdna2", "cdna3", "cdna4", "rdna3", "rdna4"), a__elem="f16"),
-            exists_on("fdot2.f32.bf16", targets_of("cdna4", "rdna3", "rdna4"), a__elem="bf16"),
+            exists_on("fdot2", targets_with(Feature.DOT2_F16), a__elem="f16"),
+            exists_on("fdot2.f32.bf16", targets_with(Feature.DOT2_BF16), a__elem="bf16"),
         ],
         **both(
             intrinsic("fdot2", *"abc", "i1 false", returns="f32").when(a__elem="f16"),

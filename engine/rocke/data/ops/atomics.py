@@ -46,7 +46,7 @@ def _order(scope: str, ordering: str) -> Lowerings:
 def _global_add(ordering: str, name: str, keep: str = "") -> Lowerings:
     """`keep` names the old value, where it is not the op's result."""
     order = _order("system", ordering)
-    (operation, hints) = ("fadd", _NATIVE_FADD) if name == "f32" else ("add", "")
+    operation, hints = ("fadd", _NATIVE_FADD) if name == "f32" else ("add", "")
     return Lowerings(
         element_address("value")
         + f"{keep}atomicrmw {operation} {{ptr.type}} {{%at}}, {{value.type}} {{value}} {order.llvm}, align 4{hints}",

@@ -1,10 +1,10 @@
 """Workgroup barriers and waits."""
 
+from ..targets import Feature, targets_with
 from .schema import Form, Row, choice, op, when
 
 BARRIER_FENCES = ("compiler", "workgroup")
-GFX9 = ("cdna1", "cdna2", "cdna3", "cdna4")
-SPLIT_COUNTERS = ("rdna4", "gfx1250")
+_COPYING = targets_with(Feature.COPIES_TO_LDS)
 
 _BARRIER = {"llvm": "call void @llvm.amdgcn.s.barrier()", "hip": "__builtin_amdgcn_s_barrier()"}
 _CLOBBER = {"llvm": 'call void asm sideeffect "", "~{{memory}"()', "hip": 'asm volatile("" ::: "memory")'}
@@ -25,8 +25,8 @@ def _forms(language: str, wait: str, lds_only: bool) -> list[Form]:
         release, acquire = (_fence(language, ordering, lds_only, flavor) for ordering in ("release", "acquire"))
         return f"{first}\n{release}\n{barrier}\n{acquire}"
 
-    # clang 20's release fence does not wait for copies from global memory to LDS, which only gfx9 has.
-    copies = [when(fenced("", wait), fence="workgroup", target__isa=GFX9)] if wait and not lds_only else []
+    # clang 20's release fence does not wait for copies from global memory to LDS.
+    copies = [when(fenced("", wait), fence="workgroup", target=_COPYING)] if wait and not lds_only else []
     old_tag = [when(fenced("llvm20"), fence="workgroup", flavor="llvm20")] if lds_only and language == "llvm" else []
     return [
         *copies,

@@ -1,4 +1,4 @@
-"""Type classes, attributes and refusals that many rows share."""
+"""Type classes, attributes and refusals that many entries share."""
 
 import functools
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ..dtypes import DTYPES, SPACES
 from ..flavors import FLAVORS
 from ..refusals import POINTER_KIND
-from ..targets import TARGETS, targets_of
+from ..targets import TARGETS, Feature, targets_with
 from .schema import (
     TYPE,
     VALUE,
@@ -32,7 +32,9 @@ INTEGER_KINDS = ("signed", "unsigned")
 HALVES = ("f16", "bf16")
 BYTE_TYPES = ("i8", "fp8e4m3", "bf8e5m2")
 WHOLE_BYTES = tuple(dtype.name for dtype in DTYPES.values() if dtype.bits >= 8)
-FROM_GFX12 = targets_of("rdna4", "gfx1250")
+FROM_GFX12 = targets_with(Feature.GFX12)
+LIKE_GFX1250 = targets_with(Feature.GFX1250)
+TO_GFX1250 = f"target {' or '.join(LIKE_GFX1250)}"  # the fix of a refusal
 
 ANY = types("any type")
 SCALAR = types("a scalar", shape="scalar")
@@ -56,7 +58,7 @@ CACHE_POLICY = choice(range(32), 0)._replace(error=VALUE)
 RESERVED_POLICY = when(
     misfit(VALUE, "cachepolicy", "{cachepolicy}", "one whose low three bits are not 7, which {target} reserves"),
     cachepolicy=(7, 15, 23, 31),
-    target="gfx1250",
+    target=LIKE_GFX1250,
 )
 
 
@@ -71,8 +73,8 @@ def since(flavor: str, /, **tests: Choices) -> Form:
 
 
 def gfx1250_only(**tests: Choices) -> list[Form]:
-    elsewhere = refuse("unsupported_here", what="this", where="on {target}", fix="target gfx1250")
-    return [when(elsewhere, target=Not("gfx1250"), **tests), since("llvm23", **tests)]
+    elsewhere = refuse("unsupported_here", what="this", where="on {target}", fix=TO_GFX1250)
+    return [when(elsewhere, target=Not(LIKE_GFX1250), **tests), since("llvm23", **tests)]
 
 
 def one_of(*names: str) -> Types:

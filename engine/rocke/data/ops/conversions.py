@@ -1,6 +1,6 @@
 """Conversions between scalar types, the 8-bit floats included."""
 
-from ..targets import TARGETS
+from ..targets import TARGETS, Feature, targets_with
 from .arithmetic import Lowerings
 from .common import BITS, HALVES, INTEGERS, LANES, STORABLE, exists_on, not_u8, one_of, pure
 from .schema import TYPE, VALUE, Form, Not, Row, derived, misfit, need, when
@@ -154,7 +154,7 @@ def _eight_bit(first_opcode: int, short: str, dtype: str) -> list[Row]:
             f"arith.{method.removesuffix('x4') if intrinsic == scaled else method}",
             method + signature,
             error=VALUE,
-            refuses=[need("the target", "target", "gfx950")] if intrinsic == scaled else [],
+            refuses=[need("the target", "target", targets_with(Feature.SCALED_FP8))] if intrinsic == scaled else [],
             exists=[] if intrinsic == scaled else [exists_on(intrinsic, targets)],
             **lowerings,
         )

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from ..targets import targets_of
-from .barriers import GFX9
+from ..targets import Feature, targets_with
 from .common import (
     BYTE_TYPES,
     DESCRIPTOR,
@@ -41,8 +40,11 @@ def transposing_read(opcode: int, method: str, elems: tuple[str, ...], lanes: in
     )
 
 
-def _gfx9_copy(key: str, **wide: Any) -> list[Form]:
-    return [exists_on(key, targets_of(*GFX9)), exists_on(f"{key} of more than 4 bytes", ["gfx950"], **wide)]
+def _copy_exists(key: str, **wide: Any) -> list[Form]:
+    return [
+        exists_on(key, targets_with(Feature.COPIES_TO_LDS)),
+        exists_on(f"{key} of more than 4 bytes", targets_with(Feature.WIDE_COPIES_TO_LDS), **wide),
+    ]
 
 
 def _buffer_copy(opcode: int, method: str, place: str, name: str, *refuses: Form) -> Row:
@@ -54,7 +56,7 @@ def _buffer_copy(opcode: int, method: str, place: str, name: str, *refuses: Form
         L=LDS_ADDRESS,
         attrs={"dwords": choice((1, 3, 4)), **_COHERENCY},
         refuses=[*descriptor_check(), *space_check(place, "lds"), *refuses],
-        exists=_gfx9_copy(name, dwords=(3, 4)),
+        exists=_copy_exists(name, dwords=(3, 4)),
         traits="escapes",
         hint="copy",
         **both(
@@ -89,7 +91,7 @@ _AVAILABLE: dict[str, Any] = {
     "P": POINTER,
     "refuses": [*space_check("ptr", "global", "shared", "private"), since("llvm23")],
 }
-_ASYNC_MARKS = targets_of(*GFX9, "gfx1250")
+_ASYNC_MARKS = targets_with(Feature.ASYNC_MARKS)
 
 ROWS = [
     op(
@@ -101,7 +103,7 @@ ROWS = [
         L=LDS_ADDRESS,
         attrs={"size_bytes": choice((1, 2, 4, 12, 16)), **_COHERENCY},
         refuses=[*space_check("src_ptr", "global"), *space_check("lds_addr", "lds")],
-        exists=_gfx9_copy("global.load.lds", size_bytes=(12, 16)),
+        exists=_copy_exists("global.load.lds", size_bytes=(12, 16)),
         traits="escapes",
         hint="copy",
         **both(
@@ -136,7 +138,7 @@ ROWS = [
         WIDTH_16,
         4,
         "elem_type",
-        exists=[exists_on("ds.read.tr16.b64", ["gfx950"])],
+        exists=[exists_on("ds.read.tr16.b64", targets_with(Feature.TRANSPOSING_READS))],
         **both(
             intrinsic("ds.read.tr16.b64.v4i16", TILE_ELEMENT, returns="{vec<i16x4>}", builtin=False, then="bitcast")
         ),
@@ -147,7 +149,7 @@ ROWS = [
         BYTE_TYPES,
         8,
         "dtype",
-        exists=[exists_on("ds.read.tr8.b64", ["gfx950"])],
+        exists=[exists_on("ds.read.tr8.b64", targets_with(Feature.TRANSPOSING_READS))],
         **both(intrinsic("ds.read.tr8.b64.v2i32", TILE_ELEMENT, returns="{vec<i32x2>}", builtin=False, then="bitcast")),
     ),
     op(

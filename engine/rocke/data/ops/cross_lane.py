@@ -2,13 +2,13 @@
 
 from typing import Any, Literal
 
-from ..targets import targets_of
-from .barriers import GFX9
+from ..targets import Feature, targets_with
 from .common import INDEX, UNSIGNED_16, UNSIGNED_32, call, exists_on, one_of, since
 from .intrinsics import Lowerings, both, hip_declaration, intrinsic
-from .schema import VALUE, Form, Row, choice, flag, misfit, need, op, when
+from .schema import VALUE, Form, Not, Row, choice, flag, misfit, need, op, when
 
-_FROM_GFX11 = targets_of("rdna3", "rdna4", "gfx1250")
+_WITH_PERMLANE = targets_with(Feature.PERMLANE)
+_WITHOUT_XMASK = Not(targets_with(Feature.ROW_XMASK))
 _WORD = one_of("i32", "f32")
 _UNIFORM = one_of("i32", "f32", "i64", "f64")
 _FIRST_LANE = "rocke_readfirstlane_{v.mangled}"
@@ -50,7 +50,8 @@ def _vote(opcode: int, method: str, test: Literal["all", "any"] | None = None) -
                 f"{{%votes}} = {llvm}",
                 f"{{%holds}} = icmp {compare} i64 {{%votes}}, {mask if mask < 1 << 63 else -1}",
             )
-            llvm, hip = "zext i1 {%holds} to i32", f"{hip} {operator} {mask:#x}ull"
+            llvm = "zext i1 {%holds} to i32"
+            hip += f" {operator} {mask:#x}ull"
         return Lowerings("\n".join([*lines, llvm]), hip).when(target__wave_size=wave_size, predicate=predicate)
 
     cases = (case(wave_size, predicate) for wave_size in (32, 64) for predicate in ("i1", "i32"))
@@ -123,11 +124,11 @@ ROWS = [
                 tuple(_GFX9_XOR_CONTROLS),
                 VALUE,
                 "use ds_swizzle_xor",
-                target__isa=GFX9,
+                target=_WITHOUT_XMASK,
             )
         ],
         **both(
-            *(_dpp(control).when(xor_mask=mask, target__isa=GFX9) for mask, control in _GFX9_XOR_CONTROLS.items()),
+            *(_dpp(control).when(xor_mask=mask, target=_WITHOUT_XMASK) for mask, control in _GFX9_XOR_CONTROLS.items()),
             *(_dpp(0x160 + mask).when(xor_mask=mask) for mask in range(1, 16)),
         ),
     ),
@@ -155,7 +156,7 @@ ROWS = [
         "mov_dpp8(data: T) -> T",
         T=_WORD,
         attrs={"sel": choice(range(1 << 24))},
-        exists=[exists_on("mov.dpp8", _FROM_GFX11)],
+        exists=[exists_on("mov.dpp8", _WITH_PERMLANE)],
         **both(intrinsic("mov.dpp8.{data.mangled}", "data", "i32 {sel}", returns="{data}", builtin=False)),
     ),
     _row(
@@ -197,7 +198,7 @@ ROWS = [
         620,
         "permlane16(old: i32, src0: i32, src1: i32, src2: i32) -> i32",
         attrs={"fi": flag(), "bound_ctrl": flag()},
-        exists=[exists_on("permlane16", _FROM_GFX11)],
+        exists=[exists_on("permlane16", _WITH_PERMLANE)],
         **both(
             intrinsic(
                 "permlane16.i32",
@@ -215,7 +216,7 @@ ROWS = [
     _row(
         621,
         "permlanex16(v: i32) -> i32",
-        exists=[exists_on("permlanex16", _FROM_GFX11)],
+        exists=[exists_on("permlanex16", _WITH_PERMLANE)],
         **both(
             # The selectors, 0x76543210 and 0xFEDCBA98, keep each lane's place within its row.
             intrinsic(
@@ -234,13 +235,13 @@ ROWS = [
     _row(
         622,
         "permlane64(src: i32) -> i32",
-        exists=[exists_on("permlane64", _FROM_GFX11)],
+        exists=[exists_on("permlane64", _WITH_PERMLANE)],
         **both(intrinsic("permlane64.i32", "src", returns="i32", builtin="permlane64")),
     ),
     _row(
         623,
         "permlane32_swap(lo: i32, hi: i32) -> i32, i32",
-        exists=[exists_on("permlane32.swap", ["gfx950"])],
+        exists=[exists_on("permlane32.swap", targets_with(Feature.PERMLANE_SWAP))],
         llvm="""{%pair} = call { i32, i32 } @llvm.amdgcn.permlane32.swap(i32 {lo}, i32 {hi}, i1 false, i1 false)
                 {%0} = extractvalue { i32, i32 } {%pair}, 0
                 {%1} = extractvalue { i32, i32 } {%pair}, 1""",

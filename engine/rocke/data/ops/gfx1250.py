@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ..flavors import flavors_from
 from .common import (
     AXIS,
     CACHE_POLICY,
@@ -11,9 +12,11 @@ from .common import (
     FROM_GFX12,
     INDEX,
     LDS_ADDRESS,
+    LIKE_GFX1250,
     POINTER,
     RESERVED_POLICY,
     TILE,
+    TO_GFX1250,
     UNSIGNED_16,
     UNSIGNED_32,
     descriptor_check,
@@ -70,7 +73,7 @@ def _named_barrier(opcode: int, name: str, *count: str) -> Row:
     moved = in_lds("barrier")._replace(llvm_type="ptr addrspace(15)", llvm="{%barrier}", preparation=cast)
     operands = ", ".join(["barrier: i64", *(f"{operand}: i32" for operand in count)])
     plain = intrinsic(name, in_lds("barrier"), *count, builtin=False)
-    llvm = [when(intrinsic(name, moved, *count).llvm, flavor="llvm24"), plain.llvm]
+    llvm = [when(intrinsic(name, moved, *count).llvm, flavor=flavors_from("llvm24")), plain.llvm]
     return _row(opcode, f"{name.replace('.', '_')}({operands})", llvm=llvm, hip=plain.hip, hint="barrier")
 
 
@@ -161,7 +164,7 @@ ROWS = [
         attrs={**_COPY, "cpol": choice(range(4), 0)},
         checks=[RANK_CHECK],
         refuses=space_check("src_ptr", "global"),
-        exists=[exists_on(f"global.load.async.to.lds.b{8 * size}", ["gfx1250"], width_bytes=size) for size in _WIDTHS],
+        exists=[exists_on(f"global.load.async.to.lds.b{8 * size}", LIKE_GFX1250, width_bytes=size) for size in _WIDTHS],
         traits="escapes",
         hint="copy",
         **both(
@@ -180,7 +183,7 @@ ROWS = [
         "tile.s_wait_asynccnt",
         "s_wait_asynccnt()",
         attrs={"n": UNSIGNED_16},
-        **both(intrinsic("s.wait.asynccnt", "i16 {n}").when(target="gfx1250"), Lowerings("", "")),
+        **both(intrinsic("s.wait.asynccnt", "i16 {n}").when(target=LIKE_GFX1250), Lowerings("", "")),
     ),
     op(
         815,
@@ -202,7 +205,7 @@ ROWS = [
         WIDTH_16,
         8,
         "elem_type",
-        refuses=[when(refuse("not_lowered", what="for {target}, this", fix="target gfx1250"), target=Not("gfx1250"))],
+        refuses=[when(refuse("not_lowered", what="for {target}, this", fix=TO_GFX1250), target=Not(LIKE_GFX1250))],
         **both(intrinsic("ds.load.tr16.b128.{result.mangled}", TILE_ELEMENT, returns="{result}", builtin=False)),
     ),
     _row(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from ..limits import LIMITS
+from ..targets import Feature, targets_with
 from .common import (
     BYTE_TYPES,
     DATA_POINTER,
@@ -19,7 +20,7 @@ from .common import (
 )
 from .schema import VALUE, Attribute, Form, Not, Row, Types, derived, flag, need, op, refuse, types, when
 
-STREAMING_TARGETS = ("gfx942", "gfx950")
+STREAMING_TARGETS = targets_with(Feature.STREAMING)
 GLOBAL_ONLY = space_check("ptr", "global")
 READABLE = space_check("ptr", "global", "constant")
 
@@ -55,7 +56,9 @@ def hip_access(value: str, address: str, odd_lanes: bool) -> list[Form]:
     else:
         whole = f"({at})->value = {{value}}"
         exact = f"{{value.type}} {{%data}} = {{value}}\n__builtin_memcpy({at}, &{{%data}}, {{value.bytes}})"
-    return [when(exact, **{f"{value}__lanes": Not(_UNPADDED_LANES)})] * odd_lanes + [when(whole)]
+    if odd_lanes:
+        return [when(exact, **{f"{value}__lanes": Not(_UNPADDED_LANES)}), when(whole)]
+    return [when(whole)]
 
 
 _NOT_STREAMING = when(

@@ -25,7 +25,7 @@ class Lowerings(NamedTuple):
 
 
 def both(*cases: Lowerings | tuple[Form, Form]) -> dict[str, Any]:
-    """The `llvm` and `hip` of a row, from cases in the order in which they are tried."""
+    """The `llvm` and `hip` of an entry, from cases in the order in which they are tried."""
     return {"llvm": [case[0] for case in cases], "hip": [case[1] for case in cases]}
 
 

@@ -1,10 +1,10 @@
-"""A kernel's parameters and attributes. They are no ops, but rows check and spell them all the same."""
+"""A kernel's parameters and attributes. They are no ops, but entries check and spell them all the same."""
 
 from typing import Any
 
 from ..targets import MAX_THREADS_PER_BLOCK
 from .common import alignment, gfx1250_only
-from .schema import VALUE, Attribute, Form, Not, Row, choice, misfit, need, op, types, when
+from .schema import VALUE, Attribute, Form, Not, Row, choice, misfit, need, op, types, unless, when
 
 MAX_CLUSTER_DIM, MAX_CLUSTER_WORKGROUPS = 15, 16
 SCHEDULER_STRATEGIES = ("max-ilp", "max-memory-clause", "iterative-ilp", "iterative-minreg", "iterative-maxocc")
@@ -62,9 +62,9 @@ _THREADS = {"threads": choice(range(1, MAX_THREADS_PER_BLOCK + 1))}
 _WAVES, _REGISTERS = range(1, 65), range(257)
 _SIDES = range(1, MAX_CLUSTER_DIM + 1)
 _FLAT_SIZE = '"amdgpu-flat-work-group-size"="%s,{threads}"'
-_ORDERED = need("high", "@high_against_low", "at least low", high__given=True)
+_ORDERED = unless("high_against_low", misfit(VALUE, "high", "less than low", "at least low"), high__given=True)
 
-# A value in `kernel.attrs` is a word, a number, or numbers as a sequence or as "a,b". They fill the row in order.
+# A value in `kernel.attrs` is a word, a number, or numbers as a sequence or as "a,b". They fill the entry in order.
 KERNEL_ATTRIBUTES = {
     row.name: row
     for row in (

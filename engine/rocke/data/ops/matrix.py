@@ -1,4 +1,4 @@
-"""`tile.mma`, whose row is made from the catalog's row for its op id."""
+"""`tile.mma`, whose entry is made from the matrix instruction that its op id names."""
 
 import functools
 import itertools
@@ -10,6 +10,7 @@ from ..flavors import FLAVORS
 from ..matrix import ARGUMENTS, MatrixRow
 from ..matrix.registers import Register, accepted, own, passed
 from ..matrix.schema import FORMATS, SCALE_FORMATS, Operand
+from ..targets import targets_of
 from .common import ANY, HALVES, exists_on, pure
 from .intrinsics import hip_declaration
 from .schema import VALUE, Attribute, Form, Not, Row, Variants, choice, flag, misfit, need, refuse, types, when
@@ -25,7 +26,7 @@ def register_type(row: MatrixRow, operand: Operand) -> str:
 
 
 class _Call:
-    """One way to write a row's call: for some widths of A and B, and some formats of their scales."""
+    """One way to write an instruction's call: for some widths of A and B, and some formats of their scales."""
 
     def __init__(self, row: MatrixRow, words: tuple[int, ...], scale_formats: tuple[str, ...]) -> None:
         self.row = row
@@ -88,7 +89,7 @@ class _Call:
         if _builtin_cuts_the_index(row):
             function = "{%intrinsic}"
             names = [*row.arguments[-1][1]]
-            (intrinsic, types) = self.in_one_integer()
+            intrinsic, types = self.in_one_integer()
             parameters = (f"{{{types[name].name}.type}}" if name in types else "bool" for name in names)
             lines.append(hip_declaration(f"{{{types['d'].name}.type}}", function, parameters, intrinsic, "__asm"))
         arguments = {name: self.argument(name, types) for name in names}
@@ -103,7 +104,7 @@ class _Call:
 
 
 def _is_sparse_rdna4(row: MatrixRow) -> bool:
-    return row.family == "sparse" and row.supports("gfx1201")
+    return row.family == "sparse" and row.supported_targets == targets_of("rdna4")
 
 
 def _builtin_cuts_the_index(row: MatrixRow) -> bool:

@@ -1,12 +1,12 @@
 """Hints to the scheduler, direct control of the wave, and raw assembly."""
 
-from ..targets import targets_of
-from .barriers import GFX9
+from ..targets import Feature, targets_with
 from .common import FROM_GFX12, POINTER, UNSIGNED_16, exists_on, gfx1250_only, since, space_check
 from .intrinsics import Argument, both, intrinsic
-from .schema import VALUE, Attribute, Row, choice, flag, need, op, types
+from .schema import VALUE, Attribute, Row, choice, flag, misfit, op, types, unless
 
 _COUNT = choice(range(1 << 31))
+_WRONG_CONSTRAINTS = misfit(VALUE, "the list of constraints", "{@constraint_counts}", "one for each result and operand")
 
 SCALAR_SPACES = ("global", "constant", "shared", "private")
 # A pointer in its own address space, which HIP hides, and on which the scalar prefetches are overloaded.
@@ -26,7 +26,7 @@ def _exec_mask(opcode: int, method: str, operand: str, instruction: str) -> Row:
     else:
         llvm = f'call void asm sideeffect "{instruction}", "{llvm_inputs}'
         hip = f'asm volatile("{source}" :  : {hip_inputs})'
-    exists = [exists_on("64-bit EXEC mask", targets_of(*GFX9))]
+    exists = [exists_on("64-bit EXEC mask", targets_with(Feature.EXEC_64))]
     return op(opcode, f"tile.{method}", signature, exists=exists, llvm=llvm, hip=hip)
 
 
@@ -65,7 +65,7 @@ ROWS = [
         "s_wait_event()",
         attrs={"imm": UNSIGNED_16},
         refuses=[since("llvm23")],
-        exists=[exists_on("s.wait.event", targets_of("rdna3", "rdna4"))],
+        exists=[exists_on("s.wait.event", targets_with(Feature.WAIT_EVENT))],
         **both(intrinsic("s.wait.event", "i16 {imm}", builtin=False)),
     ),
     op(
@@ -105,7 +105,7 @@ ROWS = [
             "required_arch": choice(["gfx1250"], "gfx1250"),
             "minimum_llvm_flavor": choice(["llvm23"], "llvm23"),
         },
-        checks=[need("the list of constraints", "@constraints_fit", "one for each result and operand", VALUE)],
+        checks=[unless("constraints_fit", _WRONG_CONSTRAINTS)],
         refuses=gfx1250_only(required_arch__given=True),
         hint="asm",
         llvm="{@inline_asm}",

@@ -1,4 +1,4 @@
-"""The format of an op's row, and the helpers that rows are written with. docs/engine.md explains both."""
+"""An op's entry in the table, a `Row`, and the helpers that write one. docs/extending.md explains both."""
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -51,7 +51,7 @@ class Types(NamedTuple):
     needed: str
     properties: Mapping[str, Choices | Not]
     fix: str = ""
-    error: str | None = None  # None: the row's
+    error: str | None = None  # None: the entry's
 
     def raising(self, error: str) -> "Types":
         return self._replace(error=error)
@@ -79,7 +79,7 @@ class Row(NamedTuple):
 
 
 class Variants(NamedTuple):
-    """An op whose whole row depends on one attribute."""
+    """An op whose whole entry depends on one attribute."""
 
     attribute: str
     values: Collection[str]
@@ -121,6 +121,12 @@ def worded(text: str, refusal: Refuse) -> Refuse:
 def when(outcome: str | Refuse, /, **tests: Choices | Not) -> Form:
     """A form that applies if every test holds; `a__elem` stands for the fact `a.elem`."""
     return Form(tuple(_test(fact.replace("__", "."), choices) for fact, choices in tests.items()), outcome)
+
+
+def unless(function: str, refusal: Refuse, /, **tests: Choices | Not) -> Form:
+    """A refusal, where the tests hold, if this function of core/functions.py answers false."""
+    form = when(refusal, **tests)
+    return form._replace(guard=(*form.guard, _test(f"@{function}", False)))
 
 
 def misfit(error: str, subject: str, found: str, needed: str, fix: str = "") -> Refuse:
@@ -200,7 +206,7 @@ def op(
     variants: Variants | None = None,
     **variables: Types,
 ) -> Row:
-    """Make a row from a signature such as `add(a: T, b: T) -> T`.
+    """Make an entry from a signature such as `add(a: T, b: T) -> T`.
 
     A type in it is a variable, which the keywords bound; a type's name; or a fact that names a type, in braces.
     `early` checks come before the signature's and `checks` after them; `refuses` go ahead of both lowerings' forms.

@@ -13,14 +13,15 @@ from .arithmetic import (
 )
 from .common import BITS, FLOATS, HALVES, INTEGER_KINDS, INTEGERS, SCALAR, VECTOR, call, not_u8, only, pure
 from .conversions import bitcast, cast, resizing
-from .schema import VALUE, Attribute, choice, derived, need, types, when
+from .schema import VALUE, Attribute, choice, derived, misfit, types, unless, when
 
 _NUMBERS = types("a vector of integers or floats", shape="vector", kind=(*INTEGER_KINDS, "float"))
 _INTEGERS, _BITS = only(INTEGERS, "vector"), only(BITS, "vector")
 _SHAPE = {"elem": derived("result.elem"), "vec": derived("result.lanes")}
 _ELEMENT = {"target": derived("result.elem")}
 _LANE = {"index": Attribute("int")}
-_LANE_CHECK = [need("the lane", "@lane_fit", "inside the vector", VALUE, "{v.name} has no lane {index}")]
+_NO_SUCH_LANE = misfit(VALUE, "the lane", "outside the vector", "inside the vector", "{v.name} has no lane {index}")
+_LANE_CHECK = [unless("lane_fit", _NO_SUCH_LANE)]
 _HIP_FOLD = "{result.type} {result} = {v}[0]\nfor (int i = 1; i < {v.lanes}; ++i) {result} = %s"
 
 

@@ -40,7 +40,7 @@ class Tiling:
 class TileMmaPlan:
     """D = A times B transposed, plus C, for one wave's `shape` of (M, N, K). It emits nothing.
 
-    `atom_override` names a row of the catalog, which then supplies whatever shape and dtypes are left out.
+    `atom_override` names an instruction of the catalog, which then supplies whatever shape and dtypes are left out.
     """
 
     def __init__(

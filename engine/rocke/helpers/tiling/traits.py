@@ -43,7 +43,7 @@ class MmaTraitsCatalog:
         return len(self.by_op_id)
 
     def get(self, op_id: str) -> MmaTraits:
-        """A row by its own op id or by that of rocKE's builder."""
+        """An instruction by its own op id or by that of rocKE's builder."""
         if op_id in self._by_any_id:
             return self._by_any_id[op_id]
         import difflib
@@ -65,7 +65,7 @@ class MmaTraitsCatalog:
         family: str = "dense",
         scale_block_k: int | None = None,
     ) -> MmaTraits:
-        """The one selectable row with this key. `d` defaults to `c`; `scale_block_k` is needed where there are two."""
+        """The selectable instruction with this key. `d` defaults to `c`; `scale_block_k` chooses among two."""
         choose("target", target, TARGETS)
         choose("family", family, ("dense", "sparse", "scaled"))
         dtypes = [_canonical(name, t) for name, t in (("a", a), ("b", b), ("c", c), ("d", d or c))]
@@ -92,7 +92,7 @@ class MmaTraitsCatalog:
         raise ValueError(f"{target} has no {wanted}; it has {has or f'no selectable {family} instruction'}")
 
     def to_json(self) -> str:
-        """The text that `load_mma_traits` reads, one row to a line."""
+        """The text that `load_mma_traits` reads, one instruction to a line."""
         records = (
             {
                 **{
@@ -158,7 +158,7 @@ def _row(record: Any, number: int) -> MmaTraits:
     try:
         fields = {key: value for key, value in _frozen(record).items() if key not in _TEXT_LAYOUTS}
         row = MatrixRow(**fields | {key: kind(**fields[key]) for key, kind in _RECORDS.items() if fields.get(key)})
-        load([row])  # a field of the wrong type fails here, where the row can still be named
+        load([row])  # a field of the wrong type fails here, where the instruction can still be named
     except (TypeError, AttributeError) as error:
         raise ValueError(f"matrix catalog row {name}: {str(error).replace('.__new__()', '')}") from None
     return row
@@ -190,7 +190,7 @@ class BackendCoverage(dict[tuple[str, str], CoverageEntry]):
 
 
 def load_backend_coverage(path: str | os.PathLike[str] = COVERAGE_PATH) -> BackendCoverage:
-    """The class of each (op id, target). The file lists the targets of each row by class."""
+    """The class of each (op id, target). The file lists the targets of each instruction by class."""
     entries = {
         (op_id, target): CoverageEntry(op_id, target, choose(f"class of {op_id}", status, COVERAGE_CLASSES))
         for op_id, classes in _read(path, "version", COVERAGE_VERSION, "rows", dict).items()

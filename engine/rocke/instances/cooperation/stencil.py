@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from rocke import F32, I32, Family, IRBuilder, KernelDef, dtype_to_ir_type
-from rocke.data.ops.barriers import SPLIT_COUNTERS
 from rocke.data.targets import DEFAULT_TARGETS, TARGETS
 from rocke.instances.common import NO_SPILLS, Run, counters, in_place, linear, random, size, source
 from rocke.instances.parts.access import guarded, load, read_tile
@@ -89,7 +88,7 @@ def check(run: Run, arch: str, barrier: str, dtype: str, radius: int) -> None:
 
 
 def configs(arch: str) -> list[dict[str, Any]]:
-    split_ones = [("split", "f32", 1), ("split", "f16", 2)] if TARGETS[arch].isa in SPLIT_COUNTERS else []
+    split_ones = [("split", "f32", 1), ("split", "f16", 2)] if TARGETS[arch].split_counters else []
     whole_ones = [
         ("sync", "f32", 1),
         ("sync", "bf16", 2),

@@ -63,6 +63,9 @@ class Emulator(Device):
         """The pointer that a kernel would get for the array, to be put in a table. It is good while the array lives."""
         return int(array.ctypes.data) + self.memory.admit(array, "an array from device.address_of", exposes=True)
 
+    def show(self, array: NDArray[Any], name: str) -> None:
+        self.memory.admit(array, name)
+
     @contextlib.contextmanager
     def profiling(self) -> Iterator[list[Profile]]:
         profiles: list[Profile] = []

@@ -141,7 +141,7 @@ class Regions:
             self._claim_addresses()
 
     def arguments(self) -> tuple[int, ...]:
-        """The words of the program's first rows."""
+        """The words of the program's first registers."""
         values = self._parameters()
         for object, region in zip(self.kernel.objects, self.all, strict=False):
             if object.fill and region.array is not None:

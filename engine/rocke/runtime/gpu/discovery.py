@@ -13,7 +13,7 @@ RENDER_NODES = "/dev/dri"
 OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
 # The HSA runtime applies the first mask. HIP then applies one of the second pair to what is left, counting from 0.
 MASKS = (("ROCR_VISIBLE_DEVICES",), ("HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"))
-_INTEGRATED = ("gfx1103", "gfx1150", "gfx1151", "gfx1152", "gfx1153", "gfx1154")
+_INTEGRATED = {target.name for target in TARGETS.values() if target.is_integrated}
 _SRAM_ECC = 1 << 26  # in a node's `capability`
 
 
@@ -121,7 +121,7 @@ def _gpu(index: int, node: dict[str, int], claim: str) -> Gpu:
     if claimed := re.fullmatch(r"\s*(\d+)\.(\d+)\.(\d+)\s*", claim):
         arch = _name(*map(int, claimed.groups()))
     features: tuple[str, ...] = ()
-    if arch in TARGETS and TARGETS[arch].isa.startswith("cdna"):
+    if arch in TARGETS and TARGETS[arch].is_gfx9:
         states = {"sramecc": node.get("capability", 0) & _SRAM_ECC, "xnack": os.environ.get("HSA_XNACK") == "1"}
         features = tuple(name + ("+" if on else "-") for name, on in states.items())
     return Gpu(index, arch, true_arch, features, f"gpu-{node.get('unique_id', 0):016x}")

@@ -9,7 +9,6 @@ from rocke.data.targets import MAX_THREADS_PER_BLOCK, Target
 from ..launch import LARGEST_GRID
 from .declarations import LAYOUTS, NUMBERS
 
-_GIBIBYTES = {"cdna1": 32, "cdna2": 64, "cdna3": 192, "cdna4": 288, "rdna3": 48, "rdna4": 32, "gfx1250": 288}
 _KILOHERTZ = 1_000_000
 _REGISTERS = 65536
 _PRESENT = (
@@ -33,7 +32,7 @@ _PROPERTY_OF = {
 
 def memory_of(target: Target) -> int:
     """The bytes that the largest GPU of this target has."""
-    return _GIBIBYTES[target.isa] << 30
+    return target.memory_gib << 30
 
 
 def _text(text: str, length: int = 256) -> Any:

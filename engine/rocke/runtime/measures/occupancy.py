@@ -53,7 +53,7 @@ def residency(
     waves = -(-threads // wave_size)
 
     by_registers = {"vgprs": unit.vgprs // widening // _rounded_up(vgprs, unit.vgpr_step // widening)}
-    if target.isa.startswith("cdna"):
+    if target.is_gfx9:
         by_registers["sgprs"] = _SCALAR_REGISTERS // (_rounded_up(sgprs, _SCALAR_STEP) + _SCALAR_STEP)
     groups = {"workgroup size": simds * unit.waves_per_simd // waves}
     if waves > 1:

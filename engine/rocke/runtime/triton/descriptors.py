@@ -17,14 +17,13 @@ def packed(descriptor: Any, about: Mapping[str, Any], waves: int) -> tuple[Any, 
     for interval, amount in about.get("interval_padding_pairs", ()):
         if min(interval, amount) * element_bytes >= 4:
             values[fields.PADS] = 1
-            values[fields.PAD_INTERVAL] = (interval * element_bytes).bit_length() - 4
-            values[fields.PAD_AMOUNT] = amount * element_bytes // 4 - 1
+            codes = fields.padding_codes(interval * element_bytes, amount * element_bytes)
+            values[fields.PAD_INTERVAL], values[fields.PAD_AMOUNT] = codes
     values.update(zip(fields.TENSOR_SIZES, reversed(descriptor.shape), strict=False))
     values.update(zip(fields.TILE_SIZES, reversed(_share_of_a_wave(about["block_size"], waves)), strict=False))
     values[fields.ROW_STRIDE] = descriptor.strides[0] if len(descriptor.shape) == 2 else 0
-    shape = sum(value << field.first_bit for field, value in values.items())
     enabled = np.uint64(1 << fields.ENABLE.first_bit)
-    return enabled, array_of(descriptor.base), *np.frombuffer(shape.to_bytes(32, "little"), np.uint32)
+    return enabled, array_of(descriptor.base), *np.array(fields.packed(values, 8), np.uint32)
 
 
 def _share_of_a_wave(block: list[int], waves: int) -> list[int]:

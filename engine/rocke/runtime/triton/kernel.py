@@ -9,12 +9,12 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from ..device import Device
 from ..measures import Profile
 from .tensors import wrapped
 from .versions import triton_version
 
 if TYPE_CHECKING:
+    from ..device import Device
     from .session import Session
 
 # Triton keeps a function's compiled kernels by the device's index. These are beyond those of real GPUs.
@@ -24,7 +24,7 @@ _INDICES: dict[object, int] = defaultdict(itertools.count(1000).__next__)
 class TritonKernel:
     """`kernel[grid](*arguments, **options)` launches, as in Triton, and returns the compiled kernel."""
 
-    def __init__(self, device: Device, function: Any, level: str | None = None) -> None:
+    def __init__(self, device: "Device", function: Any, level: str | None = None) -> None:
         triton_version()
         from . import internals
 

@@ -1,19 +1,22 @@
 """Launches from Triton to one device."""
 
+from __future__ import annotations
+
 import functools
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..device import Device, Run
-from ..emulator import Emulator
 from ..errors import Unsupported
 from . import internals
 from .descriptors import packed
 from .tensors import array_of
+
+if TYPE_CHECKING:
+    from ..device import Device, Run
 
 Tuning = Literal["first", "all"]
 
@@ -43,9 +46,7 @@ class Session:
         return self.open_device()
 
     def show(self, array: NDArray[Any]) -> None:
-        """Let the emulator follow the host's addresses of this array."""
-        if isinstance(device := self.device, Emulator):
-            device.memory.admit(array, "a tensor whose data_ptr() was taken")
+        self.device.show(array, "a tensor whose data_ptr() was taken")
 
     def launch(
         self, source: Any, metadata: Any, binary: bytes, grid: tuple[int, ...], arguments: tuple[Any, ...]

@@ -1,18 +1,23 @@
 """Whether what a pipeline reads from LDS is what it stored there. The addresses are those that were emitted."""
 
+from __future__ import annotations
+
 import collections
 import contextlib
 import itertools
 import math
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rocke.core.nodes import loop_variables
 from rocke.core.storage import storage_group
 from rocke.helpers.tiling.analysis.geometry import Evaluator
 from rocke.helpers.tiling.arguments import refuse
 from rocke.helpers.tiling.encoding import Coordinates, offsets, total
-from rocke.helpers.tiling.pipeline import PipelineTransaction, RecordedPipeline
+from rocke.helpers.tiling.pipeline_steps import PipelineTransaction
+
+if TYPE_CHECKING:
+    from rocke.helpers.tiling.pipeline import RecordedPipeline
 
 Bindings = Mapping[str, int | None]
 

@@ -1,7 +1,13 @@
 """Whether the layouts in each recorded matrix multiply make it compute the product."""
 
-from rocke.helpers.tiling.pipeline import RecordedPipeline
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from rocke.helpers.tiling.soundness import mma_pair_compatible
+
+if TYPE_CHECKING:
+    from rocke.helpers.tiling.pipeline import RecordedPipeline
 
 
 class MmaSoundnessError(RuntimeError):

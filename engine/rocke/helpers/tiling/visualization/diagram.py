@@ -4,11 +4,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rocke.helpers.tiling.arguments import refuse
-from rocke.helpers.tiling.pipeline import PipelineOp, PipelineTransaction, RecordedPipeline
+from rocke.helpers.tiling.pipeline_steps import PipelineOp, PipelineTransaction
 from rocke.helpers.tiling.visualization.canvas import PathLike, accent_tint, new_figure, save
 
 if TYPE_CHECKING:
     from matplotlib.text import Text
+
+    from rocke.helpers.tiling.pipeline import RecordedPipeline
 
 COLUMNS = {"global": "global memory", "lds": "LDS", "reg": "registers", "mma": "matrix cores"}
 MOST_STEPS = 200
@@ -24,7 +26,7 @@ def _place_and_label(node: PipelineTransaction | PipelineOp) -> tuple[str, str]:
     return node.space, f"{node.kind} {node.space_name}: {tile}, {node.op_fanout} x {node.vw}"
 
 
-def block_diagram(pipeline: RecordedPipeline, out_path: PathLike, *, title: str = "") -> Path:
+def block_diagram(pipeline: "RecordedPipeline", out_path: PathLike, *, title: str = "") -> Path:
     """An arrow leads from a fragment to its use, or from a store to the loads that follow it in the same LDS tile."""
     if not 1 <= len(pipeline.nodes) <= MOST_STEPS:
         raise refuse(f"the pipeline has {len(pipeline.nodes)} steps, but a diagram takes 1 to {MOST_STEPS}")
@@ -44,7 +46,9 @@ def block_diagram(pipeline: RecordedPipeline, out_path: PathLike, *, title: str 
             read, written = (read, node.space_id) if node.kind == "store" else ([node.space_id], written)
         for source in (boxes[each] for each in read if each in boxes):
             from_column, from_row = source.get_position()
-            bend = 0.9 if from_column == column else 0.12 if row - from_row > 1 else 0  # around the boxes between
+            bend = 0.12 if row - from_row > 1 else 0  # around the boxes between
+            if from_column == column:
+                bend = 0.9
             arrow = {"arrowstyle": "->", "linewidth": 0.7, "connectionstyle": f"arc3,rad={bend}"}
             arrow |= {"patchA": source.get_bbox_patch(), "patchB": box.get_bbox_patch()}
             axes.annotate("", (column, row), source.get_position(), arrowprops=arrow, zorder=4)

@@ -1,4 +1,4 @@
-"""Instructions that only rearrange rows: vectors, structs, selects and bitcasts."""
+"""Instructions that only rearrange registers: vectors, structs, selects and bitcasts."""
 
 from ..program.code import Rows
 from ..semantics import types

@@ -1,4 +1,4 @@
-"""Find the row of the catalog that a call of a matrix intrinsic stands for."""
+"""Find the instruction of the catalog that a call of a matrix intrinsic stands for."""
 
 import functools
 import re

@@ -62,9 +62,7 @@ class RememberedText:
 @functools.cache
 def _translator() -> bytes:
     """A digest of all the source that decides what a translation is."""
-    package = Path(rocke.__file__).parent
-    files = sorted([*package.glob("runtime/**/*.py"), *package.glob("data/**/*.py")])
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()
+    return cache.digest_of_sources(Path(rocke.__file__).parent, "runtime/**/*.py", "data/**/*.py")
 
 
 class _Place(NamedTuple):

@@ -224,7 +224,7 @@ class _Frame:
         return self.context.number(data or 0, type.rows)
 
     def use_variable(self, instruction: Instruction) -> bool:
-        """Translate the instruction if it concerns an alloca that lives in rows."""
+        """Translate the instruction if it concerns an alloca that lives in registers."""
         opcode = instruction.opcode
         context = self.context
         variable_of = self.shape.variable_of

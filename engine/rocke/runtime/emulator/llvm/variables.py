@@ -1,4 +1,4 @@
-"""Find the allocas that can live in rows. Unoptimised clang output keeps every local variable in one."""
+"""Find the allocas that can live in registers. Unoptimised clang output keeps every local variable in one."""
 
 from typing import Literal
 

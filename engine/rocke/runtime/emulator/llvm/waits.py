@@ -64,9 +64,11 @@ intrinsic("amdgcn.s.wait.tensorcnt", "void (imm)")(functools.partial(_wait, Coun
 
 @intrinsic("amdgcn.s.waitcnt", "void (imm)")
 def _wait_for_counters(context: Context, fields: int) -> None:
-    is_gfx9 = context.target.isa.startswith("cdna")
-    newer = (fields & 0xF) | ((fields >> 10) & 0x30) if is_gfx9 else (fields >> 10) & 0x3F
-    _wait(Counter.VECTOR_MEMORY, context, newer)
+    at = context.target.wait_word
+    high_bits = max(context.target.vmcnt_bits - at.vmcnt_low_bits, 0)
+    low = (fields >> at.vmcnt) % (1 << at.vmcnt_low_bits)
+    high = (fields >> at.vmcnt_high) % (1 << high_bits)
+    _wait(Counter.VECTOR_MEMORY, context, low | (high << at.vmcnt_low_bits))
 
 
 @intrinsic("amdgcn.asyncmark", "void ()")

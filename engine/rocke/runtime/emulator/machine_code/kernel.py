@@ -109,7 +109,7 @@ class _Builder:
         self.symbol = symbol
         self.entry = source.image.kernels[symbol]
         self.descriptor = descriptor = self.entry.descriptor
-        is_gfx9 = source.target.isa.startswith("cdna")
+        is_gfx9 = source.target.is_gfx9
         wave_size = 64 if is_gfx9 or not (descriptor.properties >> 10) & 1 else 32
         if wave_size == 64 and source.target.isa == "gfx1250":
             raise ValueError("the kernel's descriptor asks for waves of 64 lanes, which gfx1250 does not have")

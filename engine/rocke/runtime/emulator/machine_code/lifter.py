@@ -1,4 +1,6 @@
-"""Turns one instruction into statements. A register is a fixed row, and a scalar one has its value in every lane.
+"""Turns one instruction into statements.
+
+Each register of the GPU is a fixed `row`, a register of the emulator. A scalar one has its value in every lane.
 
 A handler reads its sources and names its results. They are written together when it is done, so that no result
 replaces a source that is still to be read.
@@ -83,7 +85,7 @@ class Lifter(Code):
 
     def __init__(self, target: Target, site: Instruction) -> None:
         super().__init__(target, site)
-        self.is_gfx9 = target.isa.startswith("cdna")
+        self.is_gfx9 = target.is_gfx9
         self.is_gfx12 = target.isa in ("rdna4", "gfx1250")
         self.mask_words = target.wave_size // 32
         self.registers: dict[str, int] = {}

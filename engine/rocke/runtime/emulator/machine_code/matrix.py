@@ -1,4 +1,4 @@
-"""Find the row of the catalog that a matrix instruction stands for, and its modifiers."""
+"""Find a matrix instruction in the catalog, and its modifiers."""
 
 from rocke.data.matrix import CATALOG, MatrixRow
 from rocke.data.matrix.schema import FORMATS, Operand

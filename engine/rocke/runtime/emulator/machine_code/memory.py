@@ -4,11 +4,12 @@ import functools
 import re
 
 from rocke.data.executor.machine import LDS_APERTURE, MAX_LANES, PRIVATE_APERTURE, Counter
-from rocke.data.executor.operations import Access, Descriptor
+from rocke.data.executor.operations import Access
 
 from ..program.code import WORD, Rows, Word
 from ..semantics import lanes, tensors, types
 from ..semantics.bits import from_words, to_words
+from ..semantics.buffers import range_check
 from ..semantics.integers import resize
 from ..semantics.memory import Address, load_words, store_words
 from ..semantics.values import Value
@@ -86,8 +87,8 @@ def _described(code: Lifter, words: list[Word]) -> tuple[Rows, Rows, Word]:
         return (words[0].row, (words[1] & ((1 << 25) - 1)).row), records, words[3] & 0x13FFF000
     base = (words[0].row, (words[1] & 0xFFFF).row)
     odd = (words[1] & 0xBFFF0000) | (words[3] & ADDS_THREAD_ID)
-    records = code.choose(((words[3] & (0xF << 15 if code.is_gfx9 else 0x3F << 12)).row,), (words[2].row,), (zero,))
-    if code.is_gfx9:
+    records = code.choose(((words[3] & code.target.buffers.format_mask).row,), (words[2].row,), (zero,))
+    if not code.target.buffers.has_modes:
         return base, (*records, zero), odd
     mode = (words[3] >> 28) & 3
     is_unchecked = mode.apply("eq.32", 2, 32) & code.word(*code.is_not_zero(records))
@@ -107,7 +108,7 @@ def _buffer(code: Lifter, operands: tuple[Operand, ...], size: int) -> Address:
         is_scratch = (((words[3] >> 23) & 1).row,)
         odd = code.word(*code.choose(is_scratch, code.number(0, 1), (odd.row,)))
     code.perform("refuse", (odd.row,), remark="a buffer descriptor with a stride, a swizzle or an index")
-    fields = Descriptor(size, checks_scalar=code.target.isa != "cdna1", margin=4 if code.target.isa == "gfx1250" else 0)
+    fields = range_check(code, size)
     inputs = (*base, code.constant(0), *records, offset.row, scalar_offset.row)
     low, high, kept = code.compute("locate", inputs, 3, *fields)
     if is_scratch:  # its scalar offset and its base count the bytes of a whole wave

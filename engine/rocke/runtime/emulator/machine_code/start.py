@@ -66,7 +66,7 @@ def first_address(descriptor: Descriptor, is_gfx9: bool) -> int:
 
 def register_counts(descriptor: Descriptor, target: Target) -> dict[str, int]:
     """Of vector and of accumulator registers. From gfx90a on the two share one file."""
-    step = 16 if target.isa == "gfx1250" else 8 if target.wave_size == 32 or target.isa.startswith("cdna") else 4
+    step = 16 if target.isa == "gfx1250" else 8 if target.wave_size == 32 or target.is_gfx9 else 4
     total = ((descriptor.rsrc1 & 63) + 1) * step
     if target.isa == "cdna1":
         return {"v": total // 2, "a": total // 2}

@@ -202,7 +202,7 @@ def _horizon(step: Step, is_gfx9: bool) -> int:
 
 def hazards(flow: Flow, target: Target, is_compiled: bool) -> list[Hazard]:
     """LLVM pads for only one of the paths to a join, and looks back only so far. Its users can mend neither."""
-    is_gfx9 = target.isa.startswith("cdna")
+    is_gfx9 = target.is_gfx9
     rules: Rules = _on_gfx9 if is_gfx9 else _on_gfx1250 if target.isa == "gfx1250" else _on_rdna
     steps = {address: Step(each) for address, each in flow.instructions.items()}
     most = _LLVM_LOOKS_BACK if is_compiled else _MOST_STATES

@@ -13,7 +13,7 @@ _PAIRWISE = ("move", "freeze", "first_active", "poison_if")
 
 
 def writers_of(statements: Iterable[Statement]) -> dict[int, list[int]]:
-    """For each row, the positions of the statements that write it."""
+    """For each register, the positions of the statements that write it."""
     writers = defaultdict(list)
     for index, statement in enumerate(statements):
         for row in statement.outputs:
@@ -22,7 +22,7 @@ def writers_of(statements: Iterable[Statement]) -> dict[int, list[int]]:
 
 
 def copied_from(statement: Statement, row: int) -> Rows | None:
-    """If the statement only hands values on, the rows that this output may take its value from."""
+    """If the statement only hands values on, the registers that this output may take its value from."""
     if statement.name in _PAIRWISE:
         return (statement.inputs[statement.outputs.index(row) - len(statement.outputs)],)
     return statement.inputs[1:] if statement.name == "select" else None

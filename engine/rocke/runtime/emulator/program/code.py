@@ -1,6 +1,6 @@
-"""The program under construction: statements over rows, each row 32 bits in every lane.
+"""The program under construction: statements over the emulator's registers. Each, a `row`, has 32 bits in every lane.
 
-Vectors and structs are only tuples of rows, so taking them apart costs nothing at run time, and poison is followed
+Vectors and structs are only tuples of registers, so taking them apart costs nothing at run time, and poison is followed
 element by element.
 """
 
@@ -39,23 +39,23 @@ class Code:
         self.site = site  # what is being translated
         self.statements: list[Statement] = []
         self.count = 0
-        self.constants: dict[int, tuple[int, ...]] = {}  # by row: one value, or one for each lane
-        self.known: dict[int, int] = {}  # the rows that hold one constant in all lanes
-        self.undefined_bits: dict[int, int] = {}  # how many there are, in the rows that stand for no value
+        self.constants: dict[int, tuple[int, ...]] = {}  # by register: one value, or one for each lane
+        self.known: dict[int, int] = {}  # the registers that hold one constant in all lanes
+        self.undefined_bits: dict[int, int] = {}  # how many there are, in the registers that stand for no value
         self.uses_fp8 = False  # in the target's dialect
         self._shared: dict[object, int] = {}
 
         self.objects = [Object("null")]
-        self.tags: dict[int, int] = {}  # the number of an object, by the row that its pointers carry
+        self.tags: dict[int, int] = {}  # the number of an object, by the register that its pointers carry
         self.escaped: set[int] = set()  # the tags of pointers that became plain numbers
-        self.placed: dict[int, Rows] = {}  # the rows in which a launch gives an object's address
+        self.placed: dict[int, Rows] = {}  # the registers in which a launch gives an object's address
         self._lds_objects = 0
         self._private_bytes = 0
         self._private_end = 0
 
-        self.saturates = self.constant(0)  # the row of MODE.FP16_OVFL
+        self.saturates = self.constant(0)  # the register of MODE.FP16_OVFL
         self.has_ballot = False
-        self.sign_words: dict[int, int] = {}  # a row that holds nothing but the sign of another
+        self.sign_words: dict[int, int] = {}  # a register that holds nothing but the sign of another
         self.packed: dict[tuple[object, Rows], int] = {}  # the word that these narrow elements were cut from
 
     @property
@@ -72,7 +72,7 @@ class Code:
     def unsupported(self, what: str) -> NoReturn:
         raise Unsupported(f"the emulator does not model {what} ({self.site.frames()[0]})")
 
-    # Rows
+    # Registers
 
     def fresh(self, count: int) -> Rows:
         self.count += count
@@ -88,7 +88,7 @@ class Code:
         return self._shared[key]
 
     def table(self, values: Sequence[int]) -> int:
-        """A row with a constant for each lane."""
+        """A register with a constant for each lane."""
         return self._constant_row(tuple(values), tuple(values))
 
     def constant(self, value: int) -> int:
@@ -104,7 +104,7 @@ class Code:
         return tuple(self.constant(value >> (32 * word)) for word in range(rows))
 
     def value_of(self, rows: Rows) -> int | None:
-        """The unsigned number that these rows hold, if it is a constant."""
+        """The unsigned number that these registers hold, if it is a constant."""
         if not all(row in self.known for row in rows):
             return None
         return sum(self.known[row] << (32 * word) for word, row in enumerate(rows))
@@ -112,7 +112,7 @@ class Code:
     # Objects
 
     def tag(self, number: int) -> int:
-        """A row of its own, so that each use of it is a use of the object."""
+        """A register of its own, so that each use of it is a use of the object."""
         row = self._constant_row(("tag", number), (number,))
         self.tags[row] = number
         return row
@@ -170,7 +170,7 @@ class Code:
         return self.compute("poison_if", condition + shown + value, len(value), equals, remark=remark)
 
     def assign(self, targets: Rows, sources: Rows) -> None:
-        """Copy the active lanes, all rows at once."""
+        """Copy the active lanes, all registers at once."""
         pairs = [pair for pair in zip(targets, sources, strict=True) if pair[0] != pair[1]]
         if pairs:
             targets, sources = zip(*pairs, strict=True)
@@ -199,7 +199,7 @@ class Code:
 
 
 class Word(NamedTuple):
-    """A row, for writing wrapping 32-bit arithmetic as Python. An int operand is a constant."""
+    """A register, for writing wrapping 32-bit arithmetic as Python. An int operand is a constant."""
 
     code: Code
     row: int

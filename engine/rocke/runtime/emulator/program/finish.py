@@ -1,4 +1,4 @@
-"""Finish a program: drop what is unused, protect values from divergence, share rows, and resolve labels."""
+"""Finish a program: drop what is unused, protect values from divergence, share registers, and resolve labels."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ class Block(NamedTuple):
 class Finished(NamedTuple):
     rows: int
     arguments: int
-    constants: list[tuple[int, ...]]  # for the rows after the arguments
+    constants: list[tuple[int, ...]]  # for the registers after the arguments
     statements: list[Statement]
     blocks: tuple[Block, ...] = ()
 
@@ -58,7 +58,7 @@ def finish(code: Code, parameters: Rows) -> Finished:
 
 
 def _only_needed(statements: list[Statement]) -> Iterator[Statement]:
-    """A move counts row by row."""
+    """A move counts register by register."""
     sources: dict[int, list[Rows]] = defaultdict(list)
     pending: list[int] = []
     for name, outputs, inputs, *_ in statements:
@@ -88,7 +88,7 @@ def _only_needed(statements: list[Statement]) -> Iterator[Statement]:
 
 
 def _with_undefined_values(code: Code, statements: Iterator[Statement]) -> Iterator[Statement]:
-    """Each statement that reads an undefined row gets a tainted one."""
+    """Each statement that reads an undefined register gets a tainted one."""
     for statement in statements:
         if code.undefined_bits.keys().isdisjoint(statement.inputs):
             yield statement
@@ -143,7 +143,7 @@ def _keep_for_leaving_lanes(code: Code, statements: list[Statement]) -> list[Sta
 
 
 def _allocate(statements: list[Statement], slots: dict[int, int]) -> int:
-    """Give rows whose lives do not overlap the same slot, which keeps a wave within the host's cache."""
+    """Give registers whose lives do not overlap the same slot, which keeps a wave within the host's cache."""
     first: dict[int, int] = {}
     last: dict[int, int] = {}
     for index, statement in enumerate(statements):

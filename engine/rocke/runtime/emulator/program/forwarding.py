@@ -1,7 +1,7 @@
 """Spare unoptimised code its copies: within a block, read a value where it was made.
 
 clang passes every struct, even a half, through private memory. Only accesses that cannot fault are removed, and
-unwritten or poisoned bits stay with the row that they are in, so no fault is lost.
+unwritten or poisoned bits stay with the register that they are in, so no fault is lost.
 """
 
 from collections import defaultdict
@@ -70,7 +70,7 @@ def _forward_stores(code: Code) -> list[Statement]:
                 for start, size in pieces:
                     for overlapping in [(at, length) for at, length in held if -length < at - start < size]:
                         del held[overlapping]
-                # The stored rows may be a variable's, and change.
+                # The stored registers may be a variable's, and change.
                 copies = code.fresh(len(pieces))
                 statements.append(Statement("move", copies, statement.inputs[_VALUES:], (), statement.site))
                 held.update(zip(pieces, copies, strict=True))
@@ -99,7 +99,7 @@ def _forward_copies(statements: list[Statement]) -> list[Statement]:
             earlier = tuple(sources.get(row, row) for row in inputs)
             if set(outputs).isdisjoint(earlier):
                 statement = Statement(name, outputs, earlier, fields, site, remark)
-        if name == "move":  # nothing else writes a row twice
+        if name == "move":  # nothing else writes a register twice
             for row in outputs:
                 for stale in (row, *copies.pop(row, ())):
                     sources.pop(stale, None)

@@ -1,6 +1,6 @@
 """Work out which objects each pointer may come from.
 
-A pointer carries its object's number in a row, the tag. Most tags can only be one number, and then become constants.
+A pointer carries its object's number in a register, the tag. Most tags can only be one number, and become constants.
 """
 
 from collections import defaultdict

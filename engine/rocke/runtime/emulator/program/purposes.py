@@ -96,7 +96,7 @@ class _Purposes:
             self.change(index, returns=not used.isdisjoint(self.statements[index].outputs))
 
     def loads_behind(self, rows: Iterable[int]) -> Iterator[int]:
-        """Those whose values these rows are computed from, also by way of private memory."""
+        """Those whose values these registers are computed from, also by way of private memory."""
         pending = list(rows)
         seen = set()
         stored = self.stored_privately() if pending else {}
@@ -114,7 +114,7 @@ class _Purposes:
                     pending += copied_from(statement, row) or statement.inputs
 
     def stored_privately(self) -> dict[int, list[int]]:
-        """The rows that go into each private object, by its tag."""
+        """The registers that go into each private object, by its tag."""
         stored: dict[int, list[int]] = defaultdict(list)
         for store in (each for each in self.statements if each.name == "store"):
             tag = store.inputs[MemoryInput.EXTENT]

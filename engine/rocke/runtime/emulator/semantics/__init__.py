@@ -1,1 +1,1 @@
-"""What operations compute, as statements over rows. Any front end can build on these."""
+"""What operations compute, as statements over registers. Any front end can build on these."""

@@ -1,4 +1,4 @@
-"""Convert between a value's rows, one element in each, and its bits packed into 32-bit words."""
+"""Convert between a value's registers, one element in each, and its bits packed into 32-bit words."""
 
 import functools
 
@@ -8,7 +8,7 @@ from .pointers import from_address
 from .types import Type
 from .values import Value
 
-_Field = tuple[int, int]  # a row's first bit in the whole, and how many it has; a pointer's tag has none
+_Field = tuple[int, int]  # a register's first bit in the whole, and how many it has; a pointer's tag has none
 
 
 def _fields(type: Type, start: int = 0) -> list[_Field]:
@@ -24,7 +24,7 @@ def _fields(type: Type, start: int = 0) -> list[_Field]:
 
 @functools.cache
 def _pointers(type: Type) -> list[tuple[Type, int]]:
-    """Each pointer in a value of this type, and the position after its last row."""
+    """Each pointer in a value of this type, and the position after its last register."""
     if not type.members or not type.rows:
         return [(type, type.rows)] if type.kind == "ptr" else []
     found = []
@@ -45,7 +45,7 @@ def _is_in_words(type: Type) -> bool:
 
 @functools.cache
 def _by_word(type: Type) -> list[list[tuple[int, _Field]]]:
-    """For each word, the positions and fields of the rows that have bits in it."""
+    """For each word, the positions and fields of the registers that have bits in it."""
     words: list[list[tuple[int, _Field]]] = [[] for _ in range(word_count(type))]
     for position, (start, bits) in enumerate(_fields(type)):
         for word in range(start // 32, (start + bits - 1) // 32 + 1) if bits else ():

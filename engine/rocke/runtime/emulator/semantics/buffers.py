@@ -1,6 +1,6 @@
 """Buffer descriptors, and copies between global memory and LDS.
 
-A descriptor's rows are its base, the number of bytes that pass the range check, and the tag of its base.
+A descriptor's registers are its base, the number of bytes that pass the range check, and the tag of its base.
 """
 
 from collections.abc import Sequence
@@ -20,14 +20,13 @@ from .values import Value
 
 
 def _passing_bytes(code: Code, records: Rows, flags: int) -> Rows:
-    isa = code.target.isa
-    if isa == "gfx1250":
-        return records[0], (code.word(records[1]) & ((1 << 13) - 1)).row  # the field has 45 bits
-    is_rdna = isa.startswith("rdna")
-    data_format, mode = ((flags >> 12) & 0x3F, (flags >> 28) & 3) if is_rdna else ((flags >> 15) & 0xF, 3)
+    rules = code.target.buffers
+    if rules.records_bits > 32:
+        return records[0], (code.word(records[1]) & ((1 << (rules.records_bits - 32)) - 1)).row
+    mode = (flags >> 28) & 3 if rules.has_modes else 3
     if (flags >> 23) & 1 or mode == 1:
         code.unsupported(f"a buffer descriptor with the flags {flags:#010x}")
-    if not data_format or mode == 0:
+    if not flags & rules.format_mask or mode == 0:
         return code.number(0, 2)
     if mode == 2:
         return records[0], code.word(records[0]).apply("ne.32", 0, 32).apply("shl.32", 2, 32).row
@@ -43,20 +42,24 @@ def describe(code: Code, result: Type, pointer: Value, stride: int, records: Val
     return *base, *_passing_bytes(code, count, flags), tag
 
 
+def range_check(code: Code, size: int) -> Descriptor:
+    rules = code.target.buffers
+    return Descriptor(size, checks_scalar=rules.checks_scalar_offset, margin=rules.margin)
+
+
 def _locate(code: Code, where: Sequence[Value], size: int) -> Address:
     descriptor, vector, scalar = where
-    isa = code.target.isa
     rows = descriptor.rows
     if descriptor.type.kind == "vector":  # built by hand, in the hardware's format
         flags = code.value_of(rows[3:])
-        if flags is None or isa == "gfx1250":
+        if flags is None or code.target.buffers.records_bits > 32:
             code.unsupported("a hand-built buffer descriptor with run-time flags, or for gfx1250")
         base = from_address(code, rows[:2], types.pointer(types.GLOBAL))
         records = _passing_bytes(code, rows[2:], flags)
     else:
         base = (*rows[:2], rows[-1])
         records = rows[2:-1]
-    fields = Descriptor(size, checks_scalar=isa != "cdna1", margin=4 if isa == "gfx1250" else 0)
+    fields = range_check(code, size)
     low, high, kept = code.compute("locate", base + records + vector.rows + scalar.rows, 3, *fields)
     return Address((low, high, base[-1], kept), Access(size, clipped=True))
 

@@ -42,7 +42,7 @@ def _decoding(dtype: str) -> tuple[int, ...]:
 
 
 def decode(code: Code, row: int, dtype: str) -> Rows:
-    """The float for the low bits of a row, given the name of a format in ml_dtypes."""
+    """The float for the low bits of a register, given the name of a format in ml_dtypes."""
     return code.compute("decode", ((code.word(row) & 0xFF).row,), 1, *_decoding(dtype))
 
 

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 
 from rocke.data.executor.machine import MAX_LANES
-from rocke.data.targets import Target
+from rocke.data.targets import Feature, Target
 
 from ..program.code import WORD, Code, Rows
 from . import types
@@ -69,8 +69,7 @@ def _dpp_formula(control: int, target: Target) -> Formula | None:
     }
     if target.isa != "cdna1":
         within_rows[0x150] = lambda lane: (lane & ~15) | amount
-    is_gfx9 = target.isa.startswith("cdna")
-    if not is_gfx9:
+    if Feature.ROW_XMASK in target.features:
         within_rows[0x160] = lambda lane: lane ^ amount
     mirrors: dict[int, Formula] = {0x140: lambda lane: lane ^ 15, 0x141: lambda lane: lane ^ 7}
     across_rows: dict[int, Formula] = {
@@ -83,7 +82,7 @@ def _dpp_formula(control: int, target: Target) -> Formula | None:
     }
     if control < 0x100:
         return lambda lane: (lane & ~3) | ((control >> (2 * (lane % 4))) & 3)
-    return within_rows.get(control & ~15) or (mirrors | across_rows if is_gfx9 else mirrors).get(control)
+    return within_rows.get(control & ~15) or (mirrors | across_rows if target.is_gfx9 else mirrors).get(control)
 
 
 def dpp(code: Code, old: Value, value: Value, control: int, rows: int, banks: int, zero_fill: int) -> Rows:

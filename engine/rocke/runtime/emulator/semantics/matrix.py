@@ -1,4 +1,4 @@
-"""MFMA and WMMA. Everything about an instruction comes from its row in the catalog."""
+"""MFMA and WMMA. Everything about an instruction comes from the catalog."""
 
 import functools
 import math
@@ -84,7 +84,7 @@ class Product:
     def slots(self, operand: Operand, value: Value) -> list[Rows]:
         type = self.storage(operand)
         if operand == "index" and value.type.bits < type.bits:
-            # Older builtins pass a short, which is enough for most rows.
+            # Older builtins pass a short, which is enough for most instructions.
             if value.type.bits < 2 * self.row.slots("a"):
                 self.code.unsupported(f"an {value.type} as the index of {self.row.op_id}, which has more fields")
             value = Value(types.I32, value.rows)

@@ -1,4 +1,4 @@
-"""Address arithmetic. A pointer's rows are its address, of 32 or 64 bits, and then its tag."""
+"""Address arithmetic. A pointer's registers are its address, of 32 or 64 bits, and then its tag."""
 
 from rocke.data.executor.machine import LDS_APERTURE, PRIVATE_APERTURE
 

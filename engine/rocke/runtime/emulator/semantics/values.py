@@ -1,4 +1,4 @@
-"""A value is a type and the rows that hold it."""
+"""A value is a type and the registers that hold it."""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Literal
 
 from rocke.requirements import MissingRequirement
 
-from ..device import open_device
-from .versions import SetupError, require_cpu_torch, triton_version
+from .device import open_device
+from .triton.versions import SetupError, require_cpu_torch, triton_version
 
 if TYPE_CHECKING:
-    from .session import Session
+    from .triton.session import Session
 
 # What `rocke run` has switched on. It stays for the life of the process, unless pytest takes over.
 _OF_RUN = contextlib.ExitStack()
@@ -30,8 +30,8 @@ def emulating(
         importlib.import_module("torch")
     _OF_RUN.close()
     require_cpu_torch()
-    from ..torch_device import pretending
-    from .driver import DRIVER
+    from .torch_device import pretending
+    from .triton.driver import DRIVER
 
     session = _session(arch, tuning)
     if most_elements is not None:
@@ -43,7 +43,7 @@ def emulating(
 def after_importing_triton() -> None:
     """Under `rocke run`. Raises SetupError."""
     _require_compiling_triton()
-    from .driver import DRIVER
+    from .triton.driver import DRIVER
 
     _OF_RUN.enter_context(DRIVER.serving(_session_of_run(), whole_process=True))
 
@@ -53,7 +53,7 @@ def after_importing_torch() -> None:
     if importlib.util.find_spec("triton"):
         require_cpu_torch()
         importlib.import_module("triton")  # not from within our own modules, which its hook needs whole
-        from ..torch_device import pretending
+        from .torch_device import pretending
 
         _OF_RUN.enter_context(pretending(_session_of_run(), sizes_matter=False))
 
@@ -64,7 +64,7 @@ def _session_of_run() -> "Session":
 
 
 def _session(arch: str, tuning: Literal["first", "all"]) -> "Session":
-    from .session import Session
+    from .triton.session import Session
 
     return Session(arch, functools.cache(functools.partial(open_device, arch, "emulator")), tuning)
 
