@@ -130,3 +130,12 @@ def test_the_compiler_counts_no_load_within_inline_assembly():
     np.testing.assert_array_equal(x, X + 1)
     with pytest.raises(KernelFault, match=r"(?s)missing_wait.*kernel.hip:4.*kernel.hip:3"):
         automatic.load_hip(source.replace("WAIT", ""))(x, grid=1, block=128)
+
+
+@pytest.mark.parametrize("first", [FLAT, f"{FLAT} | s_waitcnt 0 | ds_write_b32 v1, v2 | ds_read_b32 v2, v1"])
+def test_flat_accesses_that_fill_the_counter_prove_the_oldest_done(first):
+    """Compilers rely on this after 15 volatile loads, for which they wait on `vmcnt` alone."""
+    more = [f"flat_load_dword v{10 + each}, v[4:5] | s_waitcnt vmcnt(0)" for each in range(15)]
+    np.testing.assert_array_equal(run(" | ".join([first, *more, STORE])), X[:64])
+    with pytest.raises(KernelFault, match="missing_wait"):
+        run(" | ".join([first, *more[1:], STORE]))

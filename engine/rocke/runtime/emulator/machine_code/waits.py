@@ -11,7 +11,7 @@ from rocke.data.executor.machine import Counter
 from rocke.data.executor.operations import Access
 
 from ..program.code import Statement
-from .flow import Flow, least_of
+from .flow import Flow
 from .lifter import Lifted, Lifter, handles
 from .memory import COPIES
 
@@ -25,7 +25,16 @@ _COUNTERS = {
     "gfx9 flat lds": ("lgkmcnt", ""),
 }
 _UNORDERED = ("scalar", "gfx9 flat", "gfx9 flat lds")  # only a wait for 0 proves anything
-_Pending = dict[tuple[int, str], int]  # by an operation's address and queue: the fewest that have followed it
+_SHARES_COUNTER = {"gfx9 flat": "load", "gfx9 flat lds": "lds"}
+# By an operation's address and queue: the fewest that have followed it in that queue, and with the flat ones counted.
+_Pending = dict[tuple[int, str], tuple[int, int]]
+
+
+def _merged(one: _Pending, other: _Pending) -> _Pending:
+    merged = other | one
+    for key in one.keys() & other.keys():
+        merged[key] = min(one[key][0], other[key][0]), min(one[key][1], other[key][1])
+    return merged
 
 
 def _wait(code: Lifter, counter: str, newer: int) -> None:
@@ -75,7 +84,7 @@ class Waits:
         self.depths = {"load": 63, "store": 63, "lds": 15 if code.is_gfx9 else 63}
         self.suspects: dict[int, dict[tuple[int, str], str]] = defaultdict(dict)  # by use, then load: the problem
         self.in_flight: dict[int, int] = {}  # the LDS accesses that a barrier may overtake, and the wait that would do
-        flow.solve(_Pending(), self._through, least_of)
+        flow.solve(_Pending(), self._through, _merged)
         self.tickets = {load for loads in self.suspects.values() for load in loads}
         self.counted = {queue for _, queue in self.tickets}
         # The race detector follows these queues itself.
@@ -87,13 +96,13 @@ class Waits:
         instructions = self.flow.instructions
         for each in block:
             if each.waits:
-                pending = {key: newer for key, newer in pending.items() if newer < each.waits.get(key[1], 1 << 16)}
+                pending = {key: ages for key, ages in pending.items() if ages[0] < each.waits.get(key[1], 1 << 16)}
             used = each.reads | each.writes
             for load, queue in pending:
                 if not instructions[load].writes.isdisjoint(used):
                     self._suspect(each, instructions[load], queue)
             if each.instruction.opcode in ("s_barrier", "s_barrier_signal"):
-                for (access, _), newer in pending.items():
+                for (access, _), (newer, _) in pending.items():
                     if instructions[access].touches_lds:
                         self.in_flight[access] = min(newer, self.in_flight.get(access, newer))
             for queue in each.queues:
@@ -112,10 +121,15 @@ class Waits:
             self.suspects[use.instruction.address][load.instruction.address, queue] = problem
 
     def _joined(self, pending: _Pending, lifted: Lifted, queue: str) -> _Pending:
-        if depth := self.depths.get(queue):
-            aged = ((key, newer + (key[1] == queue)) for key, newer in pending.items())
-            pending = {key: newer for key, newer in aged if key[1] != queue or newer < depth}
-        return pending | {(lifted.instruction.address, queue): 0} if lifted.writes or lifted.touches_lds else pending
+        counted_with, aged = _SHARES_COUNTER.get(queue, queue), _Pending()
+        for key, (newer, with_flat) in pending.items():
+            if queue == "scalar" or _SHARES_COUNTER.get(key[1], key[1]) != counted_with:
+                aged[key] = newer, with_flat
+            elif with_flat + 1 < self.depths[counted_with]:
+                aged[key] = newer + (key[1] == queue), with_flat + 1
+        if lifted.writes or lifted.touches_lds:
+            aged[lifted.instruction.address, queue] = 0, 0
+        return aged
 
     def emit_start(self) -> None:
         names = [f"{what} {queue}" for queue in sorted(self.counted) for what in ("issued", "done")]
