@@ -7,6 +7,8 @@ ballot after a divergent loop would miss the lanes that are still looping.
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from ..program.analysis import postorder
+
 
 class Step(NamedTuple):
     block: str
@@ -20,7 +22,7 @@ class Irreducible(Exception):
 class Flow:
     def __init__(self, successors: Mapping[str, Sequence[str]]) -> None:
         """The entry block comes first. Unreachable blocks are left out."""
-        self.blocks = _postorder(next(iter(successors)), successors)[::-1]
+        self.blocks = postorder(next(iter(successors)), successors)[::-1]
         self.rank = {block: rank for rank, block in enumerate(self.blocks)}
         self.predecessors: dict[str, list[str]] = {block: [] for block in self.blocks}
         for block in self.blocks:
@@ -92,19 +94,3 @@ class Flow:
             yield (step := stack.pop())
             if step.block in self._headers and not step.closes_loop:
                 stack += [Step(step.block, closes_loop=True), *map(Step, reversed(members.get(step.block, [])))]
-
-
-def _postorder(entry: str, successors: Mapping[str, Sequence[str]]) -> list[str]:
-    order = []
-    seen = {entry}
-    stack = [(entry, reversed(successors[entry]))]
-    while stack:
-        block, remaining = stack[-1]
-        following = next((successor for successor in remaining if successor not in seen), None)
-        if following is None:
-            order.append(block)
-            stack.pop()
-        else:
-            seen.add(following)
-            stack.append((following, reversed(successors[following])))
-    return order

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
+from ..program.analysis import postorder
 from .lifter import Lifted
 
 State = TypeVar("State")
@@ -29,6 +30,10 @@ class Flow:
             block = self.blocks[head] = [instructions[head]]
             while block[-1].successors == [following := block[-1].instruction.end] and following not in heads:
                 block.append(instructions[following])
+
+    def in_order(self) -> list[int]:
+        """The blocks, each before its successors but for those that close a loop."""
+        return postorder(self.start, {head: block[-1].successors for head, block in self.blocks.items()})[::-1]
 
     def solve(
         self, first: State, through: Callable[[list[Lifted], State], State], merge: Callable[[State, State], State]

@@ -8,6 +8,7 @@ from rocke.data.executor.operations import Barrier, Trait
 from ..program.code import Statement, names_with
 from ..program.finish import Block, Finished
 from . import simplify
+from .detours import Detours
 from .flow import Flow
 from .lifter import Lifted, Lifter
 from .registers import Registers
@@ -19,7 +20,7 @@ _JUMPS = names_with(Trait.JUMPS)
 _PROLOGUE = COMPUTED - 1  # stands for an address
 
 
-def _ending(code: Lifter, last: Lifted, following: int | None) -> None:
+def _ending(code: Lifter, detours: Detours, last: Lifted, following: int | None) -> None:
     """Jumps name addresses for now."""
     if last.instruction.address == COMPUTED:
         for address in last.successors:
@@ -27,7 +28,7 @@ def _ending(code: Lifter, last: Lifted, following: int | None) -> None:
             code.perform("branch.scalar", (is_it.row,), address, None)  # type: ignore[arg-type]
         code.perform("refuse", code.number(1, 1), remark="a jump to an address that the code does not name")
     elif last.condition is not None:
-        code.perform("branch.scalar", (last.condition,), *last.successors)
+        code.perform("branch.scalar", detours.condition_of(last, last.condition), *last.successors)
     elif last.successors and last.successors != [following]:
         code.perform("branch.scalar", code.number(1, 1), *last.successors * 2)
 
@@ -49,6 +50,7 @@ def _sees_all_lanes(lifted: Lifted) -> bool:
 def _blocks(code: Lifter, flow: Flow, prologue: Lifted) -> dict[int, list[Statement]]:
     waits = Waits(code, flow)
     registers = Registers(code, flow, prologue)
+    detours = Detours(code, flow)
     code.site = prologue.instruction
     code.statements = prologue.statements
     waits.emit_start()
@@ -60,12 +62,13 @@ def _blocks(code: Lifter, flow: Flow, prologue: Lifted) -> dict[int, list[Statem
             blocks[head] = code.statements = []
         for each in flow.blocks[head]:
             code.site = each.instruction
+            detours.emit_before(each)
             if _sees_all_lanes(each):
                 code.perform(simplify.ALL_LANES)
             waits.emit_before(each)
             registers.emit_before(each)
-            code.statements += waits.statements_of(each)
-        _ending(code, flow.blocks[head][-1], following)
+            detours.emit(each, waits.statements_of(each))
+        _ending(code, detours, flow.blocks[head][-1], following)
     return blocks
 
 

@@ -2,12 +2,14 @@
 
 import bisect
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from rocke.data.executor.operations import Trait
 
 from .code import Rows, Statement, names_with
 
+Node = TypeVar("Node")
 ACCESSES = names_with(Trait.READS | Trait.WRITES)
 _PAIRWISE = ("move", "freeze", "first_active", "poison_if")
 
@@ -63,3 +65,19 @@ class Loops:
     def innermost(self, index: int) -> range | None:
         nest = self.nests[bisect.bisect(self.boundaries, index) - 1]
         return nest[-1] if nest else None
+
+
+def postorder(entry: Node, successors: Mapping[Node, Sequence[Node]]) -> list[Node]:
+    order = []
+    seen = {entry}
+    stack = [(entry, reversed(successors[entry]))]
+    while stack:
+        block, remaining = stack[-1]
+        following = next((successor for successor in remaining if successor not in seen), None)
+        if following is None:
+            order.append(block)
+            stack.pop()
+        else:
+            seen.add(following)
+            stack.append((following, reversed(successors[following])))
+    return order
