@@ -82,12 +82,18 @@ def test_a_race_is_reported_with_its_source_line(arch, memory):
     ("instruction", "named"),
     [
         ("v_cubeid_f32 v2, v0, v0, v0", "the instruction v_cubeid_f32"),
+        ("v_cvt_sr_fp8_f32 v2, v0, v0", "the instruction v_cvt_sr_fp8_f32"),
+        ("buffer_load_dword v2, v0, s[4:7], 0 idxen", "the modifier idxen of buffer_load_dword"),
+        (
+            "s_bitset1_b32 s5, 18 | buffer_load_dword v2, off, s[4:7], 0 | s_waitcnt 0 | s_bitset0_b32 s5, 18",
+            "a buffer descriptor with a stride, a swizzle or an index",
+        ),
         (".long 0xffffffff", "a word that does not decode"),
     ],
 )
 def test_what_is_not_modelled_is_refused_only_when_it_is_reached(instruction, named):
     body = f"s_cmp_eq_u32 0, {{}} | s_cbranch_scc1 end | {instruction} | end: v_mov_b32 v2, 1 | {STORE}"
     assert run(body.format(0)).all()
-    with pytest.raises(Unsupported, match=f"{named} .kernel.s:[78]") as caught:
+    with pytest.raises(Unsupported, match=f"{named} .kernel.s:[789]") as caught:
         run(body.format(1))
     assert requirement_of(str(caught.value)) == "machine_code"

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.runtime.machine_code.support import MACHINE_CODE, assembly, device
+from tests.runtime.machine_code.support import MACHINE_CODE, X, assembly, device, run
 
 pytestmark = MACHINE_CODE
 
@@ -32,7 +32,22 @@ def bits_of(numbers):
 SCALAR = "s_load_dword s8, s[4:5], 36 | s_load_dword s9, s[4:5], 292 | s_waitcnt 0 | {} | v_mov_b32 v5, s10"
 SMALL = "v_bfe_i32 v5, v2, 0, 12 | v_cvt_f32_i32 v5, v5 | v_mul_f32 v5, 0x3e800000, v5"
 QUARTERS = (signed(A << 20) >> 20) / 4
+# v6 and v7 get floats within ±2, which are exact as halves too.
+UNITS = " | ".join(
+    f"v_bfe_i32 v{to}, v{to - 4}, 0, 11 | v_cvt_f32_i32 v{to}, v{to} | v_ldexp_f32 v{to}, v{to}, -9" for to in (6, 7)
+)
+HALVES = f"{UNITS} | v_cvt_f16_f32 v6, v6 | v_cvt_f16_f32 v7, v7"
+FRACTIONS = np.c_[signed(A << 21) >> 21, signed(B << 21) >> 21] / 512
+SNORM, UNORM = np.int64(np.rint(FRACTIONS.clip(-1, 1) * 32767)), np.int64(np.rint(FRACTIONS.clip(0, 1) * 65535))
+# Of the first 40 bytes of x.
+DESCRIBED = "s_mov_b64 s[12:13], s[4:5] | s_mov_b32 s14, 40 | s_mov_b32 s15, 0x31027000 | {} | s_waitcnt 0"
 COMMON = {
+    f"{UNITS} | v_cvt_pknorm_i16_f32 v5, v6, v7": joined(SNORM, 16),
+    f"{UNITS} | v_cvt_pknorm_u16_f32 v5, v6, v7": joined(UNORM, 16),
+    DESCRIBED.format("s_buffer_load_dword s10, s[12:15], 36") + " | v_mov_b32 v5, s10": A[9],
+    DESCRIBED.format("s_mov_b32 s8, 28 | s_buffer_load_dwordx2 s[10:11], s[12:15], s8") + " | v_mov_b32 v5, s11": A[8],
+    DESCRIBED.format("s_buffer_load_dwordx2 s[10:11], s[12:15], 36") + " | v_mov_b32 v5, s10": A[9],
+    DESCRIBED.format("s_buffer_load_dwordx2 s[10:11], s[12:15], 36") + " | v_mov_b32 v5, s11": 0,
     "v_sad_u8 v5, v2, v3, v4": abs(fields(A, 8) - fields(B, 8)).sum(axis=1) + C,
     "v_sad_hi_u8 v5, v2, v3, v4": (abs(fields(A, 8) - fields(B, 8)).sum(axis=1) << 16) + C,
     "v_sad_u16 v5, v2, v3, v4": abs(fields(A, 16) - fields(B, 16)).sum(axis=1) + C,
@@ -61,6 +76,10 @@ COMMON = {
 }
 OWN = {
     "gfx942": {
+        f"{HALVES} | v_cvt_pknorm_i16_f16 v5, v6, v7": joined(SNORM, 16),
+        f"{HALVES} | v_cvt_pknorm_u16_f16 v5, v6, v7": joined(UNORM, 16),
+        f"{HALVES} | v_mov_b32 v5, 0 | v_cvt_norm_i16_f16 v5, v6": SNORM[:, 0] % 65536,
+        f"{HALVES} | v_mov_b32 v5, 0 | v_cvt_norm_u16_f16 v5, v6": UNORM[:, 0],
         "v_add_u32_sdwa v5, v2, sext(v3) dst_sel:WORD_1 dst_unused:UNUSED_PAD src0_sel:BYTE_1 src1_sel:BYTE_3": (
             fields(A, 8)[:, 1] + fields(B, 8, True)[:, 3] << 16
         ),
@@ -73,6 +92,8 @@ OWN = {
         "s_mov_b32 s10, 9 | s_atomic_add s10, s[4:5], 12 glc | s_waitcnt 0 | v_mov_b32 v5, s10": A[3],
     },
     "gfx1201": {
+        DESCRIBED.format("s_buffer_load_i8 s10, s[12:15], 5") + " | v_mov_b32 v5, s10": -1,
+        DESCRIBED.format("s_buffer_load_u16 s10, s[12:15], 38") + " | v_mov_b32 v5, s10": A[9] >> 16,
         "v_mov_b32 v5, v3 | v_add_nc_u16 v5.h, v2.l, v4.h": B % 65536 | A + (C >> 16) << 16,
         "v_mov_b32 v5, v3 | v_dual_mov_b32 v2, v5 :: v_dual_add_nc_u32 v5, v2, v3": A + B,
         "v_mov_b32 v5, v3 | v_permlane16_var_b32 v5, v2, v4": A[LANE & ~15 | C % 16],
@@ -94,3 +115,11 @@ def test_each_computes_what_numpy_says(arch):
     device(arch).load_assembly(assembly(body, arch))(WORDS.copy(), out, grid=1, block=64)
     pairs = zip(cases.items(), out, strict=True)
     assert [text for (text, expected), found in pairs if (np.int64(expected) % (1 << 32) != found).any()] == []
+
+
+def test_scalar_stores_write_once_whatever_lanes_are_active():
+    stores = "s_store_dword s9, s[6:7], 4 | s_mov_b32 s12, 32 | s_store_dwordx4 s[8:11], s[6:7], s12 | s_dcache_wb"
+    expected = np.zeros(64, np.int32)
+    expected[1], expected[8:12] = X[1], X[:4]
+    found = run(f"s_load_dwordx4 s[8:11], s[4:5], 0 | s_mov_b64 exec, 0 | s_waitcnt 0 | {stores}")
+    np.testing.assert_array_equal(found, expected)

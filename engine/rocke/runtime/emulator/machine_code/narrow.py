@@ -1,4 +1,4 @@
-"""Conversions to and from floats of 8 and 4 bits."""
+"""Conversions to and from floats of 8, 6 and 4 bits."""
 
 import functools
 
@@ -39,6 +39,7 @@ def _decode_eight(name: str, kind: str, code: Lifter) -> None:
 
 def _several(code: Lifter, kind: str, count: int) -> Value:
     """The first source."""
+    code.require(count == 2 or code.operands[1].registers, f"a constant as {count} values")
     type = types.vector(count, FLOATS[kind])
     return Value(type, from_words(code, code.read(code.operands[1], f"b{type.bits}"), type))
 
@@ -61,8 +62,21 @@ def _encode_two(name: str, kind: str, is_scaled: bool, code: Lifter) -> None:
         code.write_half(target, half if target.half is None else target.half, pair)
 
 
-def _encode_eight(name: str, kind: str, code: Lifter) -> None:
-    code.write(code.operands[0], narrow.encode(name, code, [_several(code, kind, 8)], value_of(code, 1, "f32")))
+def _encode_several(name: str, kind: str, count: int, code: Lifter) -> None:
+    code.write(code.operands[0], narrow.encode(name, code, [_several(code, kind, count)], value_of(code, 1, "f32")))
+
+
+def _encode_interleaved(name: str, code: Lifter) -> None:
+    code.require(all(each.registers for each in code.operands[1:3]), "a constant as 16 values")
+    pairs = zip(*(code.read(each, "b512") for each in code.operands[1:3]), strict=True)
+    floats = Value(types.vector(32, types.FLOAT), tuple(row for pair in pairs for row in pair))
+    code.write(code.operands[0], narrow.encode(name, code, [floats], value_of(code, 2, "f32")))
+
+
+def _decode_thirty_two(name: str, kind: str, code: Lifter) -> None:
+    result, words = types.vector(32, FLOATS[kind]), Value(words_type(6), code.read(code.operands[1], "b192"))
+    rows = narrow.decode_from(name, code, result, words, 0, value_of(code, 1, "f32"))
+    code.write(code.operands[0], to_words(code, Value(result, rows)))
 
 
 for _name in (*narrow.FP8_NAMES, "fp4"):
@@ -74,7 +88,12 @@ for _name in (*narrow.FP8_NAMES, "fp4"):
             f"scale_pk8_{_kind}_{_name}": functools.partial(_decode_eight, _name, _kind),
             f"pk_{_name}_{_kind}": functools.partial(_encode_two, _name, _kind, False),
             f"scalef32_pk_{_name}_{_kind}": functools.partial(_encode_two, _name, _kind, True),
-            f"scalef32_pk8_{_name}_{_kind}": functools.partial(_encode_eight, _name, _kind),
+            f"scalef32_pk8_{_name}_{_kind}": functools.partial(_encode_several, _name, _kind, 8),
         }.items():
             HANDLERS[f"v_cvt_{_mnemonic}"] = _handler
     HANDLERS[f"v_cvt_scalef32_f32_{_name}"] = functools.partial(_decode_scaled, _name, "f32", 1)
+for _name in ("fp6", "bf6"):  # gfx950's
+    for _kind in ("f32", "f16", "bf16"):
+        HANDLERS[f"v_cvt_scalef32_pk32_{_kind}_{_name}"] = functools.partial(_decode_thirty_two, _name, _kind)
+        HANDLERS[f"v_cvt_scalef32_pk32_{_name}_{_kind}"] = functools.partial(_encode_several, _name, _kind, 32)
+    HANDLERS[f"v_cvt_scalef32_2xpk16_{_name}_f32"] = functools.partial(_encode_interleaved, _name)

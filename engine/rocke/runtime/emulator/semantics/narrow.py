@@ -1,4 +1,4 @@
-"""Conversions to and from fp8, bf8 and fp4, several values to a word. A scale counts by its exponent field alone."""
+"""Conversions to and from floats of 8, 6 and 4 bits, packed into words. A scale counts by its exponent field alone."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,19 @@ from .types import DOUBLE, FLOAT, Type
 from .values import Value
 
 FP8_NAMES = {"fp8": "fp8e4m3", "bf8": "bf8e5m2"}  # in the target's dialect
-_FP4 = Format(mantissa_bits=1, bias=1, sign=8, largest=7, overflow=7, nan=7)  # it has no infinity and no NaN
+# These have no infinity and no NaN. Each has its name in ml_dtypes.
+_FINITE = {
+    "fp4": ("float4_e2m1fn", Format(mantissa_bits=1, bias=1, sign=8, largest=7, overflow=7, nan=7)),
+    "fp6": ("float6_e2m3fn", Format(mantissa_bits=3, bias=1, sign=32, largest=31, overflow=31, nan=31)),
+    "bf6": ("float6_e3m2fn", Format(mantissa_bits=2, bias=3, sign=32, largest=31, overflow=31, nan=31)),
+}
+
+
+def _format(code: Code, name: str) -> tuple[str, Format]:
+    if name in _FINITE:
+        return _FINITE[name]
+    dtype = fp8_format(code, FP8_NAMES[name])
+    return dtype, format_of(dtype)
 
 
 def _exponent(code: Code, scale: Value) -> int:
@@ -21,9 +33,9 @@ def _exponent(code: Code, scale: Value) -> int:
 
 def decode_from(name: str, code: Code, result: Type, words: Value, first: int, scale: Value | None = None) -> Rows:
     """As many values as the result has, from the field `first` on."""
-    bits = 4 if name == "fp4" else 8
+    dtype, format = _format(code, name)
+    bits = format.sign.bit_length()
     fields = from_words(code, words.rows, types.vector(words.type.bits // bits, types.integer(bits)))
-    dtype = fp8_format(code, FP8_NAMES[name]) if name in FP8_NAMES else "float4_e2m1fn"
     numbers = [decode(code, field, dtype) for field in fields[first % len(fields) :][: result.count]]
     if scale:
         numbers = [Floats(code, FLOAT).scale(number, (_exponent(code, scale),)) for number in numbers]
@@ -45,7 +57,7 @@ def decode_eight(name: str, code: Code, result: Type, words: Value, scale: int, 
 
 
 def encode(name: str, code: Code, values: Sequence[Value], scale: Value | None) -> Rows:
-    format = _FP4 if name == "fp4" else format_of(fp8_format(code, FP8_NAMES[name]))
+    _, format = _format(code, name)
     encoded = list[int]()
     for value in values:
         for element in value.elements:
