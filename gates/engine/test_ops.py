@@ -23,7 +23,7 @@ from .ops.harness import ARCHS, SAMPLES, Batch, RecordingBuilder, batches, kerne
 PYTHON = get_engine("python")
 NEWEST = "llvm23"  # of the flavors that have a compiler
 # Samples that the compilers get wrong. tests/runtime/machine_code/test_compiler_bugs.py pins each.
-MISCOMPILED = {"permlane64(": ARCHS, "fmul(bf16": ["gfx1250"]}
+MISCOMPILED = {"fmul(bf16": ["gfx1250"]}
 
 every_isa = pytest.mark.parametrize("arch", ARCHS)
 both_languages = pytest.mark.parametrize("lang", ["llvm", HIP])

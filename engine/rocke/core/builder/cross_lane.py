@@ -130,7 +130,7 @@ class CrossLane(Vectors):
         return self._value("tile.permlanex16", v)
 
     def permlane64(self, src: Value) -> Value:
-        """Exchange the halves of a wave of 64. Its targets have waves of 32, where compiled code gives garbage."""
+        """Exchange the halves of a wave of 64. Its targets have waves of 32, where each lane keeps its own value."""
         return self._value("tile.permlane64", src)
 
     def permlane32_swap(self, lo: Value, hi: Value) -> tuple[Value, Value]:

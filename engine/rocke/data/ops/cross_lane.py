@@ -236,7 +236,11 @@ ROWS = [
         622,
         "permlane64(src: i32) -> i32",
         exists=[exists_on("permlane64", _WITH_PERMLANE)],
-        **both(intrinsic("permlane64.i32", "src", returns="i32", builtin="permlane64")),
+        # In a wave of 32 the instruction writes nothing, so LLVM's result is whatever its register held.
+        llvm="""{%swapped} = call i32 @llvm.amdgcn.permlane64.i32(i32 {src})
+            {%has_halves} = icmp eq i32 {target.wave_size}, 64
+            select i1 {%has_halves}, i32 {%swapped}, i32 {src}""",
+        hip="{target.wave_size} == 64 ? (int)__builtin_amdgcn_permlane64({src}) : {src}",
     ),
     _row(
         623,
