@@ -1,5 +1,7 @@
 """The compiled kernel keeps to its family's budget: in registers and memory, and in what its launches count."""
 
+import dataclasses
+
 import pytest
 
 from pytest_rocke.checks.counters import assert_within_counter_budget
@@ -37,7 +39,7 @@ def assert_keeps(item, case, flavor, toolchain, texts, lang):
         image = toolchain.code_or_skip(text, case.arch, lang).image
         check = MachineCheck(case, text, lang, flavor, image, toolchain.description)
         for counters in check.counters():
-            record(item, "counters", counters._asdict())
+            record(item, "counters", dataclasses.asdict(counters))
         assert_within_counter_budget(case, check.counters(), toolchain.description, check.profiles_with_lines)
         count(item, "within budget", "profiles")
 

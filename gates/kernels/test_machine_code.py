@@ -1,5 +1,7 @@
 """The code that a real compiler makes computes the right numbers, with no race, stray access or missing wait."""
 
+import dataclasses
+
 import pytest
 
 from pytest_rocke.checks.numerics import MachineCheck
@@ -22,7 +24,7 @@ def assert_computes(item, case, flavor, toolchain, texts, lang):
         image = toolchain.code_or_skip(text, case.arch, lang).image
         check = MachineCheck(case, text, lang, flavor, image, toolchain.description)
         for counters in check.counters():
-            record(item, "counters", counters._asdict())
+            record(item, "counters", dataclasses.asdict(counters))
         if item.config.option.rocke_profile and (lang == "llvm" or check.own):
             check.profiles_with_lines(for_listeners=True)
         count(item, "run as machine code", lang.upper())

@@ -1,8 +1,8 @@
 """Hold the counters of a check's launches to the family's budget."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
+from pytest_rocke.checks.counted import Counters
 from pytest_rocke.checks.lowering import Finding
 from rocke.family import COUNTER_BUDGET_NAMES, Case
 from rocke.runtime import Profile
@@ -10,21 +10,19 @@ from rocke.runtime import Profile
 _MOST_LINES = 3
 
 
-class Counters(NamedTuple):
-    """A profile without its lines."""
-
-    kernel: str
-    target: str
-    bank_conflicts: int
-    cache_lines: int
-    fewest_cache_lines: int
-    occupancy: int
-
-
 def counters_of(profile: Profile) -> Counters:
     total = profile.total
-    counts = total.bank_conflicts, total.cache_lines, total.fewest_cache_lines
-    return Counters(profile.kernel, profile.target, *counts, profile.occupancy)
+    return Counters(
+        profile.kernel,
+        profile.target,
+        bank_conflicts=total.bank_conflicts,
+        cache_lines=total.cache_lines,
+        fewest_cache_lines=total.fewest_cache_lines,
+        occupancy=profile.occupancy,
+        launches=profile.launches,
+        lds_cycles=total.lds_cycles,
+        resources=profile.resources,
+    )
 
 
 def _measures(counters: Sequence[Counters]) -> dict[str, float]:

@@ -16,7 +16,7 @@ from rocke.runtime import Source
 from rocke.toolchain import Resources
 
 if TYPE_CHECKING:
-    from pytest_rocke.checks.counters import Counters
+    from pytest_rocke.checks.counted import Counters
     from pytest_rocke.plugin.engines import Engine
 
 HIP = "hip"  # stands where a flavor would

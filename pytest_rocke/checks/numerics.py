@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 from collections.abc import Callable
 
 import numpy as np
 import pytest
 
-from pytest_rocke.checks.counters import Counters, counters_of
+from pytest_rocke.checks.counted import Counters
+from pytest_rocke.checks.counters import counters_of
 from pytest_rocke.checks.lowering import HIP, Finding, SharedCase, attempt
 from pytest_rocke.checks.sources import source_of
 from rocke.core.backend import get_engine
@@ -93,7 +95,8 @@ class MachineCheck:
                 profiles = self._profiles(self._load(_emulator(self.case), self.source))
             except AssertionError as error:
                 raise self._finding(error) from None
-            known[key] = list(map(counters_of, profiles))
+            # The compiler's verdict has the resources already.
+            known[key] = [dataclasses.replace(counters_of(profile), resources={}) for profile in profiles]
         return known[key]
 
     def profiles_with_lines(self, for_listeners: bool = False) -> list[Profile]:

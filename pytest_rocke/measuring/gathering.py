@@ -1,6 +1,7 @@
 """Add up the measures of a pytest run. Each worker hands its sum to the controller when it ends."""
 
 import contextlib
+import dataclasses
 import json
 from collections.abc import Callable, Generator
 from pathlib import Path
@@ -69,7 +70,7 @@ class Gatherer(listeners.Listener):
     def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         for profile in self._finish_test().profiles():
-            attach(report, "counters", counters_of(profile)._asdict())
+            attach(report, "counters", dataclasses.asdict(counters_of(profile)))
         last_fault = self._last_fault
         self._last_fault = None
         if last_fault and report.failed:

@@ -6,6 +6,8 @@ from pytest_rocke.receipts.runs import Run
 from pytest_rocke.results.format import Result
 
 _BETTER_WHEN_HIGHER = ("occupancy", "coalescing")
+_CONFLICTS = "bank_conflicts for each launch"
+_LOST_SHARE = "share of LDS cycles lost"
 
 Key = tuple[str, str]  # what was measured, and the measure's name
 
@@ -16,7 +18,9 @@ def _of_result(result: Result) -> Iterator[tuple[Key, float]]:
         yield from (((subject, name), used) for name, used in verdict.resources.items())
     for counters in result.counters:
         subject = f"{counters.kernel} on {counters.target}, in {result.id}"
-        yield (subject, "bank_conflicts"), counters.bank_conflicts
+        yield from (((subject, name), used) for name, used in counters.resources.items())
+        yield (subject, _CONFLICTS), round(counters.bank_conflicts / max(counters.launches, 1), 3)
+        yield (subject, _LOST_SHARE), counters.bank_conflicts / max(counters.lds_cycles, 1)
         yield (subject, "occupancy"), counters.occupancy
         if counters.cache_lines:
             yield (subject, "coalescing"), round(counters.fewest_cache_lines / counters.cache_lines, 3)
@@ -35,9 +39,13 @@ def _worst(runs: Sequence[Run]) -> dict[Key, float]:
 
 
 def regressions(base: Sequence[Run], head: Sequence[Run]) -> list[str]:
-    before = _worst(base)
+    before, after = _worst(base), _worst(head)
     changes = dict[str, list[str]]()
-    for (subject, name), now in _worst(head).items():
-        if _is_worse(name, now, before.get((subject, name), now)):
-            changes.setdefault(subject, []).append(f"{name} {before[subject, name]} -> {now}")
+    worse = [key for key, now in after.items() if _is_worse(key[1], now, before.get(key, now))]
+    # Larger launches have more conflicts, and fewer accesses raise the share. So both must have grown.
+    losing_more = {subject for subject, name in worse if name == _LOST_SHARE}
+    for subject, name in worse:
+        if name != _LOST_SHARE and (name != _CONFLICTS or subject in losing_more):
+            old, new = before[subject, name], after[subject, name]
+            changes.setdefault(subject, []).append(f"{name} {old:.12g} -> {new:.12g}")
     return [f"{subject}: {', '.join(each)}" for subject, each in sorted(changes.items())]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from pytest_rocke.checks.counted import Counters
 from pytest_rocke.results.typed_json import MOST_SECONDS, WrongShape, decoder, plain
 
 VERSION = 1
@@ -35,18 +36,6 @@ class Verdict:
     status: str  # accepted, rejected or cannot_judge
     reason: str = ""
     resources: dict[str, int] = field(default_factory=dict)  # under the names of a budget
-
-
-@dataclass(slots=True)
-class Counters:
-    """Of a test's launches of one kernel."""
-
-    kernel: str
-    target: str
-    bank_conflicts: int = 0
-    cache_lines: int = 0
-    fewest_cache_lines: int = 0
-    occupancy: int = 0
 
 
 @dataclass(slots=True)

@@ -7,8 +7,9 @@ from typing import Any, cast
 
 import pytest
 
+from pytest_rocke.checks.counted import Counters
 from pytest_rocke.plugin.records import recorded
-from pytest_rocke.results.format import FAILURES, Counters, GoldenClaim, GoldenUse, Outcome, Result, Verdict
+from pytest_rocke.results.format import FAILURES, GoldenClaim, GoldenUse, Outcome, Result, Verdict
 
 MOST_LETTERS = 4000  # of a message
 

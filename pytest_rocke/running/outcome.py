@@ -12,7 +12,7 @@ from pathlib import Path
 from pytest_rocke.checks.counters import counters_of
 from pytest_rocke.measuring.travel import from_plain
 from pytest_rocke.receipts import identity
-from pytest_rocke.results.format import Counters, Receipt, Result
+from pytest_rocke.results.format import Receipt, Result
 from rocke.runtime.journal import Entry
 from rocke.runtime.measures import Measures
 
@@ -74,7 +74,7 @@ class Outcome:
         duration = max(0.0, round((datetime.now(UTC) - started).total_seconds(), 3))
         name = shlex.join(command)
         test = Result(name, "passed", duration, target=arch, executed=sorted(self.devices))
-        test.counters = [Counters(*counters_of(profile)) for profile in self.measures.profiles()]
+        test.counters = list(map(counters_of, self.measures.profiles()))
         if self.exit_code:
             test.outcome = "crashed" if self._killer() and not self.findings else "failed"
             test.message = "\n\n".join(self.problems()) or f"the program exited with {self.exit_code}"

@@ -1,5 +1,6 @@
 """Profiles, coverage and budgets over whole runs: under pytest, and under `rocke run`."""
 
+import re
 import subprocess
 import sys
 
@@ -183,10 +184,45 @@ def test_compare_lists_what_got_worse(transposes, capsys):
     transposes.run("--rocke-profile", "--rocke-receipt=base.json")
     capsys.readouterr()
     assert main(["compare", "base.json", "head.json"]) == 0
-    worse = "got worse (1)\n  transpose on gfx942, in test_it.py::test_transpose: bank_conflicts 0 -> 2976\n"
-    assert worse in capsys.readouterr().out
+    worse = capsys.readouterr().out.partition("got worse (1)\n  transpose on gfx942, in test_it.py::test_transpose: ")
+    assert "bank_conflicts for each launch 0 -> 992\n" in worse[2]
     assert main(["compare", "head.json", "base.json"]) == 0
-    assert "worse" not in capsys.readouterr().out
+    assert "conflicts" not in capsys.readouterr().out
+
+
+def test_compare_sees_the_resources_of_launched_kernels_and_takes_no_offence_at_more_work(project, capsys):
+    tests = """
+        import numpy as np
+        from rocke.runtime import open_device
+
+        SOURCE = '''__global__ __attribute__((amdgpu_flat_work_group_size(64, THREADS))) void k(volatile float* x) {
+          __shared__ float tile[128];
+          float held[HELD];
+          _Pragma("unroll") for (int i = 0; i < HELD; ++i) held[i] = x[i];
+          _Pragma("unroll") for (int i = 0; i < HELD; ++i) x[256 * (1 + 64 * blockIdx.x + threadIdx.x) + i] = held[i];
+          tile[2 * threadIdx.x] = held[0];
+          __syncthreads();
+          x[256 * (1 + 64 * blockIdx.x + threadIdx.x)] = tile[126 - 2 * threadIdx.x];
+        }'''
+
+        def launch(held=1, threads=64, launches=1, grid=1):
+            run = open_device("gfx942", "emulator").load_hip(SOURCE, flags=[f"-DHELD={held}", f"-DTHREADS={threads}"])
+            for _ in range(launches):
+                run(np.zeros(1 << 16, np.float32), grid=grid, block=64)
+
+        def test_registers(): launch(held=30 if GROWN else 1)
+        def test_spills(): launch(held=140 if GROWN else 1, threads=1024)
+        def test_more_launches(): launch(launches=3 if GROWN else 1)
+        def test_larger_launch(): launch(grid=3 if GROWN else 1)
+    """
+    for name, grown in {"base": "False", "head": "True"}.items():
+        project.test(tests.replace("GROWN", grown))
+        project.run("--rocke-profile", f"--rocke-receipt={name}.json")
+    capsys.readouterr()
+    assert main(["compare", "base.json", "head.json"]) == 0
+    registers, spills = capsys.readouterr().out.partition("got worse (2)\n")[2].splitlines()
+    assert re.search(r"test_registers: vgprs \d -> 3\d", registers) and "occupancy" not in registers
+    assert re.search(r"test_spills: vgprs \d -> 128, .*spills 0 -> \d+, .*occupancy 8 -> 4", spills)
 
 
 def test_rocke_run_adds_up_its_processes_and_keeps_the_coverage_of_one_that_crashes(transposes):

@@ -23,6 +23,22 @@ class Resources(NamedTuple):
     scratch_bytes: int
     spills: int  # vector and scalar registers together
 
+    @classmethod
+    def of(cls, kernel: dict[str, Any]) -> "Resources":
+        """From a kernel's record in the metadata. A count that a hand-written one lacks is 0."""
+
+        def count(*keys: str) -> int:
+            return sum(value for key in keys if isinstance(value := kernel.get(key), int))
+
+        return cls(
+            vgprs=count(".vgpr_count"),
+            sgprs=count(".sgpr_count"),
+            agprs=count(".agpr_count"),
+            lds_bytes=count(".group_segment_fixed_size"),
+            scratch_bytes=count(".private_segment_fixed_size"),
+            spills=count(".vgpr_spill_count", ".sgpr_spill_count"),
+        )
+
 
 @dataclass(frozen=True)
 class CodeObject:
@@ -33,7 +49,7 @@ class CodeObject:
 
     @functools.cached_property
     def kernels(self) -> dict[str, Resources]:
-        return {kernel[".name"]: _resources(kernel) for kernel in self.metadata}
+        return {kernel[".name"]: Resources.of(kernel) for kernel in self.metadata}
 
     @property
     def resources(self) -> Resources:
@@ -70,15 +86,4 @@ def undefined_symbols(image: bytes) -> list[str]:
         for table in ELFFile(io.BytesIO(image)).iter_sections("SHT_SYMTAB")
         for symbol in table.iter_symbols()  # type: ignore[attr-defined]
         if symbol.name and symbol["st_shndx"] == "SHN_UNDEF"
-    )
-
-
-def _resources(kernel: dict[str, Any]) -> Resources:
-    return Resources(
-        vgprs=kernel[".vgpr_count"],
-        sgprs=kernel[".sgpr_count"],
-        agprs=kernel.get(".agpr_count", 0),
-        lds_bytes=kernel[".group_segment_fixed_size"],
-        scratch_bytes=kernel[".private_segment_fixed_size"],
-        spills=kernel[".vgpr_spill_count"] + kernel[".sgpr_spill_count"],
     )

@@ -140,6 +140,7 @@ class Profile:
     launches: int = 0
     lines: list[Line] = field(default_factory=list)  # those that ran, in order
     assumptions: list[str] = field(default_factory=list)  # the rules that were used, and that nobody has measured
+    resources: dict[str, int] = field(default_factory=dict)  # under the names of a budget: the most of any build
 
     @property
     def bank_conflicts(self) -> int:
@@ -181,6 +182,8 @@ class Profile:
         self.launches += other.launches
         self.residency = min(self.residency, other.residency, key=dataclasses.astuple)
         self.assumptions = sorted({*self.assumptions, *other.assumptions})
+        for name, used in other.resources.items():
+            self.resources[name] = max(used, self.resources.get(name, 0))
         lines = {(line.file, line.line): line for line in self.lines}
         for line in other.lines:
             lines.setdefault((line.file, line.line), Line(line.file, line.line, line.text)).add(line)

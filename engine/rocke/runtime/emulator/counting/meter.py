@@ -5,7 +5,7 @@ import functools
 import hashlib
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,12 +14,14 @@ from rocke.data.executor.counters import Sample, Tally
 from rocke.data.executor.findings import Outcome
 from rocke.data.executor.machine import MAX_LANES
 from rocke.toolchain import hip_flags
+from rocke.toolchain.code_object import Resources
 
 from ...errors import KernelFault
 from ...launch import Launch
 from ...measures import FileCoverage, KernelMeasures, Mark, Measures, Profile
 from ..program.places import TEXT, Location
-from .origins import Fork, Function, MachineOrigins, origins_of
+from .jitted import kernels_in
+from .origins import Fork, Function, MachineOrigins, origins_of, witnesses
 from .probes import Probes
 from .profiling import Profiling, residency_of
 
@@ -45,12 +47,15 @@ class Plan:
 
     @functools.cached_property
     def lines(self) -> dict[Location, set[tuple[int, Tally]]]:
-        """The tallies that show each line to have run."""
-        lines = defaultdict(set)
+        """The tallies that show each line to have run. Where there are none, nobody can tell."""
+        parts = defaultdict(list)
         for part in self.origins.parts():
             for frame in part.frames:
-                lines[frame].add((part.row, Tally.LANES if part.needs_lanes else Tally.WAVES))
-        return dict(lines)
+                parts[frame].append(part)
+        return {
+            line: {(part.row, Tally.LANES if part.needs_lanes else Tally.WAVES) for part in witnesses(its_parts)}
+            for line, its_parts in parts.items()
+        }
 
     @functools.cached_property
     def forks(self) -> list[Fork]:
@@ -58,7 +63,13 @@ class Plan:
 
     @functools.cached_property
     def functions(self) -> list[Function]:
-        return [function for function in self.origins.functions() if function.lines]
+        return [function for function in (*self.origins.functions(), *self._triton_kernels()) if function.lines]
+
+    def _triton_kernels(self) -> Iterator[Function]:
+        for file in sorted({file for file, _ in self.lines if file.endswith(".py")}):
+            for span, statements in kernels_in("".join(self._source(file))):
+                is_this = any((file, line) in self.lines for line in span)
+                yield Function([Location(file, line) for line in statements], is_this)
 
     @functools.cached_property
     def _strings(self) -> dict[str, tuple[str, str]]:
@@ -139,7 +150,8 @@ class Meter:
         least = min((residency_of(origins, *shape) for shape in self._shapes), key=dataclasses.astuple)
         name = loaded.signature.name
         arch = loaded.device.arch
-        return Profile(name, arch, least, self.launches, counted.lines(), counted.assumptions())
+        used = Resources.of(origins.code.image.kernels[loaded.kernel.symbol].record)
+        return Profile(name, arch, least, self.launches, counted.lines(), counted.assumptions(), used._asdict())
 
     def take(self) -> Measures:
         """What its device asks for, of the launches since the last call."""
@@ -166,7 +178,8 @@ class Meter:
         tallies = self._tallies.tolist()
         files: dict[str, FileCoverage] = defaultdict(FileCoverage)
         for (file, line), shown_by in plan.lines.items():
-            files[file].add_line(line, max(tallies[row][column] for row, column in shown_by))
+            if shown_by:
+                files[file].add_line(line, max(tallies[row][column] for row, column in shown_by))
         for (file, line), number, row in plan.forks:
             lanes, chosen = tallies[row][Tally.LANES], tallies[row][Tally.CHOSEN]
             files[file].add_branch(line, number, (chosen, lanes - chosen))

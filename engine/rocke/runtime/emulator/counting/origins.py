@@ -1,5 +1,6 @@
 """Which of the author's lines each part of a kernel comes from, and which probe counts it."""
 
+import enum
 import functools
 import re
 import zlib
@@ -19,9 +20,10 @@ from ..machine_code.syntax import Instruction
 from ..program.code import Statement
 from ..program.kernel import Kernel
 from ..program.places import TEXT, Location
-from .probes import Probes
+from .probes import Probes, is_access
 
 _MOST_CASES = 1000  # of a switch, which is a branch for each
+_FILLER = re.compile(r"s_(branch|wait|nop|delay|or_b\d+ exec)")
 _LIBRARY = re.compile(rf"{LIBRARY_HEADER.pattern}|\binclude.hip\b|\btoolchain.include\b|\btriton.language\b")
 
 
@@ -34,12 +36,41 @@ def _authors(frames: Iterable[Location]) -> list[Location]:
     return [frame for frame in frames if _is_authors(frame.file)]
 
 
+class Evidence(enum.Enum):
+    """What a part says of its line, once an optimiser has moved code about."""
+
+    NONE = enum.auto()  # a jump or a wait, which may be all that is left of a line that was merged into another
+    COMPUTES = enum.auto()  # it may have been hoisted out of a branch that no lane takes
+    CHOOSES = enum.auto()
+    ACTS = enum.auto()  # on memory, or on other waves
+
+
 class Part(NamedTuple):
     """A statement of the IR, or an instruction of machine code."""
 
     frames: list[Location]  # the author's, with the innermost first
     row: int  # of the probe that counts it
     needs_lanes: bool = True  # or else it has run whenever a wave has come to it
+    evidence: Evidence = Evidence.COMPUTES
+
+
+def witnesses(parts: list[Part]) -> list[Part]:
+    """Those of a line's parts that show it to have run. Actions and branches stay where the author put them."""
+    if any(part.evidence is Evidence.ACTS for part in parts):
+        return [part for part in parts if part.evidence in (Evidence.ACTS, Evidence.CHOOSES)]
+    return [part for part in parts if part.evidence is not Evidence.NONE]
+
+
+def _acts(statement: Statement) -> bool:
+    is_spill = statement.site.opcode.startswith("scratch_")
+    return statement.name in ("barrier.signal", "trap") or (is_access(statement) and not is_spill)
+
+
+def _evidence(probes: Probes, indices: range) -> Evidence:
+    """Of the statements of one part."""
+    if any(_acts(probes.statements[index]) for index in indices):
+        return Evidence.ACTS
+    return Evidence.COMPUTES if probes.choices.keys().isdisjoint(indices) else Evidence.CHOOSES
 
 
 class Fork(NamedTuple):
@@ -85,6 +116,7 @@ class IrOrigins:
         self.probes = probes
         self.module = listing.front_end.module
         self.has_lines = any(listing.front_end.files())
+        self.is_optimised = listing.source.lang == "llvm" and "isOptimized: true" in listing.source.text
         self._frames_of = functools.cache(functools.partial(metadata.frames_of, self.module))
 
     def _own_frames(self, instruction: syntax.Instruction) -> list[Location]:
@@ -97,7 +129,14 @@ class IrOrigins:
 
     def parts(self) -> Iterator[Part]:
         for index, statement in _of_the_source(self.probes.statements):
-            yield Part(_authors(self._frames(cast(Site, statement.site))), self.probes.row_of_stretch(index))
+            site = cast(Site, statement.site)
+            part = Part(_authors(self._frames(site)), self.probes.row_of_stretch(index))
+            if not self.is_optimised:
+                yield part
+            elif site.opcode == "phi" or (site.opcode == "br" and not site.instruction.operands):
+                yield part._replace(evidence=Evidence.NONE)
+            else:
+                yield part._replace(evidence=_evidence(self.probes, range(index, index + 1)))
 
     def forks(self) -> Iterator[Fork]:
         """A branch is known by its column, so that its copies in other instances and builds count as one."""
@@ -148,12 +187,16 @@ class MachineOrigins:
         for block, end in zip(blocks, ends, strict=True):
             following = block.start
             for instruction in cast(list[Instruction], block.instructions):
-                index = min(following, end - 1)
+                first = following
                 while following < end and addresses[following] == instruction.address:
                     following += 1
                 needs_lanes = not instruction.opcode.startswith("s_" if self.is_assembly else "s_endpgm")
-                part = Part(_authors(instruction.frames()), self.probes.row_of_stretch(index), needs_lanes)
-                found.append((instruction, part))
+                row = self.probes.row_of_stretch(min(first, end - 1))
+                evidence = Evidence.COMPUTES
+                if not self.is_assembly:
+                    is_filler = _FILLER.match(instruction.text)
+                    evidence = Evidence.NONE if is_filler else _evidence(self.probes, range(first, following))
+                found.append((instruction, Part(_authors(instruction.frames()), row, needs_lanes, evidence)))
         return [(instruction, part) for instruction, part in found if instruction.encoding]
 
     def parts(self) -> Iterator[Part]:
@@ -170,7 +213,8 @@ class MachineOrigins:
 
     def functions(self) -> Iterator[Function]:
         """A line table knows of no functions, so each line stands for one."""
-        return (Function([location], False) for location in _authors(self.code.table.locations()))
+        own = {frame for part in self.parts() for frame in part.frames}
+        return (Function([location], location in own) for location in _authors(self.code.table.locations()))
 
 
 Origins = IrOrigins | MachineOrigins | RememberedOrigins

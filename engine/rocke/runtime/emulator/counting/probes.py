@@ -35,9 +35,9 @@ class Probes:
         self.target = target
         self.starts = sorted({0, *self._starts(kernel)} - {len(statements)})
         probes = {index: Probe(index, Measure.NOTHING) for index in self.starts}
-        self.choices = [index for index, each in enumerate(statements) if _is_choice(kernel, each)]
+        self.choices = dict.fromkeys(index for index, each in enumerate(statements) if _is_choice(kernel, each))
         probes.update((index, Probe(index, Measure.CHOICE)) for index in self.choices)
-        self.accesses = [index for index, each in enumerate(statements) if counts_accesses and _is_access(each)]
+        self.accesses = [index for index, each in enumerate(statements) if counts_accesses and is_access(each)]
         self.with_rule = {index: access for index in self.accesses if (access := _lds_access(statements[index]))}
         probes.update((index, self._for_access(index)) for index in self.accesses)
         self.all = [probes[index] for index in sorted(probes)]
@@ -70,7 +70,7 @@ def _is_choice(kernel: Kernel, statement: Statement) -> bool:
     return not 0 <= constant < len(kernel.program.constants)
 
 
-def _is_access(statement: Statement) -> bool:
+def is_access(statement: Statement) -> bool:
     """One that lanes make. A tensor transfer is the work of a unit of its own."""
     return statement.name in _ACCESSES and not statement.site.opcode.startswith(("s_", "tensor_"))
 
