@@ -31,7 +31,9 @@ _MASK_LOGIC = re.compile(r"s_(mov|and|or|xor)(n[12])?(_saveexec|_wrexec)?_b(32|6
 _OPERATORS: dict[str, Callable[[int, int], int]] = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
 _EXEC = EXEC.registers[0]
 # Rows of our own. Only the taint of the first two matters.
-_LANE_DOUBT, _WAVE_DOUBT, _KEPT_EXEC = "lane doubt", "wave doubt", ("kept exec_lo", "kept exec_hi")
+_LANE_DOUBT = "lane doubt"
+_WAVE_DOUBT = "wave doubt"
+_KEPT_EXEC = ("kept exec_lo", "kept exec_hi")
 
 
 def _sets_exec(lifted: Lifted) -> bool:
@@ -71,7 +73,8 @@ class _Masks(dict[str, int]):
         elif (logic := _MASK_LOGIC.fullmatch(name)) and all(each.registers for each in operands):
             operation, inverts, with_exec, _ = logic.groups()
             left, right = (*(self[each.registers[0]] for each in operands[1:]), before)[:2]
-            left, right = ~left if inverts == "n1" else left, ~right if inverts == "n2" else right
+            left = ~left if inverts == "n1" else left
+            right = ~right if inverts == "n2" else right
             result = left if operation == "mov" else _OPERATORS[operation](left, right)
             results[operands[0].registers[0]] = before if with_exec == "_saveexec" else result
             if with_exec:
@@ -116,7 +119,8 @@ class Detours:
     def _find_all(self) -> None:
         """LLVM ends nested branches together, so outer ones are tried first. It also makes an `else` a second `if`."""
         for head in self.ranks:
-            block, masks = self.flow.blocks[head], _Masks()
+            block = self.flow.blocks[head]
+            masks = _Masks()
             steering = [index for index, each in enumerate(block) if _sets_exec(each) or _is_choice(each)]
             for index, each in enumerate(block[: steering[-1] + 1] if steering else ()):
                 is_new = (_sets_exec(each) or _is_choice(each)) and each.instruction.address not in self.within
@@ -129,7 +133,8 @@ class Detours:
                 masks.run(each)
 
     def _detour_from(self, block: list[Lifted], head: int, masks: _Masks) -> Detour | None:
-        members, original = list[Lifted](), masks[_EXEC]
+        members: list[Lifted] = []
+        original = masks[_EXEC]
         pending: list[tuple[int, int]] = []
         arriving: dict[int, list[_Masks]] = {}
         while True:
@@ -162,7 +167,8 @@ class Detours:
             block = self.flow.blocks[head]
 
     def emit_before(self, lifted: Lifted) -> None:
-        code, address = self.code, lifted.instruction.address
+        code = self.code
+        address = lifted.instruction.address
         if address in self.joining:
             self._emit_end(self.joining[address])
         if address in self.within and self.within[address].members[0] is lifted:

@@ -74,7 +74,8 @@ def _encode_interleaved(name: str, code: Lifter) -> None:
 
 
 def _decode_thirty_two(name: str, kind: str, code: Lifter) -> None:
-    result, words = types.vector(32, FLOATS[kind]), Value(words_type(6), code.read(code.operands[1], "b192"))
+    result = types.vector(32, FLOATS[kind])
+    words = Value(words_type(6), code.read(code.operands[1], "b192"))
     rows = narrow.decode_from(name, code, result, words, 0, value_of(code, 1, "f32"))
     code.write(code.operands[0], to_words(code, Value(result, rows)))
 

@@ -121,7 +121,8 @@ class Waits:
             self.suspects[use.instruction.address][load.instruction.address, queue] = problem
 
     def _joined(self, pending: _Pending, lifted: Lifted, queue: str) -> _Pending:
-        counted_with, aged = _SHARES_COUNTER.get(queue, queue), _Pending()
+        counted_with = _SHARES_COUNTER.get(queue, queue)
+        aged = _Pending()
         for key, (newer, with_flat) in pending.items():
             if queue == "scalar" or _SHARES_COUNTER.get(key[1], key[1]) != counted_with:
                 aged[key] = newer, with_flat
