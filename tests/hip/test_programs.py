@@ -14,7 +14,7 @@ import zstandard
 
 from pytest_rocke.results.format import read_receipt
 from rocke.runtime import open_device
-from rocke.toolchain import find_compiler, hip_headers
+from rocke.toolchain import find_compiler, hip_headers, install
 
 from .support import line_of
 
@@ -66,6 +66,7 @@ FINDINGS = {
         "out_of_bounds in kernel 'set'.* offset 256 of allocation 2",
         "the store, the launch, the allocation",
     ),
+    "late_in_a_loop": ("out_of_bounds in kernel 'set'.* offset 0 of .*allocation 2 from byte 256 on", "the store"),
     "host_pointer": ("out_of_bounds in kernel 'set'.* through a host pointer", "the store"),
     "unwritten": ("uninitialized in kernel 'copy'", "the load, the allocation"),
     "unwritten_managed": ("uninitialized in kernel 'copy'.* allocation 3", "the load"),
@@ -132,6 +133,15 @@ def test_a_fault_stops_the_program_unless_it_is_to_keep_going(bugs):
 def test_a_crash_is_not_green(bugs, tmp_path):
     ran = rocke("run", "--receipt", tmp_path / "run.json", "--", bugs, "crash")
     assert (ran.returncode, read_receipt(tmp_path / "run.json").tests[0].outcome) == (139, "crashed")
+
+
+@pytest.mark.rocke(needs=["hip_runtime"])
+def test_errors_are_those_of_the_real_runtime(tmp_path):
+    real = install.prefix_of("hip-runtime") / "lib"
+    library = [f"-L{real}", "-lamdhip64", f"-Wl,-rpath,{real},--allow-shlib-undefined"]
+    subprocess.run(["cc", PROGRAMS / "errors.c", f"-I{hip_headers.OWN_FOLDER}", *library], cwd=tmp_path, check=True)
+    expected = subprocess.check_output(tmp_path / "a.out", text=True)
+    assert rocke("run", "--", tmp_path / "a.out").stdout == expected
 
 
 def test_a_program_says_how_to_start_it(bugs):

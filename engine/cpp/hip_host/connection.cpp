@@ -35,6 +35,9 @@ enum class Ask : Word {
   kExit
 };
 
+// The words of hipLaunchKernel, and the place among them of its array of arguments.
+constexpr std::size_t kLaunchWords = 10, kArray = 7;
+
 struct Request {
   Ask ask;
   Word operands[4];
@@ -44,6 +47,7 @@ struct Request {
 pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 pthread_cond_t call_ended = PTHREAD_COND_INITIALIZER;
 int emulator = -1;
+Word era = 1;  // counts the calls that are no launch
 const char* current_function = "";
 
 // All that was told is kept, for the emulator that a forked child starts.
@@ -101,6 +105,7 @@ void forget_in_child() {
   if (emulator >= 0) close(emulator);
   emulator = -1;
   told_sent = 0;
+  ++era;
 }
 
 void connect_to_emulator(const char* function) {
@@ -117,40 +122,87 @@ void connect_to_emulator(const char* function) {
   pthread_atfork(nullptr, nullptr, forget_in_child);
 }
 
-// The sizes of the arguments of the last launch. A loop's next launch sends its arguments unasked, to save a round
-// trip.
-struct {
+// What is known of a kernel that hipLaunchKernel has launched.
+struct Launched {
   Word kernel = 0;
-  Word* sizes = nullptr;
-  std::size_t count = 0;
-} last_launch;
+  Word* sizes = nullptr;  // of its arguments, which are sent unasked from then on
+  std::size_t count = 0, bytes = 0;
+  // A launch like this one cannot fail, and the program cannot see it run. So it needs no answer, as on a GPU. That
+  // holds until any other function is called.
+  Word accepted[kLaunchWords] = {};
+  Word accepted_in_era = 0;
+};
+
+Launched launched[61];
+// Those that are under way must fit the socket's buffer, so that neither side ever waits to send.
+constexpr std::size_t kMostUnanswered = 1 << 15;
+std::size_t unanswered_bytes = 0;
+
+Launched& place_for(Word kernel) { return launched[kernel % std::size(launched)]; }
 
 // In one message, after `prefix`.
-void put_arguments(const void* prefix, std::size_t prefix_size, Word array) {
+void put_arguments(const void* prefix, std::size_t prefix_size, const Launched& kernel, Word array) {
   const auto* addresses = reinterpret_cast<void* const*>(array);
-  const std::size_t total = std::accumulate(last_launch.sizes, last_launch.sizes + last_launch.count, prefix_size);
-  auto* bytes = static_cast<char*>(reallocate(nullptr, total));
+  auto* bytes = static_cast<char*>(reallocate(nullptr, prefix_size + kernel.bytes));
   char* next = std::copy_n(static_cast<const char*>(prefix), prefix_size, bytes);
-  for (std::size_t index = 0; index < last_launch.count; ++index) {
-    next = std::copy_n(static_cast<const char*>(addresses[index]), last_launch.sizes[index], next);
+  for (std::size_t index = 0; index < kernel.count; ++index) {
+    next = std::copy_n(static_cast<const char*>(addresses[index]), kernel.sizes[index], next);
   }
-  put(bytes, total);
+  put(bytes, prefix_size + kernel.bytes);
   std::free(bytes);
 }
 
 void gather(Word array, std::size_t count, Word kernel) {
-  last_launch = {kernel, static_cast<Word*>(reallocate(last_launch.sizes, count * sizeof(Word))), count};
-  get(last_launch.sizes, count * sizeof(Word));
-  put_arguments(nullptr, 0, array);
+  Launched& known = place_for(kernel);
+  known = {kernel, static_cast<Word*>(reallocate(known.sizes, count * sizeof(Word))), count};
+  get(known.sizes, count * sizeof(Word));
+  known.bytes = std::accumulate(known.sizes, known.sizes + count, std::size_t{0});
+  put_arguments(nullptr, 0, known, array);
+}
+
+bool is_launch(const Call& call) {
+  return std::strcmp(call.name, "hipLaunchKernel") == 0 || std::strcmp(call.name, "hipLaunchKernel_spt") == 0;
+}
+
+Launched* known_kernel_of(const Call& call) {
+  Launched& known = place_for(call.words[0]);
+  return is_launch(call) && known.kernel && known.kernel == call.words[0] && call.words[kArray] ? &known : nullptr;
+}
+
+bool repeats(const Launched& known, const Call& call) {
+  for (std::size_t index = 0; index < kLaunchWords; ++index) {
+    if (index != kArray && known.accepted[index] != call.words[index]) return false;
+  }
+  return known.accepted_in_era == era;
+}
+
+void wait_at_exit() {
+  static bool waits = false;
+  if (std::exchange(waits, true)) return;
+  std::atexit([] {
+    if (emulator >= 0) ask(Call("hipDeviceSynchronize"));  // a forked child may have none
+  });
 }
 
 void put_call(Call& call) {
-  constexpr int kArray = 7;  // after the kernel, the grid and the block
-  const bool repeats = last_launch.kernel && call.words[0] == last_launch.kernel && call.words[kArray] &&
-                       std::strcmp(call.name, "hipLaunchKernel") == 0;
-  call.attached = repeats ? std::accumulate(last_launch.sizes, last_launch.sizes + last_launch.count, Word{0}) : 0;
-  if (repeats) return put_arguments(&call, sizeof call, call.words[kArray]);
+  const Launched* const known = known_kernel_of(call);
+  call.attached = known ? known->bytes : 0;
+  unanswered_bytes += sizeof call + call.attached;
+  call.is_answered = !known || !repeats(*known, call) || unanswered_bytes > kMostUnanswered;
+  if (call.is_answered) {
+    unanswered_bytes = 0;
+  } else {
+    wait_at_exit();
+  }
+  if (known) return put_arguments(&call, sizeof call, *known, call.words[kArray]);
   put(&call, sizeof call);
+}
+
+void accept_repeats(const Call& call) {
+  if (Launched* const known = known_kernel_of(call)) {
+    std::copy_n(call.words, kLaunchWords, known->accepted);
+    known->accepted_in_era = era;
+  }
 }
 
 void print(std::FILE* stream, std::size_t size) {
@@ -200,8 +252,7 @@ void* run_host_function(void* request) {
 
 // The thread that queued the function may hold a lock that it needs.
 void start(const Request& request) {
-  static bool waits_at_exit = false;
-  if (!std::exchange(waits_at_exit, true)) std::atexit([] { ask(Call("hipDeviceSynchronize")); });
+  wait_at_exit();
   auto* kept = static_cast<Request*>(reallocate(nullptr, sizeof request));
   *kept = request;
   pthread_t thread;
@@ -210,7 +261,7 @@ void start(const Request& request) {
 }
 
 // Has no result if the call must wait for a host function, and then be made again.
-std::optional<Word> serve() {
+std::optional<Word> serve(const Call& call) {
   while (true) {
     Request request;
     get(&request, sizeof request);
@@ -218,6 +269,7 @@ std::optional<Word> serve() {
     char* const address = reinterpret_cast<char*>(first);
     switch (request.ask) {
       case Ask::kReturn:
+        if (request.operands[1]) accept_repeats(call);
         return first;
       case Ask::kRetry:
         return std::nullopt;
@@ -272,8 +324,9 @@ Word ask(Call call) {
     current_function = call.name;
     put(told + told_sent, (told_count - told_sent) * sizeof(Call));
     told_sent = told_count;
+    if (!is_launch(call)) ++era;
     put_call(call);
-    if ((result = serve())) break;
+    if ((result = call.is_answered ? serve(call) : hipSuccess)) break;
     pthread_cond_wait(&call_ended, &lock);
   }
   pthread_cond_broadcast(&call_ended);
@@ -289,7 +342,7 @@ void tell(const Call& call) {
     told = static_cast<Call*>(reallocate(told, told_capacity * sizeof(Call)));
   }
   told[told_count++] = call;
-  last_launch.kernel = 0;  // another library may now have that address
+  for (Launched& known : launched) known.kernel = 0;  // another library may now have that address
 }
 
 }  // namespace rocke::hip_host

@@ -39,6 +39,7 @@ struct Call {
   Word count = 0;
   Word words[16] = {};
   void* callers[6] = {};
+  Word is_answered = 1;
   Word attached = 0;  // the bytes of a kernel's arguments that follow
 };
 

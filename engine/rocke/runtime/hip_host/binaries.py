@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from rocke.data.executor.operations import Stream
 from rocke.toolchain import offload_bundle
 from rocke.toolchain.hipcc import linking
 from rocke.toolchain.offload_bundle import KEPT_IR, KeptIr
@@ -41,6 +42,11 @@ class Function:
         self.last_shape: object = None  # of a launch that was accepted, which a loop need not check again
         self.sizes = [parameter.size for parameter in self.loaded.signature.parameters]
         self.parts = [slice(*ends) for ends in itertools.pairwise([0, *itertools.accumulate(self.sizes)])]
+
+    @functools.cached_property
+    def prints(self) -> bool:
+        statements = self.loaded.kernel.program.statements
+        return any(each.name == "print.begin" and each.fields[0] == Stream.OUTPUT for each in statements)
 
     def offsets(self) -> list[int]:
         """Of the arguments, in a block of them."""

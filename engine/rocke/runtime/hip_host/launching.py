@@ -74,8 +74,10 @@ class ProgramRegions(Regions):
         address = int.from_bytes(value, "little")
         block = self.hip.heap.block_at(address)
         if block and not block.freed:
-            name = f"{block.name} (parameter {parameter.name!r})"
-            return Region(name, self._extent_of(block), 1, address - block.address, block.data)
+            name, lead = f"{block.name} (parameter {parameter.name!r})", address - block.address
+            if lead:  # a report counts from the pointer
+                name = f"parameter {parameter.name!r} ({block.name} from byte {lead:,} on)"
+            return Region(name, self._extent_of(block), 1, lead, block.data)
         if not block and address >= FIRST_ADDRESS:
             region = self._found_region(address, self.memory.find(address))
         else:

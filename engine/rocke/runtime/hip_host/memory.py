@@ -78,6 +78,7 @@ class Heap:
         self.living: dict[int, Block] = {}
         self._territories = Ranges[Block]()
         self._variables = Ranges[Block]()
+        self.has_host_memory = False  # whether the program has ever had memory that both sides reach
         self._count = 0
         self._shared: _SharedFile | None = None
 
@@ -173,6 +174,7 @@ class Heap:
 
     def _add(self, territory: range, kind: Kind, address: int, size: int, call: Call, flags: int) -> Block:
         self._count += 1
+        self.has_host_memory |= kind != "device"
         block = Block(kind, f"allocation {self._count}", address, size, call, flags)
         self._territories.put(territory, block)
         return block

@@ -14,8 +14,9 @@ import numpy as np
 from .declarations import LAYOUTS, require
 
 VARIABLE = "ROCKE_RUN_SOCKET"
+LAUNCHES = ("hipLaunchKernel", "hipLaunchKernel_spt")  # which the library can send with their arguments
 
-_CALL = struct.Struct("<96sQQ16Q6QQ")
+_CALL = struct.Struct("<96sQQ16Q6QQQ")
 _REQUEST = struct.Struct("<5Q")
 _Ask = enum.IntEnum(
     "_Ask", "RETURN RETRY READ WRITE READ_TEXT GATHER PRINT CALL_BACK START SHARE PROTECT EXIT", start=0
@@ -27,6 +28,7 @@ class Call(NamedTuple):
     thread: int
     words: tuple[int, ...]  # one for each argument, or for each member of a struct
     callers: tuple[int, ...]  # return addresses, the innermost first
+    is_answered: bool = True
 
 
 class ProgramEnded(Exception):
@@ -54,10 +56,11 @@ class Program:
         fields = _CALL.unpack(self._receive(_CALL.size))
         name, thread, count = fields[:3]
         self._attached = self._receive(fields[-1])
-        return Call(name.rstrip(b"\0").decode(), thread, fields[3 : 3 + count], fields[19:-1])
+        return Call(name.rstrip(b"\0").decode(), thread, fields[3 : 3 + count], fields[19:-2], bool(fields[-2]))
 
-    def answer(self, result: int) -> None:
-        self._ask(_Ask.RETURN, result)
+    def answer(self, result: int, may_repeat: bool) -> None:
+        """With `may_repeat`, it sends launches of the same kernel, shape and stream without waiting for an answer."""
+        self._ask(_Ask.RETURN, result, may_repeat)
 
     def retry(self) -> None:
         """It sends the call again once another thread's call has ended."""
@@ -85,7 +88,7 @@ class Program:
         return self._receive(self._receive_word()).decode(errors="surrogateescape")
 
     def gather(self, addresses: int, sizes: Sequence[int], kernel: int) -> bytes:
-        """What each pointer of an array points to. The next hipLaunchKernel of this kernel brings them along."""
+        """What each pointer of an array points to. Later calls of hipLaunchKernel for this kernel bring them along."""
         if self._attached or not sizes:
             return self._attached
         require(addresses)
@@ -123,7 +126,10 @@ class Program:
         self._ask(_Ask.PROTECT, address, size, protection)
 
     def stop(self) -> None:
+        """It ends at its next call that waits for an answer."""
         self._ask(_Ask.EXIT, 1)
+        while self._incoming.read1():
+            pass
 
     def _ask(self, ask: int, first: int, second: int = 0, third: int = 0, fourth: int = 0, data: bytes = b"") -> None:
         self._connection.sendall(_REQUEST.pack(ask, first, second, third, fourth) + data)

@@ -24,7 +24,7 @@ from .findings import Findings
 from .graphs import Work
 from .memory import Block, Heap
 from .ordering import ATOMIC, READS, Order, Race
-from .program import Call, Output, Program, ProgramEnded
+from .program import LAUNCHES, Call, Output, Program, ProgramEnded
 from .properties import memory_of
 from .streams import Stream, Streams
 
@@ -130,7 +130,12 @@ class Runtime:
             except NotYet:
                 self.program.retry()
                 continue
-            self.program.answer(result or 0)
+            if call.is_answered:
+                self.program.answer(result or 0, may_repeat=not result and self._is_unseen_launch(call))
+
+    def _is_unseen_launch(self, call: Call) -> bool:
+        """Whether the program could not tell when such a launch runs."""
+        return call.name in LAUNCHES and not self.heap.has_host_memory and not self.function(call.words[0]).prints
 
     def _report_race(self, race: Race) -> None:
         sides = (race.later, race.timeline, ""), (race.earlier, race.rival, "earlier ")

@@ -21,6 +21,7 @@ from ..declarations import LAYOUTS, NUMBERS, HipError, require
 from ..graphs import Work
 from ..launching import ProgramLaunching
 from ..ordering import Timeline
+from ..program import LAUNCHES
 from .streams import hipEventRecord
 
 if TYPE_CHECKING:
@@ -104,7 +105,7 @@ def _refusal(
 
 
 def _listed_arguments(hip: Runtime, function: Function, addresses: int) -> tuple[bytes, ...]:
-    data = hip.program.gather(addresses, function.sizes, hip.call.words[0] if hip.call.name == "hipLaunchKernel" else 0)
+    data = hip.program.gather(addresses, function.sizes, hip.call.words[0] if hip.call.name in LAUNCHES else 0)
     return tuple(data[part] for part in function.parts)
 
 
