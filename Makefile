@@ -8,7 +8,7 @@ EXTENSION_INPUTS := $(shell find engine/cpp engine/rocke/data -name __pycache__ 
 # Containers often set this, and each of the tests' many processes would then compile the project again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: gates test lint format setup compilers
+.PHONY: gates test lint site format setup compilers
 
 GATES := --rocke-backend=both -m "not exhaustive"
 # With RECEIPTS=DIR a run is a lane of ci/lanes.yaml, which fails where it would skip, and leaves its receipt in DIR.
@@ -20,7 +20,7 @@ run-gates = $(if $(INSTALLED),$(INSTALLED)/bin/rocke selftest,$(BIN)/pytest) -n 
 gates: setup compilers
 	$(run-gates)
 
-test: setup compilers lint
+test: setup compilers lint site
 	$(BIN)/pytest -n auto $(call as-lane,tests,tests)
 	$(run-gates)
 	$(BIN)/pytest -n auto $(call as-lane,digests,gates/kernels/test_golden.py -m exhaustive)
@@ -31,6 +31,10 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
+
+# The manual, with its generated reference. A broken link is a warning, and so an error.
+site: setup
+	$(BIN)/python -m sphinx --quiet --fail-on-warning --fresh-env --conf-dir docs/site . build/site
 
 format: setup
 	$(BIN)/ruff format .
@@ -50,5 +54,5 @@ compilers: setup
 
 .venv/.built: .venv/.created pyproject.toml $(EXTENSION_INPUTS)
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pip install --quiet --no-build-isolation \
-		--config-settings=cmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=ON --editable '.[toolchains,gpu,plot,dev]'
+		--config-settings=cmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=ON --editable '.[toolchains,gpu,plot,site,dev]'
 	touch $@

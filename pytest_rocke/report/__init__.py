@@ -1,4 +1,4 @@
-"""One self-contained HTML page for a set of receipts. docs/report.md describes it."""
+"""One self-contained HTML page for a set of receipts. docs/lanes.md describes it."""
 
 import base64
 import hashlib

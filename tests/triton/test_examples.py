@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from pytest_rocke import SUITE
-from tests.examples.pages import assert_shown, blocks, run_python
+from tests.examples.pages import blocks, follow, run_python
 
 pytestmark = pytest.mark.rocke(needs=["source", "triton", "emulator"])
 
@@ -16,11 +16,10 @@ def test_the_recipe_in_the_manual(pytester):
 
 
 @pytest.mark.rocke(needs=["torch"])
-def test_the_readme_s_suite(pytester):
-    pytester.makepyfile(test_double=next(each.code for each in blocks("README", "python") if "triton" in each.code))
-    result = pytester.runpytest_subprocess("--rocke-triton", "--rocke-arch=gfx950")
-    result.assert_outcomes(failed=1)
-    assert_shown(next(each.code for each in blocks("README", "text") if "'double'" in each.code), result.stdout.str())
+def test_the_readme_s_suite(tmp_path):
+    steps = list(blocks("README", section="Your Triton suite"))
+    assert [step.language for step in steps] == ["python", "sh", "text", "diff"]
+    follow(steps, tmp_path)
 
 
 def test_the_example(pytester):

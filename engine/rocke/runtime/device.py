@@ -92,6 +92,8 @@ class Executable(Protocol):
 
 
 class Device(ABC):
+    """Loads kernels for one target. Get one from `open_device`, or from the `device` fixture."""
+
     kind: ClassVar[str]
 
     def __init__(self, arch: str) -> None:
