@@ -10,8 +10,8 @@ from tests.examples.pages import PAGES, assert_shown, blocks, run_python
 
 pytestmark = pytest.mark.rocke(needs=["source"])
 
-# `rocke run` sets these for its child processes.
-INTERNAL_VARIABLES = {"ROCKE_COVERAGE", "ROCKE_PROFILE", "ROCKE_RUN_JOURNAL", "ROCKE_RUN_SOCKET"}
+# The plugin and `rocke run` set these for the code that they run.
+INTERNAL_VARIABLES = {"ROCKE_ARCHS", "ROCKE_COVERAGE", "ROCKE_PROFILE", "ROCKE_RUN_JOURNAL", "ROCKE_RUN_SOCKET"}
 
 
 def python_of(page):
