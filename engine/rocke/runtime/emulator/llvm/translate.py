@@ -32,8 +32,9 @@ class Shape:
 
     def __init__(self, context: Context, function: Function) -> None:
         for *_, last in function.blocks.values():
-            for label in set(last.labels) - function.blocks.keys():
-                raise context.module.malformed(last.line, f"there is no block %{label}")
+            for label in last.labels:
+                if label not in function.blocks:
+                    raise context.module.malformed(last.line, f"there is no block %{label}")
         try:
             self.flow = Flow({label: block[-1].labels for label, block in function.blocks.items()})
         except Irreducible as error:
