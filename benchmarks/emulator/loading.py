@@ -3,10 +3,11 @@
     python benchmarks/emulator/loading.py [--against CHECKOUT] [--lines 2000 20000]
 
 The text is clang's unoptimised output for a HIP kernel with a branch on every line. Each load is the first of a new
-process, and its CPU time is taken. The other checkout loads only the shortest text.
+process, and its CPU time is taken: once with an empty cache, and once more. The other loads only the shortest text.
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -33,7 +34,8 @@ def source(lines: int) -> str:
 
 
 def seconds(python: Path | str, path: Path) -> float:
-    return float(subprocess.check_output([python, "-c", LOAD, path], cwd=path.parent))
+    environment = os.environ | {"ROCKE_CACHE_DIR": str(path.parent)}
+    return float(subprocess.check_output([python, "-c", LOAD, path], cwd=path.parent, env=environment))
 
 
 def main() -> None:
@@ -45,8 +47,8 @@ def main() -> None:
         for lines in options.lines:
             path = Path(folder, "kernel.ll")
             path.write_text(find_compiler("llvm22").hip_to_llvm(source(lines), "gfx942"))
-            ours = seconds(sys.executable, path)
-            print(f"{lines:,} lines: {ours:.2f} s, or {ours / lines * 1e6:.0f} µs for each")
+            ours, again = (seconds(sys.executable, path) for _ in range(2))
+            print(f"{lines:,} lines: {ours:.2f} s, or {ours / lines * 1e6:.0f} µs for each; again {again:.2f} s")
             if options.against and lines == min(options.lines):
                 theirs = seconds(options.against / ".venv/bin/python", path)
                 print(f"  the other takes {theirs:.2f} s: ours is {theirs / ours:.1f} times as fast (target 3)")

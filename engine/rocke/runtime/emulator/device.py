@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
@@ -121,11 +122,8 @@ class Emulator(Device):
     def _read(self, source: Source) -> FrontEnd:
         if source.level == "machine":
             return machine_code_of(source, self.target)
-        # Its compiler, such as Triton, keeps a cache too, so only our translation is left to wait for.
-        if source.image and not self.covers:
-            return RememberedText(source.text, self.target)
-        is_hip = source.lang == "hip"
-        return LlvmText(ir_of(source, self.target), self.target, zeroes_locals=is_hip)
+        read = LlvmText if self.covers else RememberedText  # coverage is of the whole text, and not only of a kernel
+        return read(ir_of(source, self.target), self.target, zeroes_locals=source.lang == "hip")
 
 
 def _is_shared(variable: Variable) -> bool:
@@ -134,7 +132,20 @@ def _is_shared(variable: Variable) -> bool:
     return not (variable.is_private or is_empty or variable.name.startswith(("__hip_cuid", "llvm.")))
 
 
+@contextlib.contextmanager
+def _without_collections() -> Iterator[None]:
+    """Translating makes many small objects and no garbage. Searching them for cycles would double its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class EmulatedKernel:
+    @_without_collections()
     def __init__(self, device: Emulator, module: EmulatedModule, name: str | None) -> None:
         self.device = device
         self.module = module

@@ -7,19 +7,26 @@ import dataclasses
 import functools
 import hashlib
 import pickle
+import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import rocke
 from rocke.data.targets import Target
 from rocke.toolchain import cache
 
+from ..program.code import Statement
 from ..program.kernel import Initial, Kernel, Variable
-from ..program.places import Location, Site
+from ..program.places import Location
+from .context import Site
 from .kernel import LlvmText
+from .syntax import Instruction, Module
+from .syntax.tokens import only_metadata
+from .waits import fences_cover_copies
 
 Result = TypeVar("Result")
+_DATALAYOUT = re.compile(r'^target datalayout = "([^"\\\n]*)"$', re.MULTILINE)
 
 
 class RememberedText:
@@ -27,28 +34,36 @@ class RememberedText:
 
     level = "ir"
 
-    def __init__(self, text: str, target: Target) -> None:
+    def __init__(self, text: str, target: Target, zeroes_locals: bool) -> None:
         self.text = text
         self.target = target
-        self.lines = text.split("\n")  # only for reports
-        self._key = _translator(), target.name, hashlib.sha256(text.encode()).digest()
+        self.zeroes_locals = zeroes_locals
+        self.lines = text.removeprefix("\ufeff").split("\n")
+        # A kernel's texts for several flavors often differ only in their layout, of which one fact matters.
+        essence = _DATALAYOUT.sub(lambda found: f"\0{fences_cover_copies(found[1])}", text, count=1)
+        digest = hashlib.sha256(essence.encode(errors="surrogatepass")).digest()
+        self._key = _translator(), target.name, zeroes_locals, digest
+        self.variables: Mapping[str, Variable]
+        self.variables, self._files = self._recall(
+            ("outline",), lambda: (self._parsed.variables, list(self._parsed.files()))
+        )
 
     @functools.cached_property
     def _parsed(self) -> LlvmText:
-        return LlvmText(self.text, self.target, zeroes_locals=False)
+        return LlvmText(self.text, self.target, self.zeroes_locals)
 
     @functools.cached_property
-    def variables(self) -> Mapping[str, Variable]:
-        return self._recall(("variables",), lambda: self._parsed.variables)
+    def line_tables(self) -> Module:
+        return only_metadata(self.lines)
 
     def files(self) -> Iterator[str]:
-        return iter(self._recall(("files",), lambda: list(self._parsed.files())))
+        return iter(self._files)
 
     def initial_contents(self, symbol: str) -> Initial:
         return self._parsed.initial_contents(symbol)
 
     def kernel(self, name: str | None) -> Kernel:
-        return self._recall(("kernel", name), lambda: _detached(self._parsed.kernel(name)))
+        return _unpacked(self._recall(("kernel", name), lambda: _packed(self._parsed.kernel(name))), self)
 
     def _recall(self, question: tuple[str | None, ...], work_out: Callable[[], Result]) -> Result:
         key = cache.key_of(*self._key, *question)
@@ -66,28 +81,62 @@ def _translator() -> bytes:
 
 
 class _Place(NamedTuple):
-    """A `Site` that does not hold on to the parsed text."""
+    """A `Site` that does not hold on to the parsed text. Its frames are looked up only for a report."""
 
-    opcode: str
-    locations: tuple[Location, ...]
+    text: RememberedText
+    source: "_Source"
+
+    @property
+    def opcode(self) -> str:
+        return self.source[0]
 
     def frames(self) -> list[Location]:
-        return list(self.locations)
+        return self._site(self.source).frames()
 
     def malformed(self, problem: str) -> Exception:
-        return ValueError(f"{self.locations[0]}: {problem}")
+        return self._site(self.source).malformed(problem)
+
+    def _site(self, source: "_Source") -> Site:
+        opcode, line, debug, caller = source
+        return Site(self.text.line_tables, Instruction(opcode, line, debug=debug), caller and self._site(caller))
 
 
-def _detached(kernel: Kernel) -> Kernel:
-    by_identity: dict[int, _Place] = {}
-    distinct: dict[_Place, _Place] = {}  # a pickle holds each object once
+# Plain tuples, which load several times as fast as named ones.
+_Source = tuple[str, int, str, "_Source | None"]  # an instruction's opcode, line and DILocation, and its caller
+_Packed = tuple[Kernel, list[tuple[Any, ...]]]  # a kernel with sources for sites, and apart from it its statements
 
-    def place_of(site: Site) -> _Place:
-        if id(site) not in by_identity:
-            place = _Place(site.opcode, tuple(site.frames()))
-            by_identity[id(site)] = distinct.setdefault(place, place)
-        return by_identity[id(site)]
 
-    objects = [dataclasses.replace(each, store=each.store and place_of(each.store)) for each in kernel.objects]
-    statements = [each._replace(site=place_of(each.site)) for each in kernel.program.statements]
-    return kernel._replace(objects=objects, program=kernel.program._replace(statements=statements))
+def _packed(kernel: Kernel) -> _Packed:
+    """A pickle holds each object once, so equal things are made one."""
+    sources: dict[int, _Source] = {}
+    records: dict[tuple[type, Any], Any] = {}
+
+    def source_of(site: Site) -> _Source:
+        if id(site) not in sources:
+            _, instruction, caller = site
+            sources[id(site)] = instruction.opcode, instruction.line, instruction.debug, caller and source_of(caller)
+        return sources[id(site)]
+
+    def shared(fields: Any) -> Any:
+        return records.setdefault((type(fields), fields), fields) if isinstance(fields, tuple) else fields
+
+    statements = [
+        (name, outputs, inputs, shared(fields), source_of(cast(Site, site)), remark)
+        for name, outputs, inputs, fields, site, remark in kernel.program.statements
+    ]
+    return _with_stores(kernel, source_of)._replace(program=kernel.program._replace(statements=[])), statements
+
+
+def _unpacked(packed: _Packed, text: RememberedText) -> Kernel:
+    kernel, plain = packed
+    statements = [
+        Statement(name, outputs, inputs, fields, _Place(text, source), remark)
+        for name, outputs, inputs, fields, source, remark in plain
+    ]
+    program = kernel.program._replace(statements=statements)
+    return _with_stores(kernel, functools.partial(_Place, text))._replace(program=program)
+
+
+def _with_stores(kernel: Kernel, convert: Callable[[Any], Any]) -> Kernel:
+    objects = [dataclasses.replace(each, store=each.store and convert(each.store)) for each in kernel.objects]
+    return kernel._replace(objects=objects)

@@ -14,10 +14,18 @@ _WORKGROUP_BARRIER = (0xFFFF, 0xFFFFFFFF)  # -1, as i16 and as i32
 
 
 def ending_of_copy(context: Context, is_async: bool) -> int:
-    """The counters that cover a copy to LDS. clang 22 and 23 wait for a plain one at a release fence; 20 does not."""
+    """The counters that cover a copy to LDS."""
     if is_async:
         return 1 << Counter.MARKS
-    return 0 if context.module.datalayout == FLAVORS["llvm20"].datalayout else 1 << Counter.FENCES
+    return 1 << Counter.FENCES if fences_cover_copies(context.module.datalayout) else 0
+
+
+def fences_cover_copies(datalayout: str) -> bool:
+    """clang 22 and 23 wait for a plain copy to LDS at a release fence; 20 does not.
+
+    This is all that a translation reads from the layout, and `RememberedText` relies on that.
+    """
+    return datalayout != FLAVORS["llvm20"].datalayout
 
 
 def _signal(context: Context, is_split: bool) -> None:

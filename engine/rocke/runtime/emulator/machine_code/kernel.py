@@ -1,8 +1,6 @@
 """A code object as a device sees it: its kernels and its variables."""
 
-import contextlib
 import functools
-import gc
 import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -75,21 +73,8 @@ class MachineCode:
         is_symbol = name is not None and name.startswith("_Z")
         symbol = pick(self.image.kernels, name if is_symbol else symbol_of(self.text, name))
         if symbol not in self._kernels:
-            with _without_collections():
-                self._kernels[symbol] = _Builder(self, symbol).kernel()
+            self._kernels[symbol] = _Builder(self, symbol).kernel()
         return self._kernels[symbol]
-
-
-@contextlib.contextmanager
-def _without_collections() -> Iterator[None]:
-    """Lifting makes many small objects and no garbage. Searching them for cycles would double its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def has_gaps(kernel: Kernel) -> bool:

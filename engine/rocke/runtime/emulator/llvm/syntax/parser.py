@@ -159,7 +159,7 @@ class _Parser(OperandParser):
                 instruction.type = types.pointer(self.address_space())
             elif self.peek()[0] == "!" and self.peek(1)[0] == "!":
                 key, value = self.next(), self.next()
-                tokens = self.skip_brackets()
+                tokens = [] if value[1:].isdigit() else self.skip_brackets()
                 if key == "!dbg":
                     instruction.debug = value
                 else:

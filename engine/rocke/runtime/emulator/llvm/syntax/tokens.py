@@ -24,6 +24,12 @@ def name_of(token: str) -> str:
     return unescape(token).decode("utf-8", "replace") if token[-1] == '"' else token[token[0] in "%@" :]
 
 
+def only_metadata(lines: list[str]) -> Module:
+    """A module with nothing else read."""
+    definitions = filter(None, map(_METADATA.match, lines))
+    return Module(lines, metadata={definition[1]: definition[2] for definition in definitions})
+
+
 class Tokens:
     def __init__(self, text: str, is_lazy: bool = False) -> None:
         self.module = Module(text.removeprefix("\ufeff").split("\n"))

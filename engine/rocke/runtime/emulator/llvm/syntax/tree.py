@@ -1,5 +1,6 @@
 """A parsed module."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -49,7 +50,7 @@ class Function:
     attributes: list[str]  # tokens, among them the names of attribute groups
     read_blocks: Callable[[], dict[str, list[Instruction]]]
 
-    @property
+    @functools.cached_property
     def blocks(self) -> dict[str, list[Instruction]]:
         """The entry first; each ends in its terminator."""
         return self.read_blocks()

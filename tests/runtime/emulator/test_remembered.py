@@ -1,0 +1,59 @@
+"""A translation is kept on disk, and a later load of the same text gives what the first did."""
+
+import numpy as np
+import pytest
+
+from rocke.data.flavors import FLAVORS
+from rocke.runtime import KernelFault, open_device
+from rocke.runtime.emulator.llvm import syntax
+
+pytestmark = pytest.mark.rocke(needs=["emulator"])
+
+TEXT = """\
+target datalayout = "{layout}"
+define void @put(ptr addrspace(1) %out, i32 %at) {{
+  %place = getelementptr i32, ptr addrspace(1) %out, i32 %at
+  store i32 {value}, ptr addrspace(1) %place
+  ret void
+}}
+define amdgpu_kernel void @fill(ptr addrspace(1) %out) {{
+  %thread = call i32 @llvm.amdgcn.workitem.id.x()
+  call void @put(ptr addrspace(1) %out, i32 %thread)
+  ret void
+}}
+"""
+
+
+@pytest.fixture
+def parsed(monkeypatch, tmp_path):
+    """The texts that were parsed, with an empty cache to start from."""
+    monkeypatch.setenv("ROCKE_CACHE_DIR", str(tmp_path))
+    texts, parse = [], syntax.parse
+    monkeypatch.setattr(syntax, "parse", lambda text, *rest: texts.append(text) or parse(text, *rest))
+    return texts
+
+
+def filled(value=7, flavor="llvm22", arch="gfx942", threads=4):
+    out = np.zeros(4, np.int32)
+    text = TEXT.format(layout=FLAVORS[flavor].datalayout, value=value)
+    open_device(arch, kind="emulator", level="ir").load_llvm(text)(out, grid=1, block=threads)
+    return out.tolist()
+
+
+def test_a_text_is_translated_once_for_the_flavors_that_mean_the_same(parsed):
+    assert filled() == filled() == filled(flavor="llvm23") == [7] * 4
+    assert len(parsed) == 1
+
+
+@pytest.mark.parametrize("other", [{"value": 8}, {"flavor": "llvm20"}, {"arch": "gfx1100"}], ids=str)
+def test_another_text_or_target_is_translated_anew(parsed, other):
+    filled()
+    assert filled(**other) == [other.get("value", 7)] * 4
+    assert len(parsed) == 2
+
+
+def test_a_remembered_kernel_names_the_line_and_its_caller(parsed):
+    for _ in range(2):
+        with pytest.raises(KernelFault, match=r"(?s)<llvm>:4: .*store i32 7.*called from <llvm>:9"):
+            filled(threads=5)
+    assert len(parsed) == 1
