@@ -2,7 +2,7 @@
 
     python benchmarks/goldens.py [--cases 2000] [--repeat 5] [--instructions]
 
-Each test emits 20 KB of IR. "bare" runs with no plugin at all; the others load this plugin alone. Contenders run in
+Each test emits 20 KB of IR. "bare" and the floors run with no plugin; the others load ours alone. Contenders run in
 turns, so that load on the machine affects them alike, and the cheapest run of each counts.
 """
 
@@ -28,11 +28,42 @@ def test_emit(case{fixture}):
     {check}
 """
 
+# The least that any plugin must do: be a fixture, and read or write one file for each test.
+FLOOR = """\
+import os
+import pytest
+
+class Golden:
+    def __init__(self, name):
+        self.path = f"goldens/{name}"
+
+    def check(self, text):
+        if os.environ["FLOOR"] == "check":
+            with open(self.path, "rb", buffering=0) as file:
+                assert file.readall().decode() == text
+        else:
+            with open("partial", "wb") as file:
+                file.write(text.encode())
+            os.replace("partial", self.path)
+
+@pytest.fixture
+def golden(request):
+    return Golden(request.node.name)
+
+def pytest_configure():
+    os.makedirs("goldens", exist_ok=True)
+    os.environ["FLOOR"] = "check" if os.listdir("goldens") else "bless"
+
+collect_ignore = ["goldens"]
+"""
+
 PLUGIN = ("-ppytest_rocke",)
 BLESS = (*PLUGIN, "--bless")
 # In this order each run finds the goldens that it is named for. Name, project, datalayout, options, exit status.
 RUNS = (
     ("bare", "bare", "e-p:64:64", (), 0),
+    ("the floor of blessing", "floor", "e-p:64:64", (), 0),
+    ("the floor of checking", "floor", "e-p:64:64", (), 0),
     ("bless, all new", "ours", "e-p:64:64", BLESS, 0),
     ("check", "ours", "e-p:64:64", PLUGIN, 0),
     ("check, one line changed in all", "ours", "e-p:32:32", PLUGIN, 1),
@@ -57,15 +88,18 @@ def main():
     options = parser.parse_args()
     results = {name: [] for name, *_ in RUNS}
     with tempfile.TemporaryDirectory() as scratch:
-        for project, fixture, check in (("bare", "", "emit(case)"), ("ours", ", golden", "golden.check(emit(case))")):
+        for project in ("bare", "floor", "ours"):
+            fixture, check = ("", "emit(case)") if project == "bare" else (", golden", "golden.check(emit(case))")
             folder = Path(scratch, project)
             folder.mkdir()
             (folder / "pytest.ini").write_text("[pytest]\n")
             (folder / "test_emit.py").write_text(SUITE.format(cases=options.cases, fixture=fixture, check=check))
+        Path(scratch, "floor", "conftest.py").write_text(FLOOR)
         for _ in range(options.repeat):
             for name, project, *how in RUNS:
                 results[name].append(measure(Path(scratch, project), *how, options.instructions))
-            shutil.rmtree(Path(scratch, "ours", "goldens"))
+            for project in ("floor", "ours"):
+                shutil.rmtree(Path(scratch, project, "goldens"))
     unit = pytest_cost.unit(options.instructions)
     bare = min(results["bare"])[0]
     for name, runs in results.items():
