@@ -1,7 +1,6 @@
 """What every gate runs under."""
 
 import gc
-import sys
 import zlib
 
 import pytest
@@ -15,7 +14,7 @@ from pytest_rocke.plugin.axes import arch, case, engine, flavor, value_of
 from pytest_rocke.plugin.compilers import toolchain
 from pytest_rocke.plugin.devices import device
 from pytest_rocke.plugin.failure_groups import fail
-from pytest_rocke.plugin.families import in_module
+from pytest_rocke.plugin.families import later_configs
 from rocke.data.flavors import FLAVORS
 from rocke.data.targets import compiler_knows
 from rocke.toolchain.install import PINS
@@ -43,28 +42,15 @@ def _is_turn_of(item):
     return not flavors or flavor == flavors[turn % len(flavors)]
 
 
-def _later_configs():
-    """The bundled cases that are not the first of their family and target."""
-    bundled = in_module(sys.modules["rocke.instances"]) if "rocke.instances" in sys.modules else ()
-    cases = [case for family in bundled for case in family.cases]
-    firsts = {(case.family, case.arch): case for case in reversed(cases)}
-    return {*cases} - {*firsts.values()}
-
-
-@pytest.fixture
-def later_configs():
-    return _later_configs()
-
-
 def pytest_collection_finish():
     """Otherwise each full pass of the collector walks through every test, which takes seconds."""
     gc.freeze()
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m selects
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """Of a bundled family, every change checks only the first config of each target, and one compiler's code."""
-    others = _later_configs()
+    others = later_configs(config)
     for item in items:
         if not item.nodeid.startswith("gates/"):
             continue

@@ -26,5 +26,7 @@ def pytester(pytester, monkeypatch):
         if SETTINGS_OF_THE_OUTER_RUN.fullmatch(name):
             monkeypatch.delenv(name)
     # An editable install imports its redirecting finder before pytest can rewrite it.
-    monkeypatch.setenv("PYTEST_ADDOPTS", "-W 'ignore:Module already imported:pytest.PytestAssertRewriteWarning'")
+    quiet = "-W 'ignore:Module already imported:pytest.PytestAssertRewriteWarning'"
+    # These two plugins come with other packages, and would take longer than most inner runs.
+    monkeypatch.setenv("PYTEST_ADDOPTS", f"{quiet} -p no:hypothesispytest -p no:anyio")
     return pytester

@@ -17,7 +17,7 @@ def compilable_cases(request, flavor):
 
 @pytest.fixture
 def text_of(request, flavor):
-    return lambda case: lower(engines.usable(request.config)[0], case, flavor).text
+    return lambda case: lower(engines.quickest(request.config), case, flavor).text
 
 
 def pytest_rocke_leave_out(item):

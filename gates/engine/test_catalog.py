@@ -81,7 +81,7 @@ def assert_computes(request, arch, load):
 
 
 def test_every_row_computes_the_product(request, arch, device):
-    engine = engines.usable(request.config)[0]
+    engine = engines.quickest(request.config)
 
     def load(kernel):
         # Most flavors differ only in the datalayout, on the first line.
@@ -99,7 +99,7 @@ def test_every_row_computes_the_product_in_hip(request, arch, device):
 @pytest.mark.rocke(needs=["machine_code"])
 def test_every_row_is_right_as_machine_code(request, arch, flavor, toolchain):
     device = open_device(arch, kind="emulator", level="machine")
-    engine = engines.usable(request.config)[0]
+    engine = engines.quickest(request.config)
 
     def load(kernel):
         text = engine.lower_llvm(kernel, arch=arch, flavor=flavor)
@@ -111,7 +111,7 @@ def test_every_row_is_right_as_machine_code(request, arch, flavor, toolchain):
 @pytest.mark.rocke(needs=["amd_llvm"])
 def test_amds_llvm_links_every_row(request, arch):
     compiler = find_amd_llvm()
-    engine = engines.usable(request.config)[0]
+    engine = engines.quickest(request.config)
     for issues in batches(arch):
         # That build has no clamp on gfx1250.
         kept = [issue for issue in issues if not (arch == "gfx1250" and issue.attrs.get("clamp"))]

@@ -6,6 +6,7 @@ import pytest
 
 from pytest_rocke.checks.lowering import Finding, assert_same
 from pytest_rocke.plugin import compilers
+from pytest_rocke.plugin.families import later_configs
 from pytest_rocke.plugin.summary import count
 from rocke.data.targets import DEFAULT_TARGETS
 from rocke.requirements import MissingRequirement
@@ -42,8 +43,9 @@ def test_the_warm_library_agrees_with_plain_clang(request, flavor, compilable_ca
 
 
 @pytest.mark.rocke(flavors=["llvm22"], needs=["amd_llvm"])
-def test_amds_llvm_links_the_llvm22_text(request, compilable_cases, later_configs, text_of):
-    assert_amds_llvm_links(request, [case for case in compilable_cases if case not in later_configs], text_of)
+def test_amds_llvm_links_the_llvm22_text(request, compilable_cases, text_of):
+    later = later_configs(request.config)
+    assert_amds_llvm_links(request, [case for case in compilable_cases if case not in later], text_of)
 
 
 @pytest.mark.exhaustive

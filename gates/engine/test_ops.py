@@ -6,6 +6,7 @@ import inspect
 import pytest
 
 from pytest_rocke.checks.lowering import HIP, Finding, assert_same
+from pytest_rocke.plugin import engines
 from pytest_rocke.plugin.summary import count
 from rocke import IRBuilder, parse, serialize
 from rocke.core.backend import get_engine
@@ -20,7 +21,6 @@ from rocke.runtime import Source, Unsupported, open_device
 
 from .ops.harness import ARCHS, SAMPLES, Batch, RecordingBuilder, batches, kernels
 
-PYTHON = get_engine("python")
 NEWEST = "llvm23"  # of the flavors that have a compiler
 # Samples that the compilers get wrong. tests/runtime/machine_code/test_compiler_bugs.py pins each.
 MISCOMPILED = {"fmul(bf16": ["gfx1250"]}
@@ -49,17 +49,19 @@ def test_engines_agree_on_every_op(request, arch, flavor, lang):
 
 
 @every_isa
-def test_every_op_survives_serialization(arch):
+def test_every_op_survives_serialization(pytestconfig, arch):
+    engine = engines.quickest(pytestconfig)
     for kernel in kernels(arch, NEWEST):
-        texts = [lower(PYTHON, each, arch, NEWEST, "llvm") for each in (kernel, parse(serialize(kernel)))]
+        texts = [lower(engine, each, arch, NEWEST, "llvm") for each in (kernel, parse(serialize(kernel)))]
         assert_same(*texts, "parsing changed the kernel", ("built", "parsed"))
 
 
 @every_isa
 @both_languages
-def test_compiler_links_every_op(arch, flavor, lang, toolchain):
+def test_compiler_links_every_op(pytestconfig, arch, flavor, lang, toolchain):
+    engine = engines.quickest(pytestconfig)
     for kernel in kernels(arch, flavor, lang):
-        toolchain.compile_or_skip(lower(PYTHON, kernel, arch, flavor, lang), arch, lang)
+        toolchain.compile_or_skip(lower(engine, kernel, arch, flavor, lang), arch, lang)
 
 
 @every_isa
@@ -81,7 +83,7 @@ def test_every_op_is_right_as_machine_code(request, arch, flavor, lang, toolchai
     device = open_device(arch, kind="emulator", level="machine")
     mistakes = []
     for batch in (batch for batch in batches(arch, flavor, lang) if not batch.samples[0].beyond):
-        text = lower(PYTHON, batch.kernel, arch, flavor, lang)
+        text = lower(engines.quickest(request.config), batch.kernel, arch, flavor, lang)
         source = Source(lang, text, flavor=flavor, image=toolchain.code_or_skip(text, arch, lang).image)
         mistakes += batch.mistakes(device.load_lowered(batch.kernel, source))
         for _ in batch.samples:

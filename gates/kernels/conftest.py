@@ -48,7 +48,7 @@ def rival_engines(request):
 
 @pytest.fixture
 def one_engine(request):
-    return engines.usable(request.config)[0]
+    return engines.quickest(request.config)
 
 
 def _distinct_texts(config, case, flavor):

@@ -6,6 +6,7 @@ L0-VERIFY (not valid IR), L1-COMPILE, LOWERING (an error, or a declared refusal 
 """
 
 import argparse
+import copy
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from pytest_rocke.checks import sources
 from pytest_rocke.checks.lowering import lower
+from rocke.core import extension
 from rocke.core.backend import get_engine
 from rocke.core.llvm_profile import resolve_flavor
 from rocke.data.flavors import FLAVORS
@@ -65,13 +67,14 @@ def _results(selected: list[Case], arguments: argparse.Namespace) -> Iterator[tu
     toolchain = _nearest(flavor) if arguments.force else find_compiler(flavor)
     print(f"{flavor}: {toolchain.description}")
     os.environ["ROCKE_ARCH_DOMAIN"] = "error"  # as in the gates
+    engine = get_engine("python" if extension.missing_reason() else "cpp")
     cells = {}
     for case in selected:
         if flavor not in sources.flavors_of(case.family):
             yield case, "UNVALIDATED", f"their text is not for {flavor}"
             continue
         try:
-            lowered = lower(get_engine("python"), case, flavor)
+            lowered = lower(engine, copy.copy(case), flavor)  # a copy, so that its kernel does not stay in memory
         except Exception as error:
             yield case, "LOWERING", " ".join(f"{type(error).__name__}: {error}".split())
             continue

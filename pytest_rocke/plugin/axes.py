@@ -109,11 +109,16 @@ def _taken(node: pytest.Item, cases: list[Case]) -> list[Case]:
     return [case for case in cases if case.family in taken]
 
 
-def cases_to_collect(node: pytest.Item) -> list[Case]:
-    """The selected cases, whatever they build. A gate leaves out those that -k is sure to deselect."""
+def _to_collect(node: pytest.Item) -> list[Case]:
+    """The selected cases, whatever they build. A gate leaves out those that -k or -m is sure to deselect."""
     cases = _on_selected_targets(node)
     # A project's own test may have parameters that we do not know of, and -k may mean those.
-    if not node.config.option.keyword or not node.path.is_relative_to(GATES):
+    if not node.path.is_relative_to(GATES):
+        return cases
+    if keywords.rules_out(node.config, "exhaustive"):
+        later = families.later_configs(node.config)
+        cases = [case for case in cases if case not in later]
+    if not node.config.option.keyword:
         return cases
     marks = {mark.name for case in cases for mark in families.marks_of(case)}
     return keywords.possible_cases(node, cases, [*_known("flavor"), *engines.known(node.config), *marks])
@@ -124,7 +129,7 @@ def _cases(node: pytest.Item) -> Sequence[object]:
     unwanted = None if uses_ours(node, "golden") else "golden"
     return [
         pytest.param(case, id=case.id, marks=[mark for mark in families.marks_of(case) if mark.name != unwanted])
-        for case in _taken(node, cases_to_collect(node))
+        for case in _taken(node, _to_collect(node))
     ]
 
 

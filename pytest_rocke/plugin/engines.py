@@ -65,6 +65,11 @@ def usable(config: pytest.Config) -> list[Engine]:
     return [get(config, name) for name in selected(config) if not (absent and name == "cpp")]
 
 
+def quickest(config: pytest.Config) -> Engine:
+    """For a gate that needs a text, and leaves it to another gate to show that every engine gives that one."""
+    return min(usable(config), key=lambda engine: engine.name != "cpp")
+
+
 def _added(config: pytest.Config) -> dict[str, Engine]:
     if _ENGINES not in config.stash:
         results = reversed(config.hook.pytest_rocke_engines(config=config))

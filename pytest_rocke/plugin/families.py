@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 NO_CASES = "there is no case to run: name a module that holds a Family with cases in the ini key rocke_families"
 
 _FAMILIES = pytest.StashKey["list[Family]"]()
+_LATER = pytest.StashKey["set[Case]"]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -70,6 +71,16 @@ def in_module(module: ModuleType) -> list[Family]:
     from rocke.family import Family
 
     return [value for value in vars(module).values() if isinstance(value, Family)]
+
+
+def later_configs(config: pytest.Config) -> set[Case]:
+    """The bundled cases that are not the first of their family and target. Their gates are marked `exhaustive`."""
+    if _LATER not in config.stash:
+        bundled = in_module(sys.modules["rocke.instances"]) if "rocke.instances" in sys.modules else []
+        cases = [case for family in bundled for case in family.cases]
+        firsts = {(case.family, case.arch): case for case in reversed(cases)}
+        config.stash[_LATER] = {*cases} - {*firsts.values()}
+    return config.stash[_LATER]
 
 
 def _wrong(what: str, error: Exception) -> pytest.UsageError:

@@ -16,6 +16,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
     config.option.rocke_lane = None
+    config.option.keyword = config.option.markexpr = ""  # or the gates would not even collect what these rule out
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:

@@ -217,3 +217,49 @@ def test_a_failed_gate_prints_a_command_that_repeats_it_alone(project):
     repeated = project.pytester.run(*shlex.split(command))
     assert repeated.parseoutcomes().keys() == {"failed", "deselected"}
     repeated.stdout.fnmatch_lines(["*ZeroDivisionError*", "*1 failed*"])
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        "gfx1151",
+        "BLOCK_64 and not gfx942",
+        "(gfx1151 or round_trip) and block_64",
+        "test_llvm_matches_its_golden[double-gfx942-block_64-llvm22-python]",
+        "64-llvm22",
+        "llvm",
+        "golden and gfx942",
+        "added_later",
+        "not (gfx942 or block_64)",
+    ],
+)
+def test_the_gates_collect_all_that_k_selects(project, pytester, keywords):
+    """The same tests as when a plugin sets -k only once they are collected."""
+    project.families()
+    pytester.makeconftest("""
+        import os, pytest
+
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_collection_modifyitems(config, items):
+            config.option.keyword = config.option.keyword or config.getini("rocke_goldens")
+            for item in items[::3] if "added_later" in config.option.keyword else ():
+                item.extra_keyword_matches.add("added_later")
+    """)
+
+    def selected(*arguments):
+        lines = project.run("--rocke-gates", "--collect-only", "-q", *arguments).outlines
+        return [line for line in lines if "::" in line]
+
+    assert selected("-k", keywords) == selected("-o", f"rocke_goldens={keywords}") != []
+
+
+def test_the_gates_do_not_collect_cases_that_k_or_m_rules_out(project, pytester):
+    pytester.makeini("[pytest]\nrocke_families = rocke.instances")
+    pytester.makeconftest("""
+        def pytest_deselected(items):
+            print(*(item.name for item in items), sep="\\n")
+    """)
+    options = "--rocke-gates", "--collect-only", "-q", "-s", "--rocke-arch=gfx942"
+    made = project.run(*options, "-k", "rotary", "-m", "not exhaustive").outlines
+    [test] = (line for line in made if "test_round_trip_through_serialized_ir[" in line)
+    assert "[rotary-gfx942" in test
