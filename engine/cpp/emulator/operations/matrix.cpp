@@ -61,8 +61,8 @@ void multiply(Wave& wave, const Instruction& instruction, const Plan& plan, cons
         }
       };
       for_tile([&](Doubles<kWidth>& sum, std::size_t row, std::size_t column) {
-        const u64 place = plan.c[row * n + column];
-        sum.load(Input<F>(wave, instruction, place / kMaxLanes * kRowsOf<F>), place % kMaxLanes);
+        const u64 place = plan.c[row * n + left];
+        sum.load(Input<F>(wave, instruction, place / kMaxLanes * kRowsOf<F>), place % kMaxLanes + column - left);
       });
       for (std::size_t k = 0; k < depth; ++k) {
         for_tile([&](Doubles<kWidth>& sum, std::size_t row, std::size_t column) {
@@ -71,10 +71,13 @@ void multiply(Wave& wave, const Instruction& instruction, const Plan& plan, cons
           sum.add_product(a[row * depth + k], run);
         });
       }
-      for_tile([&](Doubles<kWidth>& sum, std::size_t row, std::size_t column) {
-        const u64 place = plan.place_in_d(row * n + column);
-        sum.store(Output<F>(wave, instruction, place / kMaxLanes * kRowsOf<F>), place % kMaxLanes);
-      });
+      ROCKE_UNROLLED
+      for (std::size_t row = 0; row < 4; ++row) {
+        const u64 place = plan.place_in_d((top + row) * n + left);
+        const Output<F> output(wave, instruction, place / kMaxLanes * kRowsOf<F>);
+        ROCKE_UNROLLED
+        for (std::size_t run = 0; run < kRuns; ++run) tile[row][run].store(output, place % kMaxLanes + run * kWidth);
+      }
     }
   }
 }
@@ -98,12 +101,12 @@ ROCKE_OUTLINED void note_nan(Wave& wave, const Instruction& instruction) {
 
 template <class F>
 bool gives_nan(Wave& wave, const Instruction& instruction) {
-  u32 found = 0;
+  Row found{};
   for (std::size_t position = 0; position < instruction.outputs.size(); position += kRowsOf<F>) {
     const Input<F> result(wave.output(instruction, position), wave.output(instruction, position + kRowsOf<F> - 1));
-    found |= any_bits(wave.size, [&](std::size_t lane) { return u32{result[lane] != result[lane]}; });
+    for_all(wave.size, [&](std::size_t lane) { found[lane] |= u32{result[lane] != result[lane]}; });
   }
-  return found;
+  return any_bits(wave.size, [&](std::size_t lane) { return found[lane]; });
 }
 
 // `kWidth` is the number of doubles in the host's widest register.

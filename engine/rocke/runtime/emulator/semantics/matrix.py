@@ -156,7 +156,7 @@ def _plan(row: MatrixRow, cbsz: int, abid: int, blgp: int, selectors: tuple[int,
     first_b = row.slots("a")
     first_c = row.slots("a") + row.slots("b")
     a, b, c = places("a", 0), places("b", first_b), places("c", first_c)
-    run = min(row.dims.N, 8)
+    run = min(row.dims.N, 16)
     assert c == places("d", first_c) and b + c == [start + lane for start in (b + c)[::run] for lane in range(run)]
     extras = []
     first = first_c + row.slots("c") // row.result_stride
