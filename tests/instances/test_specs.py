@@ -241,38 +241,6 @@ def test_a_mixture_of_experts_from_logits_to_output(emulator):
     assert_close(out, np.einsum("te,teh->th", shares / shares.sum(1, keepdims=True), each_expert), rtol=0, atol=0.02)
 
 
-@emulated
-def test_the_last_experts_weights_lie_past_4_gib(emulator):
-    """Only the first 32 of the inner columns are not zero, and only their workgroups are launched."""
-    experts, hidden, inner, x = 260, 32, 2**18, random("f16", 1, 32)
-    gate, down = np.zeros((experts, inner, hidden), np.float16), np.zeros((experts, hidden, inner), np.float16)
-    gate[-1, :32], down[-1, :, :32] = random("f16", 32, 32), random("f16", 32, 32, seed=1)
-    offsets, counts, out = (
-        np.zeros(experts, np.int32),
-        np.int32([0] * (experts - 1) + [1]),
-        np.zeros(x.shape, np.float32),
-    )
-    run = emulator.load(moe_experts.build("gfx942", "f16", 32, 1))
-    run(
-        x,
-        gate,
-        gate,
-        down,
-        offsets,
-        counts,
-        np.int32([0]),
-        np.float32([1]),
-        out,
-        experts,
-        hidden,
-        inner,
-        grid=experts,
-        block=256,
-    )
-    gates = exact(x) @ exact(gate[-1, :32]).T
-    assert_close(out, gates / (1 + np.exp(-gates)) * gates @ exact(down[-1, :, :32]).T, rtol=0, atol=0.02)
-
-
 def test_a_table_of_groups_refuses_what_the_kernel_cannot_take():
     for sizes, reason in (([(4, 4, 12)], "multiple of 8"), ([(2**16, 2**15, 8)], "32 bits")):
         with pytest.raises(ValueError, match=reason):

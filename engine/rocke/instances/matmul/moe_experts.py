@@ -32,7 +32,7 @@ from rocke.instances.matmul.main_loop import Workgroup
 from rocke.instances.matmul.tiles import launch_shape, longest_run, quarter
 from rocke.instances.parts import ragged
 from rocke.instances.parts.activations import ACTIVATIONS
-from rocke.instances.parts.data import exact, integers, table
+from rocke.instances.parts.data import Array, exact, integers, table
 
 SLICE = 32  # the columns of a workgroup's activations, and of its tiles of the output
 TOLERANCE = {"f16": 5e-4, "bf16": 4e-3}  # of the largest output, for the rounding of the activations
@@ -98,25 +98,35 @@ def build(arch: str, dtype: str, rows: int, buffers: int) -> KernelDef:
 
 
 def check(run: Run, arch: str, dtype: str, rows: int, buffers: int) -> None:
-    count = 80
-    hidden = 72
-    inner = 40
-    counts = integers([5, 0, 67, 32, 0])
-    x = random(dtype, count, hidden)
+    # An expert with no token comes first, so that a workgroup which ran for it would read before the arrays.
+    _check_experts(run, arch, dtype, rows, integers([0, 5, 0, 67, 32, 0]), hidden=72, inner=40, used=40)
+    # The last expert's weights lie past 4 GiB.
+    _check_experts(run, arch, dtype, rows, integers([0] * 129 + [3]), hidden=32, inner=2**19, used=SLICE)
+
+
+def _check_experts(
+    run: Run, arch: str, dtype: str, rows: int, counts: Array, hidden: int, inner: int, used: int
+) -> None:
+    """Only the first `used` of the inner columns are not zero, and only their workgroups are launched."""
+    x = random(dtype, 80, hidden)
+    gate, up = (np.zeros((len(counts), inner, hidden), x.dtype) for _ in range(2))
+    down = np.zeros((len(counts), hidden, inner), x.dtype)
+    busy = np.flatnonzero(counts)
+    gate[busy, :used] = random(dtype, len(busy), used, hidden, seed=1)
+    up[busy, :used] = random(dtype, len(busy), used, hidden, seed=2)
+    down[busy, :, :used] = random(dtype, len(busy), hidden, used)
     offsets = (counts.cumsum() - counts).astype(np.int32)
-    gate, up = (random(dtype, len(counts), inner, hidden, seed=seed) for seed in (1, 2))
-    down = random(dtype, len(counts), hidden, inner)
     shares = 1 + random("f32", counts.sum()) / 2
-    tokens = np.concatenate([np.random.default_rng(each).permutation(count)[:each] for each in counts]).astype(np.int32)
+    chosen = (np.random.default_rng(each).permutation(len(x))[:each] for each in counts[busy])
+    tokens = np.concatenate(list(chosen)).astype(np.int32)
     out, expected = np.zeros(x.shape, np.float32), np.zeros(x.shape)
-    launch: dict[str, Any] = launch_shape(arch, (rows, SLICE), 1, 1) | {
-        "grid": moe_experts_grid(len(tokens), len(counts), inner, rows)
-    }
+    launch: dict[str, Any] = launch_shape(arch, (rows, SLICE), 1, 1)
+    launch["grid"] = moe_experts_grid(len(tokens), len(counts), used, rows)
     run(x, gate, up, down, offsets, counts, tokens, shares, out, len(counts), hidden, inner, **launch)
     for token, share, expert in zip(tokens, shares, np.repeat(np.arange(len(counts)), counts), strict=True):
         row = exact(x[token])
-        activated = ACTIVATIONS["silu"].reference(exact(gate[expert]) @ row) * (exact(up[expert]) @ row)
-        expected[token] += share * (exact(down[expert]) @ activated)
+        gates, ups = (exact(each[expert, :used]) @ row for each in (gate, up))
+        expected[token] += share * (exact(down[expert, :, :used]) @ (ACTIVATIONS["silu"].reference(gates) * ups))
     assert_close(out, expected, rtol=0, atol=TOLERANCE[dtype] * abs(expected).max())
 
 
