@@ -109,7 +109,12 @@ def test_coverage_is_merged_over_tests_targets_workers_and_shards(picks):
 def test_machine_code_shows_the_same_statements_as_never_run(picks):
     picks.run("--rocke-cov=out.info", "--rocke-level=machine", "--rocke-arch=gfx942")
     found = missed(picks.pytester.path / "out.info")
-    assert {13, 20} <= set(found) and not {4, 5, 12, 18} & set(found)
+    assert {13, 20} <= set(found) and not {2, 4, 5, 12, 18} & set(found)
+
+
+def test_each_condition_of_a_line_is_a_branch(picks):
+    (picks.pytester.path / "kernels.hip").write_text(KERNELS.replace("i > 1000", "i % 2 && i > 1000"))
+    picks.run("--rocke-cov", "--rocke-arch=gfx942").stdout.fnmatch_lines(["*6 of 8 branches*", "*one way only: 7, 12"])
 
 
 @pytest.mark.rocke(needs=["lcov"])

@@ -1,5 +1,6 @@
 """Which of the author's lines each part of a kernel comes from, and which probe counts it."""
 
+import bisect
 import enum
 import functools
 import re
@@ -140,15 +141,17 @@ class IrOrigins:
 
     def forks(self) -> Iterator[Fork]:
         """A branch is known by its column, so that its copies in other instances and builds count as one."""
-        cases: Counter[tuple[int, int]] = Counter()
+        earlier: Counter[tuple[object, int]] = Counter()
         for index in self.probes.choices:
             site = cast(Site, self.probes.statements[index].site)
-            cases[instance := (id(site.instruction), id(site.caller))] += 1
             for location in _authors(self._own_frames(site.instruction)[:1]):
                 column = metadata.column_of(self.module, site.instruction.debug)
-                yield Fork(
-                    location, (_MOST_CASES * column + cases[instance] - 1) % FIRST_COMPILED, self.probes.rows[index]
-                )
+                # clang gives both conditions of `a && b` one column. A builder or an optimiser repeats one condition.
+                is_as_written = column and not self.is_optimised
+                place = (location, column) if is_as_written else id(site.instruction), id(site.caller)
+                number = (_MOST_CASES * column + earlier[place]) % FIRST_COMPILED
+                earlier[place] += 1
+                yield Fork(location, number, self.probes.rows[index])
 
     def functions(self) -> Iterator[Function]:
         functions = self.module.functions
@@ -212,9 +215,14 @@ class MachineOrigins:
                 yield Fork(location, 0 if self.is_assembly else number, self.probes.rows[index])
 
     def functions(self) -> Iterator[Function]:
-        """A line table knows of no functions, so each line stands for one."""
+        """Each line of the other kernels stands for one. Other functions may be spare copies of inlined ones."""
+        image = self.code.image
+        starts = sorted({0, *image.functions.values()})
+        spare = set() if self.is_assembly else set(starts) - {each.descriptor.entry for each in image.kernels.values()}
+        located = self.code.table.locations()
+        lines = {line for address, line in located if starts[bisect.bisect(starts, address) - 1] not in spare}
         own = {frame for part in self.parts() for frame in part.frames}
-        return (Function([location], location in own) for location in _authors(self.code.table.locations()))
+        return (Function([location], location in own) for location in _authors(lines))
 
 
 Origins = IrOrigins | MachineOrigins | RememberedOrigins

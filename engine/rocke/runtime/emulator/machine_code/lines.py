@@ -35,9 +35,9 @@ class LineTable:
     def files(self) -> Iterator[str]:
         return (name for _, _, names in self._units for name in names.values())
 
-    def locations(self) -> set[Location]:
-        """All that have code."""
-        return {location for location in dict(self._rows).values() if location and location.line}
+    def locations(self) -> list[tuple[int, Location]]:
+        """All that have code, each after its address."""
+        return [(address, location) for address, location in dict(self._rows).items() if location and location.line]
 
     def frames(self, address: int) -> list[Location]:
         """The innermost first."""
