@@ -25,7 +25,7 @@ from .syntax import is_vector
 
 _LOADS = ("load", "load.scalar", "atomic.load")
 _ACTIONS = {*names_with(Trait.EFFECT), "shuffle"} - {"load", "load.scalar", "locate", "refuse", "wait", "activate"}
-_LONGEST = 1000  # instructions, which keeps lifting linear
+_MOST_VISITS = 8  # to an instruction, on average, which keeps lifting linear
 _IMAGINED_LANES = 4096
 _MASK_LOGIC = re.compile(r"s_(mov|and|or|xor)(n[12])?(_saveexec|_wrexec)?_b(32|64)")
 _OPERATORS: dict[str, Callable[[int, int], int]] = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
@@ -96,6 +96,7 @@ class Detours:
         self.flow = flow
         self.within: dict[int, Detour] = {}  # by the address of each member
         self.joining: dict[int, Detour] = {}
+        self.visits_left = _MOST_VISITS * len(flow.instructions)
         self.steered_by_loads: set[int] = set()
         flow.solve(frozenset[str](), self._follow_loads, frozenset.union)
         if self.steered_by_loads:
@@ -139,8 +140,9 @@ class Detours:
         arriving: dict[int, list[_Masks]] = {}
         while True:
             for each in block:
-                if not _only_computes(each) or len(members) == _LONGEST:
+                if not _only_computes(each) or not self.visits_left:
                     return None
+                self.visits_left -= 1
                 members.append(each)
                 masks.run(each)
                 if masks[_EXEC] & ~original:
