@@ -40,6 +40,13 @@ def test_unwritten_bits_that_go_nowhere_are_no_fault():
     np.testing.assert_array_equal(run(f"v_lshl_or_b32 v2, v9, 16, v0 | v_and_b32 v2, 0xffff, v2 | {STORE}"), range(64))
 
 
+def test_a_product_shifts_unwritten_bits_out_by_the_low_zeros_of_the_other_factor():
+    body = "v_lshl_or_b32 v2, v9, 16, v0 | s_mov_b32 s8, {} | v_mul_lo_u32 v2, v2, s8 | " + STORE
+    np.testing.assert_array_equal(run(body.format(3 << 16)), np.arange(64) * 3 << 16)
+    with pytest.raises(KernelFault, match="register v9"):
+        run(body.format(3 << 15))
+
+
 def test_each_half_of_a_register_is_written_apart():
     body = "v_mov_b16 v2.l, 7 | global_store_b{} v1, v2, s[6:7]"
     assert (run(body.format(16), "gfx1201") == 7).all()

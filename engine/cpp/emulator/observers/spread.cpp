@@ -64,6 +64,16 @@ u64 through_carries(Operand a, Operand b, u64) {
   return undefined | (0 - undefined);
 }
 
+// Compilers leave the bits of a factor unwritten that the other factor's low zeros shift out.
+u64 through_product(Operand a, Operand b, u64) {
+  const auto lowest_bit = [](Operand factor) {
+    const u64 possible = factor.value | factor.undefined;
+    return possible & (0 - possible);
+  };
+  const u64 undefined = a.undefined * lowest_bit(b) | b.undefined * lowest_bit(a);
+  return undefined | (0 - undefined);
+}
+
 u64 through_left(Operand a, Operand b, u64 width) { return b.undefined ? width : a.undefined << b.value % 64; }
 
 u64 through_right(Operand a, Operand b, u64 width) {
@@ -197,6 +207,7 @@ void spread(Wave& wave, const Instruction& instruction) {
     case Spread::kOr: return spread_binary(wave, instruction, through_or);
     case Spread::kXor: return spread_binary(wave, instruction, through_xor);
     case Spread::kCarry: return spread_binary(wave, instruction, through_carries);
+    case Spread::kProduct: return spread_binary(wave, instruction, through_product);
     case Spread::kLeft: return spread_binary(wave, instruction, through_left);
     case Spread::kRight: return spread_binary(wave, instruction, through_right);
     case Spread::kSignedRight: return spread_binary(wave, instruction, through_signed_right);

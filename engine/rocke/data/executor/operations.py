@@ -131,6 +131,7 @@ class Spread(IntEnum):
     OR = auto()
     XOR = auto()
     CARRY = auto()  # to the same bit and all above it
+    PRODUCT = auto()  # the same, after a shift by the low bits of the other factor that are 0
     LEFT = auto()
     RIGHT = auto()
     SIGNED_RIGHT = auto()
@@ -254,7 +255,7 @@ _BITS = (
 _INTEGERS = (
     *_sized("add", 2, spread=Spread.CARRY, role=Role.ADD),
     *_sized("sub", 2, spread=Spread.CARRY, role=Role.SUBTRACT),
-    *_sized("mul", 2, spread=Spread.CARRY, role=Role.MULTIPLY),
+    *_sized("mul", 2, spread=Spread.PRODUCT, role=Role.MULTIPLY),
     *_sized("shl", 2, spread=Spread.LEFT, role=Role.SHIFT),
     *_sized("lshr", 2, spread=Spread.RIGHT, role=Role.SCRAMBLE),
     *_sized("ashr", 2, spread=Spread.SIGNED_RIGHT, role=Role.SCRAMBLE),
