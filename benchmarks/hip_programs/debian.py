@@ -2,7 +2,7 @@
 
     python benchmarks/hip_programs/debian.py
 
-unpacks all that the benchmarks beside it and the tests need, and prints the folder for ROCKE_TEST_ROCM.
+unpacks all that the tests need, and prints the folder for ROCKE_TEST_ROCM.
 """
 
 import subprocess
@@ -51,7 +51,7 @@ def unpack(*packages):
 
 def source(package):
     """The folder of a package's upstream source."""
-    folder = FOLDER / "source" / package
+    folder = ROOT / "usr/src" / package
     if not folder.is_dir():
         _list_packages(["deb", "deb-src"])
         _apt("source", "--download-only", "--tar-only", package)
@@ -62,4 +62,5 @@ def source(package):
 
 
 if __name__ == "__main__":
-    print(unpack(*HEADERS, *LIBRARIES, *ROCRAND))
+    source("hipcub")
+    print(unpack(*HEADERS, *LIBRARIES, *ROCRAND, "googletest"))

@@ -114,6 +114,7 @@ def test_a_file_finds_its_own_headers_and_faults_name_them(tmp_path):
         ("", "x[t] = (t ? +[](float) { return 1; } : +[](float) { return 2; })(0);", "a call through a pointer"),
         ("", 'asm("v_mov_b32 %0, 1" : "=v"(x[t]));', "inline assembly 'v_mov_b32"),
         ("", "x[t] = tex2D<float>(hipTextureObject_t(x), t, 0);", "external function @__ockl_image_access"),
+        ("", "x[t] = *new float(1);", "external function @__ockl_dm_alloc"),
         ("__device__ float elsewhere(float);", "x[t] = elsewhere(1);", "external function @_Z9elsewheref"),
     ],
 )

@@ -31,6 +31,17 @@ def test_rocrands_own_tests_as_amds_compiler_built_them(rocm, arch, program):
     assert "no kernel was launched" not in ran.stderr
 
 
+def test_one_of_hipcubs_own_gtest_programs(rocm, tmp_path):
+    googletest = rocm / "src/googletest/googletest"
+    library = ["-x", "c++", f"-I{googletest}", googletest / "src/gtest-all.cc", googletest / "src/gtest_main.cc"]
+    source = rocm / "src/hipcub/test/hipcub/test_hipcub_device_spmv.cpp"
+    environment = {**os.environ, "ROCKE_HIP_HEADERS": str(rocm / "include"), "ROCKE_LEVEL": "ir"}
+    hipcc("-O0", "-w", f"-I{googletest}/include", source, *library, "-o", tmp_path / "program", env=environment)
+    ran = rocke("run", "--", tmp_path / "program")
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    assert "[  PASSED  ] 2 tests." in ran.stdout
+
+
 def test_hipcub_rocprim_and_rocthrust(rocm, tmp_path):
     environment = {**os.environ, "ROCKE_HIP_HEADERS": str(rocm / "include")}
     hipcc("-O0", "-w", PROGRAMS / "libraries.hip", "-o", tmp_path / "program", env=environment)

@@ -52,6 +52,11 @@ def test_a_correct_program_passes_at_either_level_on_each_of_its_targets(tmp_pat
     assert "has no code for gfx90a; it has code for gfx1100, gfx942" in ran.stderr
 
 
+@pytest.mark.rocke(needs=["llvm20"])
+def test_the_compiler_can_be_chosen():
+    assert "clang version 20." in rocke("hipcc", "--version", env=os.environ | {"ROCKE_LLVM_FLAVOR": "llvm20"}).stdout
+
+
 def test_the_other_headers_serve_a_program_and_its_lines_are_counted(tmp_path):
     hipcc("-fgpu-default-stream=per-thread", "-O0", PROGRAMS / "extras.hip", cwd=tmp_path)
     for options in (["--cov=lines.info"], ["--level=machine"]):

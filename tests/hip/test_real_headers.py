@@ -57,7 +57,7 @@ NOT_COMPARED = re.compile(
     r"|atomic\w+_block|__reduce_\w+_sync|__bfloat162int_r.|__(u?int|floats?)2bfloat162?_rn|__double2half|__hdiv2"
     r"|make_bfloat162"
     # Not modelled
-    r"|(tex|surf)([123]D|Cubemap)\w*"
+    r"|(tex|surf)([123]D|Cubemap)\w*|malloc|free|delete"
 )
 
 

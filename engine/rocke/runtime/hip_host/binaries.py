@@ -32,6 +32,20 @@ Entries = Mapping[str, Callable[[], bytes]]
 _STATE = re.compile(r"^@(?!__hip_cuid|llvm\.)\S+ = (?!extern).*(externally_initialized|addrspace\(1\) global)", re.M)
 # Inline assembly that only machine code can run.
 _ASSEMBLY = re.compile(r' asm [a-z ]*"(?!"|s_wait|s_barrier|s_nop|;|\w+(?:_b128|_dwordx4) [^"]*s_wait)')
+_DEFINITION = re.compile(r'^(?:define [^@]*(@(?:"[^"]*"|[\w.$-]+)).*\n(?:[^}].*\n|\n)*|(@\S+) = .*)', re.M)
+_SYMBOL = re.compile(r'@(?:"[^"]*"|[\w.$-]+)')
+
+
+def _reaches_state(text: str, kernel: str) -> bool:
+    """Whether a chain of names leads from the kernel to such a variable, even through a table of functions."""
+    unvisited = {found[1] or found[2]: found[0] for found in _DEFINITION.finditer(text)}
+    pending = [f"@{kernel}", f'@"{kernel}"']
+    while pending:
+        definition = unvisited.pop(pending.pop(), "")
+        if _STATE.match(definition):
+            return True
+        pending += _SYMBOL.findall(definition)
+    return False
 
 
 class Function:
@@ -64,9 +78,8 @@ class Binary:
         self._functions: dict[str, Function] = {}
         self._variables: dict[str, Block] = {}
         self.managed: dict[str, Block] = {}
-        # The two levels cannot share variables, so a file that has some runs at one level.
-        self._has_state = bool(kept and _STATE.search(kept.text))
-        needs_machine = not kept or (image and self._has_state and _ASSEMBLY.search(kept.text))
+        # The two levels cannot share variables, so the kernels that use any run at one level.
+        needs_machine = not kept or (image and _STATE.search(kept.text) and _ASSEMBLY.search(kept.text))
         self.level = (owner.device.level if kept else None) or ("machine" if needs_machine else "ir")
 
     @property
@@ -99,9 +112,12 @@ class Binary:
         device = self.owner.device
         try:
             return EmulatedKernel(device, self._module(self.level), symbol).announced()
-        except Unsupported:
-            if device.level or self.level == "machine" or self._has_state or not self._image:
+        except Unsupported as gap:
+            if device.level or self.level == "machine" or not self._image or not self.kept:
                 raise
+            if _reaches_state(self.kept.text, symbol):
+                advice = "The kernel shares a variable with others that run as IR, so try rocke run --level=machine."
+                raise Unsupported(f"{gap.reason}. {advice}") from None
         return EmulatedKernel(device, self._module("machine"), symbol).announced()
 
     def _module(self, level: str) -> EmulatedModule:

@@ -54,13 +54,15 @@ def runtime_library() -> Path:
 
 
 def _toolchain_for(headers: hip_headers.Headers, archs: Sequence[str]) -> Toolchain:
-    """The newest that is installed: it knows the most."""
+    """The flavor that the user has named, if that fits. Otherwise the newest that is installed: it knows the most."""
     names = [arch.partition(":")[0] for arch in archs]
     fitting = [
         each for each in reversed(FLAVORS) if headers.suits(each) and all(compiler_knows(each, n) for n in names)
     ]
     if not fitting:
         raise ToolchainError(f"no clang that knows {', '.join(names)} compiles {headers}")
+    if (named := os.environ.get("ROCKE_LLVM_FLAVOR", "").strip().lower()) in fitting:
+        fitting = [named]
     for toolchain in map(find_compiler, fitting):
         if toolchain.clang and toolchain.linker:
             return toolchain

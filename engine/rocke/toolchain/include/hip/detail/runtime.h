@@ -19,6 +19,23 @@ __ROCKE_DEVICE void* memcpy(void* to, const void* from, size_t size) { return __
 __ROCKE_DEVICE void* memset(void* to, int byte, size_t size) { return __builtin_memset(to, byte, size); }
 __ROCKE_DEVICE void* operator new(size_t, void* place) noexcept { return place; }
 
+// The device's heap is not modelled. A kernel that allocates is refused when it is loaded, so there is nothing to free.
+extern "C" __device__ void* __ockl_dm_alloc(size_t size);
+__ROCKE_DEVICE void* malloc(size_t size) { return __ockl_dm_alloc(size); }
+__ROCKE_DEVICE void free(void* pointer) {
+  if (pointer) __builtin_trap();
+}
+
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Winline-new-delete"
+__ROCKE_DEVICE void* operator new(size_t size) { return malloc(size); }
+__ROCKE_DEVICE void* operator new[](size_t size) { return malloc(size); }
+__ROCKE_DEVICE void operator delete(void* pointer) noexcept { free(pointer); }
+__ROCKE_DEVICE void operator delete[](void* pointer) noexcept { free(pointer); }
+__ROCKE_DEVICE void operator delete(void* pointer, size_t) noexcept { free(pointer); }
+__ROCKE_DEVICE void operator delete[](void* pointer, size_t) noexcept { free(pointer); }
+#pragma clang diagnostic pop
+
 template <class T>
 __ROCKE_DEVICE T __ldg(const T* address) {
   return *address;
