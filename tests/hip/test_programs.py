@@ -57,6 +57,21 @@ def test_the_compiler_can_be_chosen():
     assert "clang version 20." in rocke("hipcc", "--version", env=os.environ | {"ROCKE_LLVM_FLAVOR": "llvm20"}).stdout
 
 
+@pytest.mark.parametrize("compiler", ["c++", "rocke hipcc"])
+def test_a_file_of_plain_cpp_can_use_the_types(compiler, tmp_path):
+    """GCC has a bfloat16 only from version 13."""
+    headers = ["runtime", "fp16", "complex", *([] if compiler == "c++" else ["bf16", "bfloat16", "fp8"])]
+    text = "".join(f"#include <hip/hip_{name}.h>\n" for name in headers)
+    text += "int main() { return __half2float(__float2half(2.5f)) * (float2(2) + make_float2(1, 4)).y; }"
+    (tmp_path / "main.cpp").write_text(text)
+    words = ["-x", "c++", "-std=c++17", f"-I{hip_headers.OWN_FOLDER}", "main.cpp"]
+    if compiler == "c++":
+        subprocess.run([compiler, *words], cwd=tmp_path, check=True)
+    else:
+        hipcc(*words, cwd=tmp_path)
+    assert subprocess.run(tmp_path / "a.out").returncode == 15
+
+
 def test_the_other_headers_serve_a_program_and_its_lines_are_counted(tmp_path):
     hipcc("-fgpu-default-stream=per-thread", "-O0", PROGRAMS / "extras.hip", cwd=tmp_path)
     for options in (["--cov=lines.info"], ["--level=machine"]):

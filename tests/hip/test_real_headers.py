@@ -1,5 +1,6 @@
 """Our headers against ROCm's own: every function, in value, type and size."""
 
+import importlib.util
 import os
 import re
 import subprocess
@@ -143,6 +144,18 @@ def test_the_host_api(tmp_path):
         if layout.fields:
             places = {member: offset for member, (offset, *_) in real[name].items()}
             assert {member: offset for member, (_, offset) in layout.fields.items()} == places
+
+
+@pytest.mark.rocke(needs=["cc", "triton"])
+def test_the_calls_that_came_with_rocm_7(tmp_path):
+    """Triton ships its headers. Launch attributes differ, as ours keep the union of ROCm 6."""
+    shipped = Path(importlib.util.find_spec("triton").origin).with_name("backends") / "amd/include"
+    real, older, ours = (host_api.declared(folder, tmp_path) for folder in (shipped, rocm() / "include", OURS))
+    added = {name for name in real.keys() - older.keys() if str(real[name]).startswith("(('the enum of', 'hipError")}
+    assert len(added) > 20
+    differing = {name for name in added if ours.get(name) != real[name] and not name.endswith("_spt")}
+    assert differing == {"hipLaunchKernelExC", "hipDrvLaunchKernelEx", "hipStreamGetAttribute", "hipStreamSetAttribute"}
+    assert differing <= ours.keys()
 
 
 def test_our_library_has_every_symbol_of_the_real_one_in_its_version():

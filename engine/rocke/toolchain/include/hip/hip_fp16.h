@@ -11,7 +11,9 @@ using half = __half;
 using half2 = __half2;
 
 __ROCKE_SMALL_CONVERSIONS(half, __half, __half2)
+__ROCKE_BOTH bool __hisinf(__half x) { return __builtin_isinf(float(x)); }
 
+#ifdef __HIP__
 // In ROCm these truncate on the way to an integer and round to nearest on the way back, whatever their names say.
 #define __ROCKE_HALF_CASTS(name, Integer, rounding)                             \
   __ROCKE_DEVICE Integer __half2##name##rounding(__half x) { return float(x); } \
@@ -49,9 +51,9 @@ __ROCKE_DEVICE __half2 __hfma2_sat(__half2 a, __half2 b, __half2 c) {
 
 __ROCKE_DEVICE __half __hmax_nan(__half x, __half y) { return __hisnan(x) ? x : __hisnan(y) ? y : __hmax(x, y); }
 __ROCKE_DEVICE __half __hmin_nan(__half x, __half y) { return __hisnan(x) ? x : __hisnan(y) ? y : __hmin(x, y); }
-__ROCKE_BOTH bool __hisinf(__half x) { return __builtin_isinf(float(x)); }
 __ROCKE_DEVICE __half2 __hisinf2(__half2 pair) { return {__hisinf(pair.x), __hisinf(pair.y)}; }
 
 #define __ldca __ldg
 #define __ldcg __ldg
 #define __ldcs __ldg
+#endif

@@ -4,6 +4,13 @@
 #include <hip/detail/host_types.h>
 #include <hip/detail/keywords.h>
 
+#ifdef __clang__
+#define __ROCKE_IS_NUMBER __is_arithmetic
+#else
+#include <type_traits>
+#define __ROCKE_IS_NUMBER(T) std::is_arithmetic<T>::value
+#endif
+
 template <class T, unsigned kCount>
 struct HIP_vector_type;
 
@@ -28,7 +35,7 @@ struct HIP_vector_type;
     HIP_vector_type() = default;                                                                                       \
     template <each(__ROCKE_CLASS, ), class = decltype(T(Type_x()))>                                                    \
     __ROCKE_BOTH constexpr HIP_vector_type(each(__ROCKE_OF_CLASS, )) : each(__ROCKE_FROM_OWN, ) {}                     \
-    template <class All, __rocke_if<count != 1 && __is_arithmetic(All)>* = nullptr>                                    \
+    template <class All, __rocke_if<count != 1 && __ROCKE_IS_NUMBER(All)>* = nullptr>                                  \
     __ROCKE_BOTH constexpr HIP_vector_type(All all) : each(__ROCKE_FROM, all) {}                                       \
     template <class Function>                                                                                          \
     static __ROCKE_BOTH constexpr HIP_vector_type of(HIP_vector_type left, HIP_vector_type right, Function function) { \

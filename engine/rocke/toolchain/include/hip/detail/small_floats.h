@@ -89,8 +89,10 @@ __ROCKE_SMALL_ARITHMETIC(__hadd, +) __ROCKE_SMALL_ARITHMETIC(__hsub, -)
 __ROCKE_SMALL_ARITHMETIC(__hmul, *) __ROCKE_SMALL_ARITHMETIC(__hdiv, /)
 __ROCKE_SMALL_COMPARISON(eq, ==) __ROCKE_SMALL_COMPARISON(ne, !=) __ROCKE_SMALL_COMPARISON(lt, <)
 __ROCKE_SMALL_COMPARISON(le, <=) __ROCKE_SMALL_COMPARISON(gt, >) __ROCKE_SMALL_COMPARISON(ge, >=)
+__ROCKE_SMALL_UNARY(__hneg, __hneg2, -)
+#ifdef __HIP__
 __ROCKE_SMALL_BINARY(__hmax, __hmax2, fmaxf(x, y)) __ROCKE_SMALL_BINARY(__hmin, __hmin2, fminf(x, y))
-__ROCKE_SMALL_UNARY(__hneg, __hneg2, -) __ROCKE_SMALL_UNARY(__habs, __habs2, fabsf)
+__ROCKE_SMALL_UNARY(__habs, __habs2, fabsf)
 __ROCKE_SMALL_UNARY(hrcp, h2rcp, 1 /) __ROCKE_SMALL_UNARY(hsqrt, h2sqrt, sqrtf)
 __ROCKE_SMALL_UNARY(hrsqrt, h2rsqrt, rsqrtf) __ROCKE_SMALL_UNARY(hexp, h2exp, expf)
 __ROCKE_SMALL_UNARY(hexp2, h2exp2, exp2f) __ROCKE_SMALL_UNARY(hexp10, h2exp10, exp10f)
@@ -99,6 +101,7 @@ __ROCKE_SMALL_UNARY(hlog10, h2log10, log10f) __ROCKE_SMALL_UNARY(hsin, h2sin, si
 __ROCKE_SMALL_UNARY(hcos, h2cos, cosf) __ROCKE_SMALL_UNARY(hfloor, h2floor, floorf)
 __ROCKE_SMALL_UNARY(hceil, h2ceil, ceilf) __ROCKE_SMALL_UNARY(htrunc, h2trunc, truncf)
 __ROCKE_SMALL_UNARY(hrint, h2rint, rintf)
+#endif
 
 __ROCKE_SCALAR(__rocke_pair<T>) __h2div(__rocke_pair<T> x, __rocke_pair<T> y) { return x / y; }
 __ROCKE_SCALAR(bool) __hisnan(__rocke_small<T> x) { return __builtin_isnan(float(x)); }
@@ -108,6 +111,7 @@ __ROCKE_SCALAR(float) __high2float(__rocke_pair<T> pair) { return pair.y; }
 __ROCKE_SCALAR(__rocke_pair<T>) __lowhigh2highlow(__rocke_pair<T> pair) { return {pair.y, pair.x}; }
 // clang-format on
 
+#ifdef __HIP__
 __ROCKE_SCALAR(__rocke_small<T>)
 __hfma(__rocke_small<T> x, __rocke_as<__rocke_small<T>> y, __rocke_as<__rocke_small<T>> z) {
   return __builtin_elementwise_fma(x.data, y.data, z.data);
@@ -127,6 +131,7 @@ template <class T>
 __ROCKE_DEVICE __rocke_pair<T> atomicAdd(__rocke_pair<T>* address, __rocke_as<__rocke_pair<T>> value) {
   return {atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y)};
 }
+#endif
 
 // The conversions, whose names hold the type's.
 #define __ROCKE_SMALL_CONVERSIONS(name, Scalar, Pair)                                          \

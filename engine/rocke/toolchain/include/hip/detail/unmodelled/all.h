@@ -16,6 +16,7 @@ extern "C" {
 #include <hip/detail/unmodelled/sharing.h>
 #include <hip/detail/unmodelled/execution.h>
 #include <hip/detail/unmodelled/graphs.h>
+#include <hip/detail/unmodelled/rocm7.h>
 // clang-format on
 
 #ifdef __cplusplus
