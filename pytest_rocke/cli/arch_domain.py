@@ -1,6 +1,6 @@
 """Ask a real compiler which of the engine's intrinsics link for which target, and write the flavor's baseline.
 
-Keys that the baseline already has from the same compiler are not probed again. With --check nothing is written: the
+Answers that the baseline already has from the same compiler are not probed again. With --check nothing is written: the
 compiler must still take all that the baseline records as ok. With no compiler or no baseline a check is UNVALIDATED
 and exits 0; with a compiler of another LLVM major it is UNVALIDATED and exits 2.
 """
@@ -150,6 +150,8 @@ class _Command:
             raise UsageError(
                 f"{self.path} holds cells that --only and --arch leave out, and would lose them; name a new file"
             )
+        elif earlier["toolchain"] | {"arches": self.arches} == today["toolchain"]:  # targets were added
+            measure.reuse(today, earlier)
 
     def leaves_out_cells_of(self, earlier: Document) -> bool:
         keys = earlier["keys"].keys() & intrinsics()
@@ -159,8 +161,9 @@ class _Command:
     def measure(self, today: Document) -> list[str]:
         """Returns what is malformed about the result."""
         print(f"{self.flavor}: {self.toolchain.description}")
-        missing = sum(not cells for cells in today["keys"].values())
-        print(f"probing {missing} of {len(today['keys'])} keys on {len(self.arches)} targets", flush=True)
+        lacking = [set(self.arches) - cells.keys() for cells in today["keys"].values()]
+        targets = set().union(*lacking) or self.arches
+        print(f"probing {sum(map(bool, lacking))} of {len(lacking)} keys on {len(targets)} targets", flush=True)
         if folder := self.arguments.keep_ir:
             folder.mkdir(parents=True, exist_ok=True)
             for key in self.keys:

@@ -183,3 +183,11 @@ def test_the_gate_is_red_when_a_new_compiler_loses_an_intrinsic(project, tmp_pat
     options = ("--rocke-flavor=llvm22", "--rocke-arch=gfx942", f"--rocke-compiler=llvm22={tmp_path}/new")
     result = engine_gate(project, "links_what_the_baseline", *options, status=1)
     result.stdout.fnmatch_lines(["clang 22.9.0 * below the baseline's floor: 1", "*perm on gfx942: ok -> name_absent*"])
+
+
+def test_a_new_target_is_probed_alone(path, run):
+    whole = path.read_bytes()
+    path.unlink()
+    run(*SCOPE[:2], "--arch", "gfx1100", "--out", path)
+    run(*SCOPE, "--out", path).fnmatch_lines(["probing 4 of 4 keys on 1 targets"])
+    assert path.read_bytes() == whole

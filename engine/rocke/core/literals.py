@@ -18,35 +18,45 @@ def from_double_bits(bits: int) -> float:
     return value
 
 
+def _fields(bits: int, width: int, mantissa: int) -> tuple[int, int, int]:
+    """The sign, the biased exponent and the fraction of an IEEE float."""
+    rest, fraction = divmod(bits, 1 << mantissa)
+    sign, exponent = divmod(rest, 1 << (width - 1 - mantissa))
+    return sign, exponent, fraction
+
+
 def _narrow(double: int, width: int, mantissa: int) -> int:
     """Round a double's bits to a narrower IEEE format, ties to even. A NaN keeps the top of its payload."""
-    sign = (double >> 63) << (width - 1)
-    exponent = (double >> 52) & 0x7FF
-    fraction = double & ((1 << 52) - 1)
+    sign, exponent, fraction = _fields(double, 64, 52)
+    sign <<= width - 1
     top = (1 << (width - 1 - mantissa)) - 1
+    infinity = top << mantissa
     if exponent == 0x7FF:
-        return sign | (top << mantissa) | (fraction >> (52 - mantissa) or bool(fraction) << (mantissa - 1))
+        payload = fraction >> (52 - mantissa)
+        if fraction and not payload:  # it must not turn into an infinity
+            payload = 1 << (mantissa - 1)
+        return sign | infinity | payload
     exponent += top // 2 - 1023
     shift = min(52 - mantissa + max(0, 1 - exponent), 60)
-    fraction |= 1 << 52
-    kept = fraction >> shift
-    rest = fraction & ((1 << shift) - 1)
+    kept, rest = divmod(fraction | (1 << 52), 1 << shift)
     half = 1 << (shift - 1)
+    if rest > half or (rest == half and kept & 1):
+        kept += 1
     # The hidden bit is still in `kept`, so a carry out of the mantissa raises the exponent by itself.
-    magnitude = (max(exponent - 1, 0) << mantissa) + kept + (rest > half or (rest == half and kept & 1))
-    return sign | min(magnitude, top << mantissa)
+    magnitude = (max(exponent - 1, 0) << mantissa) + kept
+    return sign | min(magnitude, infinity)
 
 
 def _widen(bits: int, width: int, mantissa: int) -> int:
     """The bits of the double that equals a narrower float."""
+    sign, exponent, fraction = _fields(bits, width, mantissa)
+    sign <<= 63
     top = (1 << (width - 1 - mantissa)) - 1
-    sign = (bits >> (width - 1)) << 63
-    exponent = (bits >> mantissa) & top
-    fraction = bits & ((1 << mantissa) - 1)
     if exponent == top:
         return sign | (0x7FF << 52) | (fraction << (52 - mantissa))
-    size = math.ldexp(fraction | (bool(exponent) << mantissa), max(exponent, 1) - top // 2 - mantissa)
-    return sign | double_bits(size)
+    if exponent:
+        fraction |= 1 << mantissa
+    return sign | double_bits(math.ldexp(fraction, max(exponent, 1) - top // 2 - mantissa))
 
 
 def constant_bits(t: Type, value: int | float) -> int:

@@ -58,9 +58,8 @@ def parse(lines: Iterable[str]) -> list[Allowance]:
         if not found:
             raise ValueError(f"an allowance is written KIND FILE[:LINE] REASON, but got {text!r}")
         line = int(found["line"]) if found["line"] else None
-        allowances.append(
-            checked(Allowance(found["kind"], found["reason"], None, found["quoted"] or found["file"], line))
-        )
+        file = found["quoted"] or found["file"]
+        allowances.append(checked(Allowance(found["kind"], found["reason"], None, file, line)))
     return allowances
 
 

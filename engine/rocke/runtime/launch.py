@@ -77,9 +77,9 @@ def bounds(array: NDArray[Any]) -> tuple[int, int]:
     if array.flags.c_contiguous or not array.size:
         return start, start + array.nbytes
     reaches = [(side - 1) * stride for side, stride in zip(array.shape, array.strides, strict=True)]
-    return start + sum(min(reach, 0) for reach in reaches), start + sum(
-        max(reach, 0) for reach in reaches
-    ) + array.itemsize
+    backwards = sum(reach for reach in reaches if reach < 0)
+    forwards = sum(reach for reach in reaches if reach > 0)
+    return start + backwards, start + forwards + array.itemsize
 
 
 def span(view: NDArray[Any]) -> NDArray[Any]:
@@ -109,13 +109,7 @@ def check_launch(
         pairs = list(zip(signature.parameters, values, strict=True))
         arguments = tuple(_CONVERTERS[parameter.kind](parameter, value, target) for parameter, value in pairs)
         _check_bounds(pairs)
-        _check_aliasing(
-            [
-                (parameter, value)
-                for parameter, value in pairs
-                if isinstance(value, np.ndarray) and parameter.kind == "pointer"
-            ]
-        )
+        _check_aliasing(pairs)
         shape = _extent("grid", grid), _extent("block", block)
         launch = Launch(signature, arguments, *shape, dynamic_lds, symbols or {})
         _check_shape(launch, target)
@@ -160,12 +154,7 @@ def _pointer(parameter: Parameter, value: Any, target: Target) -> Argument:
         if attrs.get("nonnull") or attrs.get("dereferenceable"):
             raise ValueError(f"{name} is declared never to be null, but got None")
         return None
-    if (
-        isinstance(value, list | tuple)
-        and value
-        and not parameter.dtype
-        and isinstance(value[0], np.ndarray | np.generic | tuple)
-    ):
+    if not parameter.dtype and _lists_members(value):
         return _record(parameter, value, target)
     if not isinstance(value, np.ndarray):
         raise TypeError(f"{name} is a pointer and takes a NumPy array or None, but got {type(value).__name__}")
@@ -180,6 +169,10 @@ def _pointer(parameter: Parameter, value: Any, target: Target) -> Argument:
     if attrs.get("writeonly") and not value.flags.writeable:
         raise ValueError(f"{name} is declared writeonly, but got a read-only array")
     return value
+
+
+def _lists_members(value: Any) -> bool:
+    return isinstance(value, list | tuple) and bool(value) and isinstance(value[0], np.ndarray | np.generic | tuple)
 
 
 def _record(parameter: Parameter, members: Sequence[Any], target: Target) -> Record:
@@ -261,8 +254,9 @@ def _check_bounds(pairs: list[tuple[Parameter, Any]]) -> None:
                 raise ValueError(f"parameter {parameter.name!r} is declared {words} {said}, but got {value}")
 
 
-def _check_aliasing(pointers: list[tuple[Parameter, Any]]) -> None:
+def _check_aliasing(pairs: list[tuple[Parameter, Any]]) -> None:
     """Two readers may share memory whatever they declare: `noalias` is about memory that is written."""
+    pointers = [(each, value) for each, value in pairs if each.kind == "pointer" and isinstance(value, np.ndarray)]
     for (first, one), (second, other) in itertools.combinations(pointers, 2):
         claims = [parameter.name for parameter in (first, second) if parameter.attrs.get("noalias")]
         only_read = first.attrs.get("readonly") and second.attrs.get("readonly")

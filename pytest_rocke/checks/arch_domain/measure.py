@@ -1,6 +1,5 @@
 """Ask a compiler about the probes, and put its answers in the shape of a baseline."""
 
-import itertools
 import re
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
@@ -58,15 +57,16 @@ def plan(toolchain: Toolchain, keys: Collection[str], arches: Collection[str]) -
 
 
 def measure(toolchain: Toolchain, document: Document, ask: Sweep = sweep) -> None:
-    """Fill in the processors, and every key of a plan that has no cells."""
+    """Fill in the processors, and every cell that a plan lacks."""
     flavor = toolchain.flavor
     arches = document["toolchain"]["arches"]
-    wanted = list(itertools.product((key for key, cells in document["keys"].items() if not cells), arches))
+    wanted = [(key, arch) for key, cells in document["keys"].items() for arch in arches if arch not in cells]
     cells = [Cell(intrinsics()[key].probe(flavor).text, arch) for key, arch in wanted]
     verdicts = iter(ask(toolchain, [*(Cell(kernel(), arch) for arch in arches), *cells]))
     document["processors"] = {arch: {"accepted": next(verdicts).status == "accepted"} for arch in arches}
     for (key, arch), verdict in zip(wanted, verdicts, strict=True):
         document["keys"][key][arch] = _record(key, flavor, verdict)
+    document["keys"] = {key: {arch: cells[arch] for arch in arches} for key, cells in document["keys"].items()}
 
 
 def _record(key: str, flavor: str, verdict: Verdict) -> dict[str, Any]:
@@ -91,9 +91,9 @@ def classify(verdict: Verdict, *, borrowed: bool) -> tuple[str, str]:
 
 
 def reuse(document: Document, earlier: Document) -> None:
-    """From a baseline of the same compiler, targets and method, take each key that had the same probe and an answer."""
+    """From a baseline of the same compiler and method, take each key that had the same probe and an answer."""
     for key in document["keys"].keys() & earlier["keys"].keys():
         same_probe = all(earlier[part].get(key) == document[part][key] for part in ("canonical", "probe_operands"))
-        statuses = {earlier["keys"][key][arch]["status"] for arch in document["toolchain"]["arches"]}
+        statuses = {cell["status"] for cell in earlier["keys"][key].values()}
         if same_probe and statuses.isdisjoint((domain.STATUS_TOOLCHAIN_TIMEOUT, domain.STATUS_PROBE_ERROR)):
-            document["keys"][key] = earlier["keys"][key]
+            document["keys"][key] = dict(earlier["keys"][key])

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from rocke.core.refusal import choose
 from rocke.core.switches import arch_domain_mode
 from rocke.data.flavors import FLAVORS
+from rocke.data.targets import compiler_knows, targets_of
 
 SCHEMA = "rocke.intrinsic_arch_domain/v1"
 DATA = Path(__file__).with_name("data")
@@ -81,11 +82,15 @@ def is_negative(status: str) -> bool:
 
 @functools.cache
 def waivers() -> dict[tuple[str, str, str], str]:
-    """By key, target and flavor: why the op table differs there from the baseline. Each may be a name or a list."""
+    """By key, target and flavor: why the op table differs there from the baseline. Each may be a name or a list.
+
+    The name of an ISA stands for all of its targets that the flavor's compiler knows.
+    """
     return {
         (key, arch, flavor): waiver["reason"]
         for waiver in json.loads(WAIVERS.read_bytes())["waivers"]
-        for key, arch, flavor in itertools.product(*(_listed(waiver[field]) for field in ("key", "arch", "flavor")))
+        for key, name, flavor in itertools.product(*(_listed(waiver[field]) for field in ("key", "arch", "flavor")))
+        for arch in [each for each in targets_of(name) if compiler_knows(flavor, each)] or [name]
     }
 
 

@@ -163,7 +163,8 @@ def _swmmac_rdna4(result: str, inputs: str, k: int = 32) -> MatrixRow:
     arguments = _wmma_arguments(inputs, "c index")
     runs = 2 if inputs in _HALVES else 1
     row = _row(f"swmmac.{result}.{_shape(dims)}.{inputs}", ("rdna4",), inputs, result, dims, arguments, runs)
-    row = row._replace(left_out=(("gfx1250", "clang 23 takes it and 22 does not, and no hardware has confirmed it"),))
+    reason = "clang 23 takes it and 22 does not, and no hardware has confirmed it"
+    row = row._replace(left_out=tuple((target, reason) for target in targets_of("gfx1250")))
     return _overloaded(row, "d", "a", "b", "index", builtin_suffix="_w32")
 
 
