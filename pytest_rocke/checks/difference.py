@@ -168,5 +168,8 @@ def _visible(line: str, column: int = 0) -> str:
     part = line[start : start + MOST_COLUMNS]
     if not part.isprintable():
         part = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in part)
-    end = "..." if len(line) > start + MOST_COLUMNS else "$" if line.endswith(" ") else ""
-    return ("..." if start else "") + part + end
+    if len(line) > start + MOST_COLUMNS:
+        part += "..."
+    elif line.endswith(" "):
+        part += "$"
+    return f"...{part}" if start else part

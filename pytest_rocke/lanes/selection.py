@@ -149,5 +149,7 @@ class Selection:
             return []
         here = len(self.collected.here)
         total = here + len(self.collected.elsewhere)
-        note = "" if here else "; this shard is empty, which is a pass" if total else "; nothing is selected at all"
+        note = ""
+        if not here:
+            note = "; this shard is empty, which is a pass" if total else "; nothing is selected at all"
         return [f"{shards.spell(self.shard, self.part)}: {here} of {total} tests{note}"]

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -311,7 +312,7 @@ std::optional<Word> serve(const Call& call) {
 
 Word ask(Call call) {
   const int saved_errno = errno;
-  call.thread = static_cast<Word>(gettid());
+  call.thread = static_cast<Word>(syscall(SYS_gettid));  // glibc 2.28, which the wheels are built for, has no gettid
   void* frames[std::extent_v<decltype(call.callers)> + 1] = {};
   backtrace(frames, static_cast<int>(std::size(frames)));
   std::copy(frames + 1, std::end(frames), call.callers);

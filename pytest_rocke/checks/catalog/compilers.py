@@ -186,7 +186,7 @@ class _Asker:
     def measure_coverage(self) -> None:
         """Each takes its storage type, so none is `operand_form_words_only`: it would be `no_backend_op`."""
         for row in self.rows:
-            sound = (
-                "lane_map_differs" if reference.changed_maps(row) else "multi_block" if row.dims.B > 1 else "issuable"
-            )
+            sound = "multi_block" if row.dims.B > 1 else "issuable"
+            if reference.changed_maps(row):
+                sound = "lane_map_differs"
             self.report.coverage[row.op_id] = CoverageEntry(row.op_id, self.arch, self.classes.get(row.op_id, sound))

@@ -52,7 +52,9 @@ def _span(values: range) -> str:
 
 
 def _axes(row: MatrixRow, operand: Operand) -> list[str]:
-    k = "K" if operand == "b" or not row.extras else f"K/{row.scale.block_k}" if row.scale else "stored K"
+    k = "K"
+    if operand != "b" and row.extras:
+        k = f"K/{row.scale.block_k}" if row.scale else "stored K"
     return [k if axis == "K" and (operand in row.extras or not row.scale) else axis for axis in _AXES[operand]]
 
 

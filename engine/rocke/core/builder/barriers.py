@@ -11,7 +11,9 @@ from rocke.core.nodes import Value
 class Barriers(Lds):
     def _barrier(self, name: str, fence: str | None) -> None:
         chosen = self.fence_barriers if fence is None else fence
-        self._effect(name, fence=("workgroup" if chosen else "none") if isinstance(chosen, bool) else chosen)
+        if isinstance(chosen, bool):
+            chosen = "workgroup" if chosen else "none"
+        self._effect(name, fence=chosen)
 
     def sync(self, *, fence: str | None = None) -> None:
         """A workgroup barrier that, by default, orders LDS and global memory."""

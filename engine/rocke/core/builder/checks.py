@@ -28,9 +28,11 @@ def _origins(value: Value) -> set[str]:
     seen = {value}
     pending = [value]
     while pending:
-        op = (current := pending.pop()).op
+        current = pending.pop()
+        op = current.op
         if op is None or not op.is_pure or op.name.startswith("gpu.") or op.name == "tile.lane_id":
-            origins.add("host" if current.param else "load" if op and "load" in op.name else "device")
+            on_device = "load" if op and "load" in op.name else "device"
+            origins.add("host" if current.param else on_device)
         else:
             pending += (operand for operand in op.operands if operand not in seen)
             seen.update(op.operands)

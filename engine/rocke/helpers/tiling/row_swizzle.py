@@ -94,5 +94,7 @@ class RowSwizzle:
 
 def _xor(b: IRBuilder, one: Position, other: Position) -> Position:
     if isinstance(one, Value) or isinstance(other, Value):
-        return one if other == 0 else other if one == 0 else b.xor(as_value(b, one), as_value(b, other))
+        if other == 0:
+            return one
+        return other if one == 0 else b.xor(as_value(b, one), as_value(b, other))
     return one ^ other

@@ -75,9 +75,8 @@ class GpuDevice(Device):
 
     def _compile(self, source: Source) -> tuple[CodeObject, str]:
         if source.image or source.lang == "code_object":
-            return CodeObject(
-                image_with(source.code_object(), self.target, source.name), ""
-            ), source.text if source.lang == "llvm" else ""
+            image = image_with(source.code_object(), self.target, source.name)
+            return CodeObject(image, ""), source.text if source.lang == "llvm" else ""
         flavor = resolve_flavor(source.flavor)
         # Hardware runs what clang itself builds, and not the warm library's copy of it.
         toolchain = find_compiler(flavor).plain

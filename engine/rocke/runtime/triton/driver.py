@@ -32,7 +32,7 @@ class Launcher:
     def __call__(self, *given: Any) -> None:
         __tracebackhide__ = True
         grid = given[:3]
-        (_stream, binary, _packed, about, before, after) = given[3:9]
+        _stream, binary, _packed, about, before, after = given[3:9]
         arguments = given[9:]
         if before:
             before(about)
