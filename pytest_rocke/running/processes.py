@@ -68,8 +68,9 @@ def supervise(command: Sequence[str], environment: Mapping[str, str], helpers: H
     deadline = time.monotonic() + (_GRACE if status >= 0 else 0)
     while _has_children(ended) and time.monotonic() < deadline and not received[-1]:
         helpers.attend(_POLL)
-    # An emulator may still have launches to check, for a program that has left without its exit handlers.
-    while status >= 0 and not received[-1] and _has_children(ended) and all(map(helpers.is_one, _children())):
+    # An emulator may still have launches to check, for a program that has crashed or skipped its exit handlers.
+    was_killed = -status in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+    while not was_killed and not received[-1] and _has_children(ended) and all(map(helpers.is_one, _children())):
         helpers.attend(_POLL)
     return Ending(status, sum(not helpers.is_one(each) for each in _kill_children()), received[-1])
 

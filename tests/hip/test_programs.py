@@ -155,6 +155,10 @@ def test_a_crash_is_not_green(bugs, tmp_path):
     assert (ran.returncode, read_receipt(tmp_path / "run.json").tests[0].outcome) == (139, "crashed")
 
 
+def test_a_crash_loses_no_finding_of_launches_that_were_under_way(bugs):
+    assert "rocke run: out_of_bounds in kernel 'set'" in rocke("run", "--", bugs, "late_and_crash").stderr
+
+
 @pytest.mark.rocke(needs=["hip_runtime"])
 def test_errors_are_those_of_the_real_runtime(tmp_path):
     real = install.prefix_of("hip-runtime") / "lib"

@@ -43,7 +43,10 @@ int main(int, char** arguments) {
   OK(hipStreamCreateWithFlags(&other, hipStreamNonBlocking));
 
   if (bug == "past_the_end") set<<<1, 65>>>(x, 1);  // the launch
-  for (int trip = 0; bug == "late_in_a_loop" && trip <= 64; ++trip) set<<<1, 1>>>(x + trip, 1);
+  if (bug.find("late") == 0) {
+    for (int trip = 0; trip <= 64; ++trip) set<<<1, 1>>>(x + trip, 1);
+    if (bug == "late_and_crash") std::abort();
+  }
   if (bug == "host_pointer") set<<<1, 64>>>(host, 1);
   if (bug == "unwritten") copy<<<1, 64>>>(y, x);
   if (bug == "unwritten_copy") OK(hipMemcpy(host, x, 256, hipMemcpyDeviceToHost));
