@@ -27,6 +27,8 @@ RUNTIME_NAMES = ("libamdhip64.so.7", "libamdhip64.so.6")
 
 _COMMON = ("--no-default-config", "-Qunused-arguments")
 _DEVICE_ONLY = ("--cuda-device-only", "--no-gpu-bundle-output")
+# In DWARF 5, the addr2line of binutils 2.40 puts the lines of a header's function in the file that includes it.
+_HOST_LINES = ("-gline-tables-only", "-fdebug-default-version=4")
 _UNTOUCHED_IR = ("-emit-llvm", "-Xclang", "-disable-llvm-passes")
 _TRACEABLE = [flag for flag in steps.TRACEABLE if not flag.startswith("-fdebug-compilation-dir")]
 _DEFINES_SOMETHING = re.compile(r"^define |^@(?!__hip_cuid|llvm\.)\S+ = (?!extern)", re.MULTILINE)
@@ -127,7 +129,7 @@ class Build:
         self._clang("--driver-mode=g++", *flags, *inputs, *library, *output)
 
     def _compile(self, source: Source, output: str) -> None:
-        flags = [*self._flags(source, self.command.archs[0]), "-O3", "-gline-tables-only", *self.command.host]
+        flags = [*self._flags(source, self.command.archs[0]), "-O3", *_HOST_LINES, *self.command.host]
         if source.language == "hip":
             flags.append("--cuda-host-only")
             if not self.command.is_host_only and (bundle := self._bundle(source)):
