@@ -145,6 +145,23 @@ def test_what_is_no_finding(bugs, tmp_path):
     assert list(receipt.allowances.values()) == [1]
 
 
+def test_a_lost_launch_and_a_swapped_copy_are_noted(bugs):
+    ran = rocke("run", "--", "sh", "-c", '"$0" destroyed_stream && "$0" swapped', bugs)
+    assert ran.returncode == 0
+    assert "{}:{} returned hipErrorContextIsDestroyed".format(*line_of(BUGS, "the lost launch")) in ran.stderr
+    assert "{}:{} copied the opposite way".format(*line_of(BUGS, "the swapped copy")) in ran.stderr
+
+
+def test_a_host_function_can_end_the_program(bugs):
+    assert rocke("run", "--", bugs, "exit_in_host_function").returncode == 7
+
+
+def test_a_call_through_an_overload_of_our_header_is_placed_in_the_program(tmp_path):
+    (tmp_path / "leak.hip").write_text("#include <hip/hip_runtime.h>\nint main() { int* x; return hipMalloc(&x, 4); }")
+    hipcc("-O0", "leak.hip", cwd=tmp_path)
+    assert f"hipMalloc at {tmp_path}/leak.hip:2 " in rocke("run", "--", tmp_path / "a.out").stderr
+
+
 def test_a_fault_stops_the_program_unless_it_is_to_keep_going(bugs):
     stopped, kept = (rocke("run", *options, "--", bugs, "past_the_end") for options in ([], ["--keep-going"]))
     assert (stopped.returncode, stopped.stdout, kept.returncode, kept.stdout) == (1, "", 1, "the end\n")

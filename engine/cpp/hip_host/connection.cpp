@@ -50,6 +50,7 @@ pthread_cond_t call_ended = PTHREAD_COND_INITIALIZER;
 int emulator = -1;
 Word era = 1;  // counts the calls that are no launch
 const char* current_function = "";
+thread_local bool is_in_host_function = false;
 
 // All that was told is kept, for the emulator that a forked child starts.
 Call* told = nullptr;
@@ -181,7 +182,8 @@ void wait_at_exit() {
   static bool waits = false;
   if (std::exchange(waits, true)) return;
   std::atexit([] {
-    if (emulator >= 0) ask(Call("hipDeviceSynchronize"));  // a forked child may have none
+    // A forked child may have no emulator, and a host function that exits would wait for itself.
+    if (emulator >= 0 && !is_in_host_function) ask(Call("hipDeviceSynchronize"));
   });
 }
 
@@ -245,6 +247,7 @@ void call_back(const Word* operands) {
 
 void* run_host_function(void* request) {
   const Word* operands = static_cast<Request*>(request)->operands;
+  is_in_host_function = true;
   invoke(operands);
   std::free(request);
   ask(Call("__hipHostFunctionReturned"));

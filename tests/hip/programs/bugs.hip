@@ -107,6 +107,16 @@ int main(int, char** arguments) {
     set<<<1, 63>>>(x, 1);
     EXPECT(fetch(x + 63) == 0x7B7B7B7B);
   }
+  if (bug == "swapped") OK(hipMemcpy(x, host, 256, hipMemcpyDeviceToHost));  // the swapped copy
+  if (bug == "destroyed_stream") {
+    OK(hipStreamDestroy(one));
+    set<<<1, 64, 0, one>>>(x, 1);  // the lost launch
+  }
+  if (bug == "exit_in_host_function") {
+    alarm(60);
+    OK(hipLaunchHostFunc(one, [](void*) { std::exit(7); }, nullptr));
+    OK(hipStreamSynchronize(one));
+  }
   if (bug == "print") {
     std::printf("before\n");
     say<<<1, 1>>>(7);

@@ -127,6 +127,8 @@ class Runtime:
                 result = function(self, *call.words)
             except HipError as error:
                 result = error.code
+                if "Launch" in call.name:  # programs often ignore these errors, and then see only wrong results
+                    self.findings.note(call, f"returned hipError{error}, so nothing was launched")
             except NotYet:
                 self.program.retry()
                 continue

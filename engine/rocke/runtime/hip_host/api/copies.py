@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from typing import TYPE_CHECKING, Any
 
+from ...emulator.memory import FIRST_ADDRESS
 from ...errors import Unsupported
 from .. import transfers
 from ..declarations import NUMBERS, require
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 _KINDS = {number for name, number in NUMBERS.items() if name.startswith("hipMemcpy")}
 _DEFAULT = NUMBERS["hipMemcpyDefault"]
+_TO_DEVICE, _TO_HOST = NUMBERS["hipMemcpyHostToDevice"], NUMBERS["hipMemcpyDeviceToHost"]
 
 
 def copying(hip: Runtime, target: Box, source: Box, kind: int = _DEFAULT) -> Work:
@@ -24,6 +26,10 @@ def copying(hip: Runtime, target: Box, source: Box, kind: int = _DEFAULT) -> Wor
     if target.is_empty:
         return no_work
     require(target.address and source.address)
+    if kind in (_TO_DEVICE, _TO_HOST):
+        on_device, on_host = (target, source) if kind == _TO_DEVICE else (source, target)
+        if on_device.address < FIRST_ADDRESS <= on_host.address and not hip.heap.block_at(on_device.address):
+            hip.findings.note(hip.call, "copied the opposite way to its `kind`; are the two pointers swapped?")
     return functools.partial(transfers.copy, hip, target, source, hip.call)
 
 
