@@ -22,6 +22,7 @@ def changed(family, **changes):
     ("family", "changes"),
     [
         (instances.GEMM_UNIVERSAL, {"tile": (128, 64)}),
+        (instances.GEMM_SPLIT_K, {"tile": (32, 192)}),  # a width that does not divide the threads, or exceeds them
         (instances.CONVOLUTION, {"window": (1, 1)}),
         (instances.GEMM_I4_WEIGHTS, {"group": 8}),
         (instances.FLASH_ATTENTION, {"head_dim": 128}),
@@ -55,3 +56,8 @@ def test_query_heads_that_do_not_divide_among_the_caches_are_refused():
     run, given = open_device("gfx942", "emulator").load(build_decode(layout, 2)), problem(layout, 3, 2**20)
     with pytest.raises(ValueError, match=re.escape("q has the shape (3, 5, 32), but")):
         launch(run, layout, *given._replace(q=given.q[:, :5].copy()))
+
+
+def test_a_tile_with_an_odd_side_is_refused():
+    with pytest.raises(ValueError, match="cannot share a tile of 33 x 32"):
+        instances.GEMM_STREAM_K.build("gfx942", **changed(instances.GEMM_STREAM_K, tile=(33, 32)))

@@ -97,12 +97,25 @@ class Workgroup:
         shuffled = Staged.for_uses(b, "c", self.mma.target, sums.dtype, (height, width), uses)
         shuffled.store(b, sums, (self.quarter[0], self.quarter[1]))
         b.sync_lds_only()
-        first, across = split(b, b.thread_id_x(), width)
-        column = b.add(self.corner[1], across)
-        with b.scf_for(first, b.const_i32(height), b.const_i32(self.threads // width), "down") as down:
+        with self._each_place() as (down, across, column):
             row = b.add(self.corner[0], down)
             with b.scf_if(c.holds(b, row, column)):
                 yield row, column, shuffled.element(b, down, across)
+
+    @contextlib.contextmanager
+    def _each_place(self) -> Iterator[tuple[Value, Value, Value]]:
+        """Share the tile among the threads: run a block for a row and a column in it, and that column of C."""
+        b = self.b
+        (height, width) = self.tile
+        if self.threads % width:
+            with b.scf_for(b.thread_id_x(), b.const_i32(height * width), b.const_i32(self.threads), "place") as place:
+                down, across = split(b, place, width)
+                yield down, across, b.add(self.corner[1], across)
+        else:  # a thread can keep to one column
+            first, across = split(b, b.thread_id_x(), width)
+            column = b.add(self.corner[1], across)
+            with b.scf_for(first, b.const_i32(height), b.const_i32(self.threads // width), "down") as down:
+                yield down, across, column
 
     def store(self, sums: t.Fragment, c: Matrix) -> None:
         """The plain epilogue."""

@@ -4,6 +4,7 @@ from typing import Any
 
 from rocke import F32, F64, I32, Type, dtype_to_ir_type, type_bits
 from rocke.core.arch import ArchTarget, MmaOp
+from rocke.core.refusal import refuse
 from rocke.data.dtypes import DTYPES
 from rocke.helpers import tiling as t
 from rocke.instances.common import blocks
@@ -47,6 +48,8 @@ def deepest(arch: str, shape: tuple[int, int, int], dtype: str, b_dtype: str = "
 
 def quarter(arch: str, tile: Tile, dtype: str, b_dtype: str = "", atom: int = 16) -> t.TileMma:
     """What each of four waves does for a step along K: 64 bytes of each row, but at most 64 elements."""
+    if tile[0] % 2 or tile[1] % 2:
+        raise refuse(f"four waves cannot share a tile of {tile[0]} x {tile[1]}; make both sides even")
     depth = min(64, 4 * longest_run(dtype_to_ir_type(dtype)))
     return deepest(arch, (tile[0] // 2, tile[1] // 2, depth), dtype, b_dtype, atom)
 
