@@ -16,6 +16,11 @@ def line():
 STEPS = {
     "pass_through": ([t.pass_through("t", "x")], THREAD, None),
     "pad": ([t.pad("x", lo=3, hi=9), t.pass_through("t", "x")], THREAD, (THREAD >= 3) & (THREAD < 9)),
+    "pad_after_its_reader": (
+        [t.pass_through("u", "x"), t.pass_through("t", "u"), t.pad("u", lo=3, hi=9)],
+        THREAD,
+        (THREAD >= 3) & (THREAD < 9),
+    ),
     "pad_dynamic": ([t.pad_dynamic("t", lo=5), t.pass_through("t", "x")], THREAD, THREAD >= 5),
     "embed": (
         [t.embed(["t"], "x", strides=[2], offset=-4, lo=0, hi=20)],

@@ -8,7 +8,7 @@ from typing import Self
 from rocke.core.ir import F16, I64, IRBuilder, Type, Value
 from rocke.core.refusal import choose, refuse
 from rocke.helpers.elements import Index, add, all_of, as_value, row_major_strides, weighted_sum
-from rocke.helpers.transforms.steps import CoordVar, Transform
+from rocke.helpers.transforms.steps import CoordVar, PadDynamic, Transform
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,7 @@ class TensorDescriptor:
         coords = {name: CoordVar(name, as_value(b, value)) for name, value in given.items()}
         waiting = list(self.chain)
         while step := next((step for step in waiting if coords.keys() >= set(step.upper)), None):
+            step = _test_before(step, waiting) or step
             coords |= step.apply(b, coords)
             waiting.remove(step)
         return coords, waiting
@@ -104,6 +105,16 @@ class TensorDescriptor:
         """`offset` as an i64, for a tensor in which one base coordinate's term can pass 2**31."""
         wide, rest, valid = self.offset_i64_split(b, i64_coord, **coords)
         return b.add(wide, b.sext(rest, I64)), valid
+
+
+def _test_before(step: Transform, waiting: Sequence[Transform]) -> Transform | None:
+    """A pad of a coordinate that this step is about to read. Run after the step, its test would be lost."""
+    unchanged = set(step.upper)
+    for other in waiting:
+        if isinstance(other, PadDynamic) and unchanged.issuperset(other.upper):
+            return other
+        unchanged.difference_update(other.lower)
+    return None
 
 
 class DynamicTensorDescriptor(TensorDescriptor):
