@@ -66,6 +66,7 @@ CHANGES = {
     "a scalar named as a vector": lambda kernel: setattr(kernel.params[1], "type", Type("vec<i32x2>")),
     "a use before the definition": lambda kernel: kernel.body.ops.reverse(),
     "a loop that carries None": lambda kernel: op_of(kernel, "scf.for").attrs.update(iter_args=None),
+    "one yield twice": lambda kernel: (ops := op_of(kernel, "scf.for").regions[0].ops).append(ops[-1]),
     "a bad name": lambda kernel: setattr(op_of(kernel, "arith.fadd").result, "name", "%a b"),
 }
 

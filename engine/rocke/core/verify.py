@@ -157,7 +157,7 @@ class Verifier:
         resolved_ops = self.resolved
         longest = LIMITS["name_length"]
         yielded = None
-        for op in region.ops:
+        for position, op in enumerate(region.ops, 1):
             results = op.results
             try:
                 # The usual op is sound, has one result and no region, and has been met before.
@@ -177,7 +177,7 @@ class Verifier:
                 else:
                     resolved = self._any_op(op, depth)
                     if op.name == "scf.yield":
-                        if not may_yield or op is not region.ops[-1]:
+                        if not may_yield or position != len(region.ops):
                             raise refusal("stray_yield")
                         yielded = resolved.operands
                 resolved_ops[op] = resolved
