@@ -119,6 +119,11 @@ def supports_native_unified_attention(problem: UnifiedAttentionProblem, arch: st
     )
 
 
+# rocKE asks about each of its kernels. All of ours are tiled, and take the same problems.
+supports_native_unified_attention_tiled = supports_native_unified_attention
+supports_native_unified_attention_3d_tiled = supports_native_unified_attention
+
+
 @dataclass(frozen=True)
 class Batch:
     """The inputs of one launch. `cu_seqlens_q` has where each sequence's queries start, and where the last end."""
