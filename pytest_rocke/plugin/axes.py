@@ -110,7 +110,7 @@ def _taken(node: pytest.Item, cases: list[Case]) -> list[Case]:
 
 
 def _to_collect(node: pytest.Item) -> list[Case]:
-    """The selected cases, whatever they build. A gate leaves out those that -k or -m is sure to deselect."""
+    """The selected cases, whatever they build. A gate leaves out bundled ones that -k or -m will deselect."""
     cases = _on_selected_targets(node)
     # A project's own test may have parameters that we do not know of, and -k may mean those.
     if not node.path.is_relative_to(GATES):
@@ -121,7 +121,9 @@ def _to_collect(node: pytest.Item) -> list[Case]:
     if not node.config.option.keyword:
         return cases
     marks = {mark.name for case in cases for mark in families.marks_of(case)}
-    return keywords.possible_cases(node, cases, [*_known("flavor"), *engines.known(node.config), *marks])
+    possible = set(keywords.possible_cases(node, cases, [*_known("flavor"), *engines.known(node.config), *marks]))
+    bundled = set(families.bundled())  # a project's hooks may give its own families more keywords
+    return [case for case in cases if case in possible or case.family not in bundled]
 
 
 def _cases(node: pytest.Item) -> Sequence[object]:

@@ -73,11 +73,15 @@ def in_module(module: ModuleType) -> list[Family]:
     return [value for value in vars(module).values() if isinstance(value, Family)]
 
 
+def bundled() -> list[Family]:
+    """Our own families, if anything has imported them."""
+    return in_module(sys.modules["rocke.instances"]) if "rocke.instances" in sys.modules else []
+
+
 def later_configs(config: pytest.Config) -> set[Case]:
     """The bundled cases that are not the first of their family and target. Their gates are marked `exhaustive`."""
     if _LATER not in config.stash:
-        bundled = in_module(sys.modules["rocke.instances"]) if "rocke.instances" in sys.modules else []
-        cases = [case for family in bundled for case in family.cases]
+        cases = [case for family in bundled() for case in family.cases]
         firsts = {(case.family, case.arch): case for case in reversed(cases)}
         config.stash[_LATER] = {*cases} - {*firsts.values()}
     return config.stash[_LATER]

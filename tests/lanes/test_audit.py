@@ -258,9 +258,9 @@ def test_an_xfail_counts_only_after_a_check(project):
 
 
 def test_k_in_addopts_hides_no_gate_from_the_audit(project):
-    project.families()
+    project.families("from rocke.instances import F64_PROBE")
     ini = project.pytester.path / "tox.ini"
     ini.write_text(f"{ini.read_text()}\naddopts = --rocke-gates -k 'round_trip and gfx942'\n")
     project.lanes("lanes: {a: }")
     project.receipt("a", "--rocke-lane=a")
-    assert "gfx1151" in project.rocke("audit", "receipts", status=1)
+    assert "gfx90a" in project.rocke("audit", "receipts", status=1)

@@ -223,19 +223,19 @@ def test_a_failed_gate_prints_a_command_that_repeats_it_alone(project):
     "keywords",
     [
         "gfx1151",
-        "BLOCK_64 and not gfx942",
-        "(gfx1151 or round_trip) and block_64",
-        "test_llvm_matches_its_golden[double-gfx942-block_64-llvm22-python]",
-        "64-llvm22",
+        "DOT and not gfx942",
+        "(gfx1151 or round_trip) and f64_probe",
+        "test_llvm_matches_its_golden[dot-gfx942",
+        "llvm22-python] and dot-",
         "llvm",
         "golden and gfx942",
         "added_later",
-        "not (gfx942 or block_64)",
+        "not (gfx942 or dot)",
     ],
 )
 def test_the_gates_collect_all_that_k_selects(project, pytester, keywords):
     """The same tests as when a plugin sets -k only once they are collected."""
-    project.families()
+    project.families("from rocke.instances import DOT, F64_PROBE")
     pytester.makeconftest("""
         import os, pytest
 
@@ -247,7 +247,7 @@ def test_the_gates_collect_all_that_k_selects(project, pytester, keywords):
     """)
 
     def selected(*arguments):
-        lines = project.run("--rocke-gates", "--collect-only", "-q", *arguments).outlines
+        lines = project.run("--rocke-gates", "--collect-only", "-q", "--rocke-arch=gfx942,gfx1151", *arguments).outlines
         return [line for line in lines if "::" in line]
 
     assert selected("-k", keywords) == selected("-o", f"rocke_goldens={keywords}") != []

@@ -61,7 +61,8 @@ class Cache:
             os.utime(path)
         return msgpack.unpackb(zlib.decompress(packed))
 
-    def put(self, key: str, value: Any) -> None:
+    def put(self, key: str, value: Any, *, warns: bool = True) -> None:
+        """A folder that cannot be written is worth a warning only if the value was dear."""
         if not self.writable:
             return
         packed = zlib.compress(msgpack.packb(value), level=1)
@@ -77,9 +78,11 @@ class Cache:
             if int.from_bytes(seal) % (self.limit // _FOLDERS + 1) < _TRIMS_PER_FILL * size:
                 self._trim(path.parent)
         except OSError as error:
-            self.writable = False
             with contextlib.suppress(OSError):
                 draft.unlink()
+            if not warns:
+                return
+            self.writable = False
             message = f"the verdict cache {self.folder} cannot be written ({error.strerror}); set ROCKE_CACHE_DIR"
             warnings.warn(message, stacklevel=1)
 

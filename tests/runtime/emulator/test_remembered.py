@@ -57,3 +57,10 @@ def test_a_remembered_kernel_names_the_line_and_its_caller(parsed):
         with pytest.raises(KernelFault, match=r"(?s)<llvm>:4: .*store i32 7.*called from <llvm>:9"):
             filled(threads=5)
     assert len(parsed) == 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_load_needs_no_cache_that_can_be_written(monkeypatch, tmp_path):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("ROCKE_CACHE_DIR", str(tmp_path / "file"))
+    assert filled() == [7] * 4

@@ -70,7 +70,7 @@ class RememberedText:
         stored = cache.current().get(key)
         answer: Result = pickle.loads(stored) if stored else work_out()
         if not stored:
-            cache.current().put(key, pickle.dumps(answer))
+            cache.current().put(key, pickle.dumps(answer), warns=False)
         return answer
 
 
