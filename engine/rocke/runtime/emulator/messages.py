@@ -1,6 +1,7 @@
 """Format what a kernel's printf has gathered, as C's does."""
 
 import io
+import math
 import re
 import struct
 import sys
@@ -60,21 +61,43 @@ def _formatted(specifier: re.Match[str], arguments: Iterator[int | str]) -> str:
     if conversion == "%":
         return "%"
     width, precision = (_count(next(arguments, 0)) if each == "*" else each for each in (width, precision))
-    start = f"%{flags}{width}" if precision is None or precision.startswith("-") else f"%{flags}{width}.{precision}"
+    if width.startswith("-"):  # from a `*`
+        flags, width = f"{flags}-", width[1:]
+    if precision is not None and precision.startswith("-"):
+        precision = None
+    start = f"%{flags}{width}" if precision is None else f"%{flags}{width}.{precision}"
     value = next(arguments, None)
-    padded = f"%{flags}{width}s"
+    padded = f"%{flags}{width}s"  # with blanks, whatever the flags
     if value is None:
         return specifier[0]
     if isinstance(value, str):
         return f"{start}s" % value
     if conversion in "sp":
         return padded % (hex(value) if value else "(nil)")
+    if conversion == "c":
+        return padded % chr(value % 256)
     if conversion in "fFeEgGaA":
         (number,) = struct.unpack("<d", value.to_bytes(8, "little"))
-        return padded % _hexadecimal(number, conversion) if conversion in "aA" else (start + conversion) % number
-    bits = 8 if conversion == "c" else _BITS.get(length, 64)
-    text: str = (start + conversion) % (_signed(value, bits) if conversion in "di" else value % (1 << bits))
-    return text.replace("0o", "0")
+        if conversion in "aA":
+            return padded % _hexadecimal(number, conversion)
+        return (start + conversion) % number if math.isfinite(number) else padded % (f"%{flags}{conversion}" % number)
+    lead, digits = _integer(value, _BITS.get(length, 64), flags, precision, conversion)
+    if "0" in flags and "-" not in flags and precision is None:
+        digits = digits.zfill(int(width or 0) - len(lead))
+    return padded % (lead + digits)
+
+
+def _integer(value: int, bits: int, flags: str, precision: str | None, conversion: str) -> tuple[str, str]:
+    """Its sign or prefix, and its digits. Python's own formats differ from C's for zero and for unsigned numbers."""
+    is_signed = conversion in "di"
+    value = _signed(value, bits) if is_signed else value % (1 << bits)
+    digits = f"%{conversion}" % abs(value) if value else ""
+    digits = digits.zfill(1 if precision is None else int(precision or 0))
+    if is_signed:
+        return "-" if value < 0 else next((sign for sign in "+ " if sign in flags), ""), digits
+    if "#" in flags and conversion == "o" and not digits.startswith("0"):
+        return "", f"0{digits}"
+    return f"0{conversion}" if "#" in flags and conversion in "xX" and value else "", digits
 
 
 def _count(value: int | str) -> str:
