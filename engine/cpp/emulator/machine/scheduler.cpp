@@ -41,7 +41,7 @@ class Order {
       for (u64 round = 1; round <= 3; ++round) {
         const u64 key = mixed(key_ + round);
         position = (position * (key | 1) + (key >> 32)) & mask;
-        position ^= position >> (bits + 1) / 2;
+        position ^= position >> ((bits + 1) / 2);
       }
     } while (position >= count_);
     return position;

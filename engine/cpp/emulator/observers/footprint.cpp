@@ -13,7 +13,7 @@ class ByteSet {
   void add(u64 start, u64 end) {
     while (start < end) {
       const u64 count = std::min(end - start, 64 - start % 64);
-      page(start / kPageBytes)[start % kPageBytes / 64] |= low_lanes(static_cast<u32>(count)) << start % 64;
+      page(start / kPageBytes)[start % kPageBytes / 64] |= low_lanes(static_cast<u32>(count)) << (start % 64);
       start += count;
     }
   }

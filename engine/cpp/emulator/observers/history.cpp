@@ -11,7 +11,7 @@ constexpr std::size_t kRemembered = 1 << 12;
 
 using Children = std::array<History, 1 << kDigitBits>;
 
-u32 digit(u32 group, u32 height) { return group >> (height - 1) * kDigitBits & ((1 << kDigitBits) - 1); }
+u32 digit(u32 group, u32 height) { return (group >> ((height - 1) * kDigitBits)) & ((1 << kDigitBits) - 1); }
 
 }  // namespace
 
@@ -36,7 +36,7 @@ const Times* times_of(const History& history, u32 group) {
 }
 
 Histories::Histories(u64 groups) {
-  while ((groups - 1) >> height_ * kDigitBits) ++height_;
+  while ((groups - 1) >> (height_ * kDigitBits)) ++height_;
 }
 
 History Histories::of_one(u32 group, const Times& times) {

@@ -314,7 +314,7 @@ class Races final : public Observer {
     const u32 owner = span.space() == Space::kLds ? wave.group.number + 1 : 0;
     for (u64 end = address + size; address < end; address = (address | 3) + 1) {
       const u32 count = static_cast<u32>(std::min(end, (address | 3) + 1) - address);
-      body(Foresight::Word{address / 4, owner}, ((1u << count) - 1) << address % 4);
+      body(Foresight::Word{address / 4, owner}, ((1u << count) - 1) << (address % 4));
     }
   }
 

@@ -74,15 +74,15 @@ u64 through_product(Operand a, Operand b, u64) {
   return undefined | (0 - undefined);
 }
 
-u64 through_left(Operand a, Operand b, u64 width) { return b.undefined ? width : a.undefined << b.value % 64; }
+u64 through_left(Operand a, Operand b, u64 width) { return b.undefined ? width : a.undefined << (b.value % 64); }
 
 u64 through_right(Operand a, Operand b, u64 width) {
-  return b.undefined ? width : (a.undefined & width) >> b.value % 64;
+  return b.undefined ? width : (a.undefined & width) >> (b.value % 64);
 }
 
 u64 through_signed_right(Operand a, Operand b, u64 width) {
   const bool has_undefined_sign = (a.undefined & width) > width / 2;
-  return through_right(a, b, width) | (has_undefined_sign ? ~(width >> b.value % 64) : 0);
+  return through_right(a, b, width) | (has_undefined_sign ? ~(width >> (b.value % 64)) : 0);
 }
 
 void spread_everywhere(Wave& wave, const Instruction& instruction) {
@@ -148,7 +148,7 @@ void spread_ballot(Wave& wave, const Instruction& instruction) {
 void spread_lane_bits(Wave& wave, const Instruction& instruction) {
   for (u32 lane = 0; lane < wave.size; ++lane) {
     const TaintedBits taint = wave.taint.at(instruction.inputs[lane / 32], lane);
-    put(wave, instruction.outputs[0], lane, {taint.bits >> lane % 32 & 1, taint.origin});
+    put(wave, instruction.outputs[0], lane, {(taint.bits >> (lane % 32)) & 1, taint.origin});
   }
 }
 

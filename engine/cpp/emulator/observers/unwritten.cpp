@@ -167,7 +167,8 @@ class UnwrittenMemory final : public Observer {
         const TaintedBits taint = wave.taint.at(rows[word], lane);
         if (!is_unset(wave.group.origins[taint.origin])) return;
         u8* written = beside(span.allocation->written_flags(), span) + (*span.offsets)[lane] + 4 * word;
-        for (u32 byte = 0; byte < bytes_in(span, word); ++byte) written[byte] = (taint.bits >> 8 * byte & 0xFF) == 0;
+        for (u32 byte = 0; byte < bytes_in(span, word); ++byte)
+          written[byte] = ((taint.bits >> (8 * byte)) & 0xFF) == 0;
       });
     }
   }
@@ -182,7 +183,7 @@ class UnwrittenMemory final : public Observer {
         if (written[byte]) continue;
         if (is_used) return wave.worker.report(unwritten_at(wave, instruction, span, lane, byte));
         if (!origin) origin = add_origin(wave, unwritten_at(wave, instruction, span, lane, byte));
-        add_taint(wave, span.words[byte / 4], lane, {0xFFu << byte % 4 * 8, origin});
+        add_taint(wave, span.words[byte / 4], lane, {0xFFu << (byte % 4 * 8), origin});
       }
     });
   }

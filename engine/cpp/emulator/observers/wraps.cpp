@@ -30,7 +30,7 @@ i64 number_in(u32 word, bool is_unsigned) {
 
 i64 apply(Role role, i64 left, i64 right) {
   const u64 a = static_cast<u64>(left), b = static_cast<u64>(right);
-  if (role == Role::kShift) return static_cast<i64>(a << b % 64);
+  if (role == Role::kShift) return static_cast<i64>(a << (b % 64));
   return static_cast<i64>(role == Role::kAdd ? a + b : role == Role::kSubtract ? a - b : a * b);
 }
 

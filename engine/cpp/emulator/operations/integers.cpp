@@ -70,10 +70,10 @@ void add_arithmetic(Implementations& table, std::size_t variant) {
                rule<kSigned>([](U a, U b, W w) -> U { return signed_product_overflows(a, b, w); }, has_small_product),
                rule<Check::kNoUnsignedWrap>(unsigned_product_overflows, has_small_product), large);
 
-  static constexpr auto left = [](U a, U b, W w) -> U { return a << b % W::kMost & w.mask; };
-  static constexpr auto right = [](U a, U b, W) -> U { return a >> b % W::kMost; };
+  static constexpr auto left = [](U a, U b, W w) -> U { return (a << (b % W::kMost)) & w.mask; };
+  static constexpr auto right = [](U a, U b, W) -> U { return a >> (b % W::kMost); };
   static constexpr auto signed_right = [](U a, U b, W w) -> U {
-    return static_cast<U>(w.extend(a) >> b % W::kMost) & w.mask;
+    return static_cast<U>(w.extend(a) >> (b % W::kMost)) & w.mask;
   };
   const auto too_far =
       rule<Check::kDefined>([](U, U b, W w) -> U { return b >= w.count; }, [](U, U b, W w) { return b < w.count; });
@@ -141,7 +141,7 @@ u32 permute_bytes(u64 source, u32 selectors) {
   for (u32 shift = 0; shift < 32; shift += 8) {
     const u32 selector = (selectors >> shift) & 0xFF;
     const bool ones = selector > 12 || (selector >= 8 && selector < 12 && ((source >> (16 * (selector - 8) + 15)) & 1));
-    result |= (selector < 8 ? static_cast<u32>(source >> 8 * selector) & 0xFF : ones ? 0xFF : 0) << shift;
+    result |= (selector < 8 ? static_cast<u32>(source >> (8 * selector)) & 0xFF : ones ? 0xFF : 0) << shift;
   }
   return result;
 }

@@ -107,7 +107,7 @@ void load_scalar(Wave& wave, const Instruction& instruction) {
   for (u32 byte = within; byte < size; ++byte) {
     const Finding overrun{OutOfBounds{allocation.number, static_cast<i64>(offset), size}, wave.place(instruction)};
     wave.worker.observers.tell<Events::kArithmetic>(&Observer::spoiled, wave, instruction.outputs[byte / 4],
-                                                    Mask{1} << lane, 0xFFu << byte % 4 * 8, overrun);
+                                                    Mask{1} << lane, 0xFFu << (byte % 4 * 8), overrun);
   }
 }
 
