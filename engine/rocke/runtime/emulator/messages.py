@@ -80,7 +80,9 @@ def _formatted(specifier: re.Match[str], arguments: Iterator[int | str]) -> str:
         (number,) = struct.unpack("<d", value.to_bytes(8, "little"))
         if conversion in "aA":
             return padded % _hexadecimal(number, conversion)
-        return (start + conversion) % number if math.isfinite(number) else padded % (f"%{flags}{conversion}" % number)
+        if not math.isfinite(number):
+            return padded % (f"%{flags}{conversion}" % number)
+        return f"{start}{conversion}" % number
     lead, digits = _integer(value, _BITS.get(length, 64), flags, precision, conversion)
     if "0" in flags and "-" not in flags and precision is None:
         digits = digits.zfill(int(width or 0) - len(lead))
