@@ -77,7 +77,7 @@ def _formatted(specifier: re.Match[str], arguments: Iterator[int | str]) -> str:
     if conversion == "c":
         return padded % chr(value % 256)
     if conversion in "fFeEgGaA":
-        (number,) = struct.unpack("<d", value.to_bytes(8, "little"))
+        number: float = struct.unpack("<d", value.to_bytes(8, "little"))[0]
         if conversion in "aA":
             return padded % _hexadecimal(number, conversion)
         if not math.isfinite(number):
