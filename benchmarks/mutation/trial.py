@@ -35,7 +35,7 @@ GATES = {
     "numerics": ("test_numerics.py",),
     "matrix numerics": ("test_every_row_computes",),
     "compile": ("test_compile.py", "test_compiler_links_every_op", "test_the_compiler_agrees"),
-    "machine code": ("test_machine_code.py",),
+    "machine code": ("test_machine_code.py", "test_every_op_is_right_as_machine_code"),
     "barriers": ("test_barriers.py",),
     "budget": ("test_budget.py",),
 }
@@ -120,6 +120,9 @@ def choose(kind: str, path: str, lines: range, round: Round) -> list[str]:
 def judge(kind: str, path: str, first: str, last: str) -> dict[str, str]:
     tried: list[str] = []
     for round in ROUNDS:
+        if "wait" in kind:  # which only compiled code shows, and only that of some compilers
+            round = round._replace(compiles_cases=True)
+            tried.clear()
         try:
             chosen = choose(kind, path, range(int(first), int(last) + 1), round)
         except Exception as error:
