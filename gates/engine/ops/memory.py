@@ -79,6 +79,12 @@ def buffer_load(name, elem, lanes, *constants):
     )
 
 
+def past_a_large_buffer(b, pointer):
+    """A count of 2 GiB or more is negative as an i32. Widened as such, it would clip nothing."""
+    buffer = b.buffer_rsrc(pointer, b.const_i32(-(2**31)))
+    return b.buffer_load(buffer, b.const_i32(-(2**31) + 4096), b.const_i32(0), I32)
+
+
 def buffer_store(name, elem, lanes, *constants, **keywords):
     end = (THREADS - 8) * (lanes or 1)
 
@@ -377,6 +383,7 @@ SAMPLES = [
         "buffer_atomic_fadd_f32", "f32", 0, lambda b, p, i, v: b.buffer_atomic_fadd_f32(*place(b, p, i, THREADS), v)
     ),
     *(histogram(elem, ordering) for elem in ("i32", "f32") for ordering in ORDERINGS),
+    Sample("buffer_load past 2 GiB", "*i32", past_a_large_buffer, lambda _: np.zeros(THREADS, np.int32)),
     Sample("fence", "i32", fences, lambda value: value),
     *(flag(scope, ordering) for scope in SCOPES for ordering in ("monotonic", "release", "seq_cst")),
 ]
