@@ -24,18 +24,20 @@ from kernels import THREADS, problems
 from rocke.runtime import open_device
 
 HERE = Path(__file__).resolve().parent
-WAYS = ["builder-llvm", "builder-hip", "hip", "triton"]
+WAYS = ["builder-llvm", "builder-hip", "hip", "triton", "triton-default"]
 
 
 def launcher(device, name, problem, via):
     """A function that runs the kernel into the array that it is given."""
     build, a, b, _, n, grid = problem
-    if via == "triton":
+    if via.startswith("triton"):
         from kernels_triton import KERNELS
 
         (function, tile), b = KERNELS[name], b.T.copy() if name == "mfma" else b
         run = device.load_triton(function)[grid if isinstance(grid, tuple) else (grid,)]
-        return lambda c: run(a, b, c, n, tile, matrix_instr_nonkdim=16)
+        # Left to itself, Triton has each of the four waves compute the whole tile, with a larger instruction.
+        options = {"matrix_instr_nonkdim": 16} if via == "triton" else {}
+        return lambda c: run(a, b, c, n, tile, **options)
     source = (HERE / "kernels.hip").read_text()
     run = device.load_hip(source, name) if via == "hip" else device.load(build(), via=via.removeprefix("builder-"))
     return lambda c: run(a, b, c, n, grid=grid, block=THREADS)
@@ -91,7 +93,7 @@ def main():
         for via in options.via:
             checked, unchecked = ours(name, problem, via)
             ratios = (f"{seconds / checked:.0f}x {peer}" for peer, seconds in theirs.items())
-            print(f"  {via:13}{checked * 1000:6.1f} ms", f"checks cost {checked / unchecked:.2f}x", *ratios, sep="; ")
+            print(f"  {via:15}{checked * 1000:6.1f} ms", f"checks cost {checked / unchecked:.2f}x", *ratios, sep="; ")
 
 
 if __name__ == "__main__":
