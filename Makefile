@@ -13,8 +13,8 @@ unexport PYTHONDONTWRITEBYTECODE
 GATES := --rocke-backend=both -m "not exhaustive"
 # With RECEIPTS=DIR a run is a lane of ci/lanes.yaml, which fails where it would skip, and leaves its receipt in DIR.
 as-lane = $(if $(RECEIPTS),--rocke-lane=$1 "--rocke-receipt=$(RECEIPTS)/$1.json",$2)
-# With INSTALLED=ENVIRONMENT the gates run from the wheel that is installed there.
-run-gates = $(if $(INSTALLED),$(INSTALLED)/bin/rocke selftest,$(BIN)/pytest) -n auto --dist worksteal \
+# With INSTALLED=ENVIRONMENT the gates run from the wheel that is installed there, and so without conftest.py.
+run-gates = $(if $(INSTALLED),OPENBLAS_NUM_THREADS=1 $(INSTALLED)/bin/rocke selftest,$(BIN)/pytest) -n auto --dist worksteal \
 	$(call as-lane,$(if $(INSTALLED),installed,standard),$(GATES))
 
 gates: setup compilers
