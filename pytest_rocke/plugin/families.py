@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import sys
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -64,6 +65,9 @@ def pytest_rocke_families(config: pytest.Config) -> Iterator[Family]:
             module = importlib.import_module(name)
         except Exception as error:
             raise _wrong(f"rocke_families: cannot import the module {name!r}", error) from None
+        own = config.rootpath / f"{name}.py"
+        if not in_module(module) and own.is_file() and Path(module.__file__ or "") != own:
+            raise pytest.UsageError(f"rocke_families: {name!r} is {module!r}, which hides your {own.name}; rename that")
         yield from in_module(module)
 
 

@@ -263,3 +263,9 @@ def test_the_gates_do_not_collect_cases_that_k_or_m_rules_out(project, pytester)
     made = project.run(*options, "-k", "rotary", "-m", "not exhaustive").outlines
     [test] = (line for line in made if "test_round_trip_through_serialized_ir[" in line)
     assert "[rotary-gfx942" in test
+
+
+def test_a_module_that_an_installed_one_hides_is_named(project, pytester):
+    pytester.makeini("[pytest]\nrocke_families = json")
+    pytester.makefile(".py", json="")
+    project.gates(status=4).stderr.fnmatch_lines(["*'json' is <module 'json' from*, which hides your json.py*"])

@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from rocke.core.extension import BackendError
 from rocke.requirements import MissingRequirement
 from rocke.toolchain import CompileError
 
@@ -189,6 +190,6 @@ def _entry_for(error: Exception, hip: Runtime | None) -> Entry:
     shown = "".join(f"\n{line}" for line in hip.findings.sites.show(hip.call, hip.call.name)) if hip else ""
     if isinstance(error, MissingRequirement):
         return Entry("unsupported", f"{error.reason}\n{shown}", requirement=error.requirement)
-    if isinstance(error, CompileError | KernelFault | ValueError | MemoryError):
+    if isinstance(error, CompileError | KernelFault | ValueError | MemoryError | BackendError):
         return Entry("finding", f"{error}\n{shown}")
     return Entry("finding", f"rocke itself has failed:\n{''.join(traceback.format_exception(error))}{shown}")
