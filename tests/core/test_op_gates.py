@@ -5,6 +5,7 @@ import pytest
 from gates.engine import test_ops as gates
 from gates.engine.ops.harness import SAMPLES, Batch
 from rocke import IRBuilder
+from rocke.core.backend import get_engine
 from rocke.core.signature import resolve
 from rocke.data.ops import OPS
 from rocke.data.ops.schema import op, when
@@ -53,7 +54,7 @@ def test_numpy_catches_a_wrong_row(plant, prefix, name, lang, old, new):
 @pytest.mark.rocke(flavors=["llvm22"], needs=["llvm22"])
 def test_the_compiler_catches_a_misspelt_intrinsic(plant, toolchain):
     plant("tile.alignbyte", "llvm", "alignbyte", "alignbite")
-    verdict = toolchain.verdict(gates.PYTHON.lower_llvm(batch_of("alignbyte").kernel, arch="gfx942"), "gfx942")
+    verdict = toolchain.verdict(get_engine("python").lower_llvm(batch_of("alignbyte").kernel, arch="gfx942"), "gfx942")
     assert verdict.status == "rejected"
     assert "alignbite" in verdict.reason
 
