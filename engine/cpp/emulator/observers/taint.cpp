@@ -34,14 +34,13 @@ bool crosses_lanes(const Instruction& instruction) {
          spread == Spread::kMatrix;
 }
 
-// Where the two ways of a branch meet again, if all that either does is to compute within its lane. Otherwise null.
+// Where the two ways of a branch meet again, if all that either does is to compute. Otherwise null.
 const Instruction* end_of_detour(const Instruction& branch) {
   const Instruction* const code = &branch - branch.index;
   u64 end = 0;
   for (const Instruction* at = &branch; at == &branch || at->index < end; ++at) {
     const bool only_reads = is(*at, Op::kLoad) || is(*at, Op::kLocate);
     if (at->is(Trait::kEffect) && !at->is(Trait::kJumps) && !only_reads) return nullptr;
-    if (crosses_lanes(*at)) return nullptr;
     for (const u64 target : std::span(at->fields, at->is(Trait::kJumps) ? at->operation->fields : 0)) {
       if (target <= branch.index) return nullptr;  // the branch may decide whether a loop goes on
       end = std::max(end, target);
@@ -136,7 +135,9 @@ class Taint final : public Observer {
     const Instruction* const end = is(instruction, Op::kBranch) ? end_of_detour(instruction) : nullptr;
     // Machine code steers the whole wave, with its inactive lanes.
     const Mask steered = is(instruction, Op::kBranch) ? wave.exec : ~Mask{0};
-    Mask used = 0;
+    // A shuffle or a ballot on the way shows every lane which way this one went.
+    const bool is_seen_by_all = end && std::any_of(&instruction, end, crosses_lanes);
+    Mask used = 0, detouring = 0;
     for_each(wave.taint.lanes(row) & steered, [&](u32 lane) {
       const TaintedBits taint = wave.taint.at(row, lane);
       const Origin& origin = wave.group.origins[taint.origin];
@@ -144,8 +145,10 @@ class Taint final : public Observer {
       const bool races = std::holds_alternative<Race>(origin.finding.cause);
       if (end && (races || is_unset(origin))) {
         const u32 decider = races ? taint.origin : with_use(wave, taint.origin, wave.place(instruction, lane));
-        detours_[&wave].push_back({&instruction, end, lane, decider});
-        ++wave.marked_rows;
+        const Mask affected = (is_seen_by_all ? wave.exec : Mask{1} << lane) & ~detouring;
+        for_each(affected, [&](u32 each) { detours_[&wave].push_back({&instruction, end, each, decider}); });
+        wave.marked_rows += std::popcount(affected);
+        detouring |= affected;
       } else {
         used |= Mask{1} << lane;
       }
