@@ -135,7 +135,9 @@ def wrong_results(run: Callable[..., Any], issues: Sequence[Issue], arch: str, m
         dtype = problem.formats.get(row.d_dtype, np.int32)
         count = row.slots("d")
         found, needed = (data.view(dtype)[:, :count] for data in (result, problem.packed("d", codes)))
-        if len(wrong := np.argwhere((found != needed) & used)):
+        with np.errstate(invalid="ignore"):  # the noise in an unused slot may be a signalling NaN
+            differs = found != needed
+        if len(wrong := np.argwhere(differs & used)):
             lane, slot = wrong[0]
             yield (
                 f"{problem.issue}: {len(wrong)} of {used.sum()} values are wrong; "
