@@ -37,7 +37,7 @@ def children_seconds() -> float:
 def run(checkout: Path, *arguments: str, keep: set[str] | None = None, folder: Path | str | None = None) -> Run:
     with tempfile.TemporaryDirectory() as scratch:
         seen, kept = Path(scratch, "seen"), Path(scratch, "kept")
-        environment = os.environ | {"PYTHONPATH": str(HERE), "LOOP_SEEN": str(seen)}
+        environment = os.environ | {"PYTHONPATH": str(HERE), "LOOP_SEEN": str(seen), "OPENBLAS_NUM_THREADS": "1"}
         environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installation has its bytecode
         if keep is not None:
             kept.write_text(json.dumps(sorted(keep)))
