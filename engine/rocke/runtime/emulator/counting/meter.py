@@ -140,7 +140,7 @@ class Meter:
         """Whether a stretch has run, or a branch has gone some way, for the first time since this was last asked."""
         lanes, chosen = self._tallies[:, Tally.LANES], self._tallies[:, Tally.CHOSEN]
         known = self._ways
-        self._ways = self._ways | int.from_bytes(np.packbits([lanes > chosen, chosen > 0]).tobytes())
+        self._ways |= int.from_bytes(np.packbits([lanes > chosen, chosen > 0]).tobytes())
         return self._ways != known
 
     def profile(self) -> Profile:
@@ -169,7 +169,9 @@ class Meter:
                 measures.coverage = self._coverage()
             elif device.covers:
                 measures.gaps.append(f"no coverage of {kernel.name}: its code has no source lines; compile it with -g")
-            self._tallies[:] = self._samples[:] = self.launches = 0
+            self._tallies[:] = 0
+            self._samples[:] = 0
+            self.launches = 0
             self._shapes.clear()
         return measures
 

@@ -148,7 +148,8 @@ class IrOrigins:
                 column = metadata.column_of(self.module, site.instruction.debug)
                 # clang gives both conditions of `a && b` one column. A builder or an optimiser repeats one condition.
                 is_as_written = column and not self.is_optimised
-                place = (location, column) if is_as_written else id(site.instruction), id(site.caller)
+                condition = (location, column) if is_as_written else id(site.instruction)
+                place = condition, id(site.caller)
                 number = (_MOST_CASES * column + earlier[place]) % FIRST_COMPILED
                 earlier[place] += 1
                 yield Fork(location, number, self.probes.rows[index])

@@ -82,7 +82,8 @@ class _Masks(dict[str, int]):
         self.update(results)
 
     def merged(self, other: "_Masks", way: int) -> "_Masks":
-        return _Masks({name: self[name] & way | other[name] & ~way for name in self.keys() | other.keys()})
+        names = self.keys() | other.keys()
+        return _Masks({name: (self[name] & way) | (other[name] & ~way) for name in names})
 
 
 class Detour(NamedTuple):
@@ -208,6 +209,7 @@ class Detours:
         code.copy(self._rows(EXEC.registers), self._rows(_KEPT_EXEC))
         of_wave = code.word(code.row(_WAVE_DOUBT))
         of_lanes = code.word(code.row(_LANE_DOUBT)) ^ of_wave
+        # Zeros, which keep the taint of the lanes' bits.
         bits = [code.word(row) ^ code.word(row) for row in code.compute("ballot", (of_lanes.row,), 2)]
         written = {name for each in detour.members for name, _ in each.writes} - set(EXEC.registers)
         masks = {name for each in detour.members if _makes_mask(each) for name, _ in each.writes} - {"scc"}
@@ -218,7 +220,9 @@ class Detours:
                 continue
             value = code.word(*code.choose((of_wave.row,), (row,), (row,)))
             is_high = code.mask_words == 2 and name.endswith(("hi", *"13579"))
-            code.copy((row,), ((value ^ bits[is_high] if name in masks else value).row,))
+            if name in masks:
+                value = value ^ bits[is_high]
+            code.copy((row,), (value.row,))
 
 
 def _makes_mask(lifted: Lifted) -> bool:

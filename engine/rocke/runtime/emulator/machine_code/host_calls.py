@@ -42,7 +42,7 @@ def _send(code: Lifter) -> None:
         return
     if "MSG_INTERRUPT" not in code.operands[0].text or all(each.kind != "mailbox" for each in code.objects):
         code.unsupported("s_sendmsg, a call to the host")
-    packet = code.word(*code.compute("first_active", (code.get(SWAPPED),))) & services.MOST_PACKETS - 1
+    packet = code.word(*code.compute("first_active", (code.get(SWAPPED),))) & (services.MOST_PACKETS - 1)
     header = packet.apply("mul.32", services.HEADER.itemsize, 32).plus(services.HEADERS)
     code.activate(1)
     place = _within(code, "mailbox", header, services.HEADER.itemsize)
@@ -56,7 +56,7 @@ def _send(code: Lifter) -> None:
     _in_lanes(code, callers)
     slot = list(map(code.word, load_words(code, _within(code, "mailbox", start, services.SLOT_BYTES))))
     message = _begin_messages(code, callers & slot[0] & _BEGINS, slot)
-    count = slot[0] >> _COUNT_SHIFT & _MOST_WORDS
+    count = (slot[0] >> _COUNT_SHIFT) & _MOST_WORDS
     for position in range(1, _MOST_WORDS + 1):
         _in_lanes(code, callers & code.word(code.constant(position - 1)).apply("ult.32", count, 32))
         printing.append_word(code, message.row, (slot[2 * position].row, slot[2 * position + 1].row))

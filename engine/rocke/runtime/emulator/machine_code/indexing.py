@@ -26,11 +26,12 @@ def _candidates(code: Lifter, named: Operand, index: Word) -> Iterator[tuple[Row
 
 def _move(code: Lifter, index: Word, of_source: bool, of_result: bool) -> None:
     target, source = code.operands
-    value = (
-        code.read(source, f"b{32 * len(target.registers)}") if not of_source else code.number(0, len(target.registers))
-    )
-    for is_it, names in _candidates(code, source, index) if of_source else ():
-        value = code.choose(is_it, tuple(map(code.row, names)), value)
+    if of_source:
+        value = code.number(0, len(target.registers))
+        for is_it, names in _candidates(code, source, index):
+            value = code.choose(is_it, tuple(map(code.row, names)), value)
+    else:
+        value = code.read(source, f"b{32 * len(target.registers)}")
     if not of_result:
         code.write(target, value)
         return

@@ -89,11 +89,10 @@ def _simplified(code: Lifter, flow: Flow, blocks: dict[int, list[Statement]]) ->
     for head, bits in simplify.live_after(blocks, successors, registers).items():
         live = {row for row, bit in zip(rows, reversed(f"{bits:b}"), strict=False) if bit == "1"}
         block = blocks[head]
-        block = (
-            [each for each in block if each.name != simplify.ALL_LANES]
-            if _has_loop(block)
-            else simplify.needed(block, live)
-        )
+        if _has_loop(block):
+            block = [each for each in block if each.name != simplify.ALL_LANES]
+        else:
+            block = simplify.needed(block, live)
         yield head, _with_whole_barriers(block)
 
 

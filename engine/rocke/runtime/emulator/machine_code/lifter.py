@@ -140,11 +140,8 @@ class Lifter(Code):
             handler = HANDLERS[IN_INDEX_MODE]
         try:
             handler(self)
-        except (
-            ArithmeticError,
-            LookupError,
-            ValueError,
-        ):  # random bits decode to operands that no assembler would take
+        except (ArithmeticError, LookupError, ValueError):
+            # Random bits decode to operands that no assembler would take.
             self.unsupported(f"this form of {mnemonic}")
         for name in sorted(self.current.modifiers.keys() - self._heeded):
             self.unsupported(f"the modifier {name} of {mnemonic}")

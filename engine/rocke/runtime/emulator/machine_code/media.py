@@ -16,7 +16,9 @@ def _differences(bits: int, shift: int, skips_zeros: bool, code: Lifter, left: R
     for first in range(0, 32, bits):
         pair = [(((code.word(*each) >> first) & ((1 << bits) - 1)).row,) for each in (left, right)]
         distance = integers.apply("sub", integers.extreme("ugt", *pair), integers.extreme("ult", *pair))
-        total = total.plus(code.word(*(code.choose(pair[1], distance, pair[1]) if skips_zeros else distance)) << shift)
+        if skips_zeros:
+            distance = code.choose(pair[1], distance, pair[1])
+        total = total.plus(code.word(*distance) << shift)
     return (total.row,)
 
 
@@ -30,7 +32,7 @@ def _averages(code: Lifter, *sources: Rows) -> Rows:
 
 def _clamped(code: Lifter, value: Rows, bits: int, signed: bool, from_signed: bool = True) -> Rows:
     integers = code.integers(32)
-    least = -signed << (bits - 1)
+    least = -(1 << (bits - 1)) if signed else 0
     most = integers.number(least + (1 << bits) - 1)
     if not from_signed:
         return integers.extreme("ult", value, most)

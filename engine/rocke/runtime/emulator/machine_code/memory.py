@@ -83,8 +83,10 @@ def _described(code: Lifter, words: list[Word]) -> tuple[Rows, Rows, Word]:
     """A descriptor's base, the bytes that pass its range check, and whether it is of a kind that is not modelled."""
     zero = code.constant(0)
     if code.target.isa == "gfx1250":
-        records: Rows = ((words[1] >> 25) | (words[2] << 7)).row, ((words[2] >> 25) | ((words[3] & 0x3F) << 7)).row
-        return (words[0].row, (words[1] & ((1 << 25) - 1)).row), records, words[3] & 0x13FFF000
+        low = (words[1] >> 25) | (words[2] << 7)
+        high = (words[2] >> 25) | ((words[3] & 0x3F) << 7)
+        base = (words[0].row, (words[1] & ((1 << 25) - 1)).row)
+        return base, (low.row, high.row), words[3] & 0x13FFF000
     base = (words[0].row, (words[1] & 0xFFFF).row)
     odd = (words[1] & 0xBFFF0000) | (words[3] & ADDS_THREAD_ID)
     records = code.choose(((words[3] & code.target.buffers.format_mask).row,), (words[2].row,), (zero,))
@@ -125,9 +127,9 @@ def _address(code: Lifter, space: str, operands: tuple[Operand, ...], size: int)
         return _buffer(code, operands, size)
     if space == "scratch":
         return _scratch(code, operands[0], operands[1], size)
-    return (flat_address if space == "flat" else _global)(
-        code, operands[0], operands[1] if operands[1:] else None, size
-    )
+    address_of = flat_address if space == "flat" else _global
+    scalar = operands[1] if len(operands) > 1 else None
+    return address_of(code, operands[0], scalar, size)
 
 
 def _note_store(code: Lifter, space: str, where: tuple[Operand, ...]) -> None:
@@ -463,7 +465,10 @@ def _load_transposed(intrinsic: str, code: Lifter) -> None:
     code.require(len(code.operands[0].registers) * 32 == type.bits, f"this form of {code.current.mnemonic}")
     code.perform("require_whole_wave")
     data = from_words(code, load_words(code, _address(code, space, code.operands[1:], type.size)), type)
-    tables = [code.table([lane % count * MAX_LANES + formula(lane, n) for lane in code.lanes]) for n in range(count)]
+    tables = [
+        code.table([(lane % count) * MAX_LANES + formula(lane, element) for lane in code.lanes])
+        for element in range(count)
+    ]
     moved = tuple(code.compute("shuffle", (table, code.constant(0), *data), 1, True)[0] for table in tables)
     code.write(code.operands[0], to_words(code, Value(type, moved)))
     _join_queues(code, space, returns=True)

@@ -21,12 +21,11 @@ class Origins(NamedTuple):
     inactive: dict[str, int]  # what the other lanes of vector registers may hold
 
     def merge(self, other: "Origins") -> "Origins":
-        return Origins(
-            *(
-                one | {name: bits | one.get(name, 0) for name, bits in two.items()}
-                for one, two in zip(self, other, strict=True)
-            )
-        )
+        return Origins(_merged(self.active, other.active), _merged(self.inactive, other.inactive))
+
+
+def _merged(one: dict[str, int], other: dict[str, int]) -> dict[str, int]:
+    return one | {name: bits | one.get(name, 0) for name, bits in other.items()}
 
 
 def _union(origins: Mapping[str, int], registers: Iterable[str]) -> int:

@@ -23,7 +23,9 @@ class Written(NamedTuple):
     has_all_threads: bool
 
     def merge(self, other: "Written") -> "Written":
-        return Written(self[0] & other[0], self[1] & other[1], self[2] and other[2])
+        return Written(
+            self.everywhere & other.everywhere, self.here & other.here, self.has_all_threads and other.has_all_threads
+        )
 
 
 class Registers:
@@ -49,19 +51,19 @@ class Registers:
         everywhere, here, has_all_threads = before
         for each in block:
             address = each.instruction.address
-            reads = self.doubtful_reads[address] = [p for p in self._parts(each.reads) if not here & self._bit(p)]
-            writes = self.first_writes[address] = [
-                p for p in self._parts(each.writes | each.may_write) if not everywhere & self._bit(p)
-            ]
+            reads = [part for part in self._parts(each.reads) if not here & self._bit(part)]
+            writes = [part for part in self._parts(each.writes | each.may_write) if not everywhere & self._bit(part)]
+            self.doubtful_reads[address] = reads
+            self.first_writes[address] = writes
             for part in (*reads, *writes):
                 here |= self._bit(part)
                 if has_all_threads or not is_vector(part[0]) or (part[0] in each.unmasked and part in writes):
                     everywhere |= self._bit(part)
             if ("exec_lo", 0) in each.writes or ("exec_hi", 0) in each.writes:
                 has_all_threads = False
-                here = (
-                    here if each.parts and each.parts[0].name.startswith(("s_and_saveexec", "v_cmpx")) else everywhere
-                )
+                only_narrows = each.parts and each.parts[0].name.startswith(("s_and_saveexec", "v_cmpx"))
+                if not only_narrows:
+                    here = everywhere
         return Written(everywhere, here, has_all_threads)
 
     def emit_start(self) -> None:

@@ -29,12 +29,15 @@ class _Bits:
         if name == "select":
             return inputs[1 if known[inputs[0]] else 2] if inputs[0] in known else None
         left, right = map(self.of, inputs)
-        bits = self.possible[output] = left & right if name == "and" else left | right
+        bits = (left & right) if name == "and" else (left | right)
+        self.possible[output] = bits
         if not bits or (inputs[0] in known and inputs[1] in known):
             return self.code.constant(bits)
         if name == "and":
             return inputs[0] if inputs[1] in known and bits == left else None
-        return inputs[0] if not right else inputs[1] if not left else None
+        if not right:
+            return inputs[0]
+        return None if left else inputs[1]
 
 
 def forwarded(code: Code, statements: list[Statement], registers: set[int]) -> list[Statement]:

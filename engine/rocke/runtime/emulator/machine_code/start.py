@@ -18,15 +18,7 @@ from .provenance import ANYTHING, Sources
 from .scalar import OTHER_ROUNDING, SATURATES
 
 _PADDING = 64  # compilers widen scalar loads
-_USER_WORDS = (
-    4,
-    2,
-    2,
-    2,
-    2,
-    2,
-    1,
-)  # for each of the first bits of the properties
+_USER_WORDS = (4, 2, 2, 2, 2, 2, 1)  # for each of the first bits of the properties
 _ARGUMENTS = 3  # the one of those bits that asks for the argument block's address
 _PRELOAD_SKIP = 256  # bytes of code for firmware that does not preload
 # The objects that hidden arguments point to. A "host service" is not modelled.
@@ -66,7 +58,12 @@ def first_address(descriptor: Descriptor, is_gfx9: bool) -> int:
 
 def register_counts(descriptor: Descriptor, target: Target) -> dict[str, int]:
     """Of vector and of accumulator registers. From gfx90a on the two share one file."""
-    step = 16 if target.isa == "gfx1250" else 8 if target.wave_size == 32 or target.is_gfx9 else 4
+    if target.isa == "gfx1250":
+        step = 16
+    elif target.wave_size == 32 or target.is_gfx9:
+        step = 8
+    else:
+        step = 4
     total = ((descriptor.rsrc1 & 63) + 1) * step
     if target.isa == "cdna1":
         return {"v": total // 2, "a": total // 2}
@@ -147,9 +144,8 @@ def set_registers(code: Lifter, descriptor: Descriptor, arguments: Rows) -> None
     if code.is_gfx12:
         for number, row in enumerate((code.constant(0), (y | (z << 16)).row, (wave << 25).row, x.row), 6):
             code.put(f"ttmp{number}", row)
-    ids = [
-        code.word(*code.compute("thread_id", (), 1, axis)) for axis in range(min((descriptor.rsrc2 >> 11) & 3, 2) + 1)
-    ]
+    last_axis = min((descriptor.rsrc2 >> 11) & 3, 2)
+    ids = [code.word(*code.compute("thread_id", (), 1, axis)) for axis in range(last_axis + 1)]
     if code.target.isa != "cdna1":
         packed = ids[0]
         for axis, each in enumerate(ids[1:], 1):
@@ -157,8 +153,10 @@ def set_registers(code: Lifter, descriptor: Descriptor, arguments: Rows) -> None
         ids = [packed]
     for number, each in enumerate(ids):
         code.put(f"v{number}", each.row, every_lane=True)
-    code.put(SATURATES, code.constant((descriptor.rsrc1 >> 26) & 1))
-    code.put(MODE, code.constant(((descriptor.rsrc1 >> 12) & 0xFF) | (((descriptor.rsrc1 >> 26) & 1) << 23)))
-    if (descriptor.rsrc1 >> 12) & 15:
+    saturates = (descriptor.rsrc1 >> 26) & 1
+    float_modes = (descriptor.rsrc1 >> 12) & 0xFF  # four bits for rounding, and then four for denormals
+    code.put(SATURATES, code.constant(saturates))
+    code.put(MODE, code.constant(float_modes | (saturates << 23)))
+    if float_modes & 15:
         code.perform("refuse", code.number(1, 1), remark=OTHER_ROUNDING)
     code.commit()

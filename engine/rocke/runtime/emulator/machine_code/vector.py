@@ -49,8 +49,11 @@ def _dpp_writers(code: Lifter) -> Rows:
     if not _uses_dpp(code) or code.modifier("dpp8"):
         return ()
     word = code.lifted.instruction.word(-1)
-    enabled = [(word >> (28 + lane // 16)) & (word >> (24 + lane % 16 // 4)) & 1 for lane in code.lanes]
-    if (word >> 19) & 1:
+    row_mask = word >> 28
+    bank_mask = word >> 24
+    bound_control = (word >> 19) & 1
+    enabled = [(row_mask >> (lane // 16)) & (bank_mask >> ((lane % 16) // 4)) & 1 for lane in code.lanes]
+    if bound_control:
         return () if all(enabled) else (code.table(enabled),)
     return code.compute("and", (code.table(enabled), *_permuted(code, code.number(1, 1))))
 

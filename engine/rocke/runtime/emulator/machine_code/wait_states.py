@@ -86,9 +86,8 @@ def _after_gfx9_alu(first: Step, then: Step, isa: str) -> Iterator[Need]:
     if then.name.startswith("v_div_fmas"):
         yield Need(4, scalars & {"vcc_lo", "vcc_hi"})
     if then.is_alu and forwards:
-        is_placed = first.modifiers.get("dst_sel", "DWORD") != "DWORD" or re.fullmatch(
-            r"\[.,.,.,1]", first.modifiers.get("op_sel", "")
-        )
+        writes_high_half = re.fullmatch(r"\[.,.,.,1]", first.modifiers.get("op_sel", ""))
+        is_placed = first.modifiers.get("dst_sel", "DWORD") != "DWORD" or writes_high_half
         is_late = first.kind == "transcendental" and then.kind != "transcendental"
         yield from (Need(2, scalars), Need(bool(is_placed or is_late), vectors))
     if first.kind == "dot" and then.kind != "matrix":
@@ -119,9 +118,8 @@ def _delays(first: Step, then: Step, isa: str) -> _Delays:
     if "f64" in first.name and "4x4" in first.name:
         return _Delays(6, 9, 4 if then.name == first.name else 0, 4 if "f64" in then.name else 0, 0)
     if "f64" in first.name:
-        return _Delays(
-            19 if isa == "cdna4" else 11, 18, 0, (17 if isa == "cdna4" else 9) if "f64" in then.name else 0, 0
-        )
+        result, part_addend = (19, 17) if isa == "cdna4" else (11, 9)
+        return _Delays(result, 18, 0, part_addend if "f64" in then.name else 0, 0)
     passes = _passes(first, isa)
     if isa == "cdna2":
         return _Delays(passes + 3, passes + 3, 0, passes, passes - 1)
@@ -137,9 +135,8 @@ def _after_mfma(first: Step, then: Step, isa: str) -> Iterator[Need]:
     delays = _delays(first, then, isa)
     if then.kind == "matrix":
         yield Need(delays.result, first.writes & then.registers(1, 2))
-        yield Need(
-            delays.same_addend if then.addend == first.writes else delays.part_addend, first.writes & then.addend
-        )
+        addend_delay = delays.same_addend if then.addend == first.writes else delays.part_addend
+        yield Need(addend_delay, first.writes & then.addend)
     else:
         yield Need(delays.result if then.is_alu else delays.memory, first.writes & then.reads)
         yield Need(delays.result, first.writes & then.writes, "overwrites")
@@ -154,11 +151,9 @@ def _on_gfx9(first: Step, then: Step, isa: str) -> Iterator[Need]:
     elif first.kind == "memory" and then.is_alu and re.search("store_b(96|128)", first.name):
         is_buffer = first.name.startswith("buffer")
         if not (is_buffer and first.operands[-1].registers):
-            yield Need(
-                1 if isa in ("cdna1", "cdna2") else 2,
-                first.registers(0 if is_buffer else 1) & then.writes,
-                "overwrites",
-            )
+            states = 1 if isa in ("cdna1", "cdna2") else 2
+            stored = first.registers(0 if is_buffer else 1)
+            yield Need(states, stored & then.writes, "overwrites")
     elif first.kind == "scalar" and then.lifted.is_copy:
         yield Need(1, first.writes & {"m0"})
     elif first.name.startswith("s_setreg") and then.name.startswith(("s_setreg", "s_getreg")):
@@ -172,9 +167,8 @@ def _on_rdna(first: Step, then: Step, isa: str) -> Iterator[Need]:
 
 
 def _on_gfx1250(first: Step, then: Step, isa: str) -> Iterator[Need]:
-    written = (
-        set() if "_dual_" in then.mnemonic else then.writes
-    )  # LLVM pads for nothing that a dual instruction writes
+    # LLVM pads for nothing that a dual instruction writes.
+    written = set() if "_dual_" in then.mnemonic else then.writes
     if first.kind == "transcendental" and then.is_alu and then.kind != "transcendental" and "f64" not in first.name:
         yield Need(1, set(filter(is_vector, first.writes & then.reads)))
         yield Need(1, set(filter(is_vector, first.reads & written)), "overwrites")
@@ -195,8 +189,10 @@ def _horizon(step: Step, is_gfx9: bool) -> int:
         return _MOST_STATES if is_gfx9 else 9
     if not is_gfx9:
         return step.kind == "transcendental"
+    if step.is_alu and not all(map(is_vector, step.writes)):
+        return 5
     if step.is_alu:
-        return 5 if not all(map(is_vector, step.writes)) else 3 if step.kind == "dot" else 2
+        return 3 if step.kind == "dot" else 2
     return 2 if "store" in step.name or "m0" in step.writes or step.name.startswith("s_setreg") else 0
 
 
@@ -231,7 +227,7 @@ def hazards(flow: Flow, target: Target, is_compiled: bool) -> list[Hazard]:
             recent = {}
         for each in block:
             address = each.instruction.address
-            step = steps[each.instruction.address]
+            step = steps[address]
             replaced: set[str] = set()  # by a later instruction, whose own rule then holds
             for earlier in sorted(recent, key=recent.__getitem__):
                 check(steps[earlier], step, recent[earlier], replaced)
