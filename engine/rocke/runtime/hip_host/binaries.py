@@ -199,7 +199,8 @@ class Binaries:
 
     def _load(self, read: offload_bundle.Read, whole: Callable[[], bytes]) -> Binary:
         if read(0, 4) == b"\x7fELF":
-            require(bundles.is_code_object(image := whole()), "InvalidImage")
+            image = whole()
+            require(bundles.is_code_object(image), "InvalidImage")
             bundles.images_in(image, self.device.target)
             return Binary(self, None, lambda: image)
         with bundles.reading():
@@ -269,5 +270,6 @@ class Binaries:
 
 def _size_of_elf(read: offload_bundle.Read) -> int:
     """Linkers put the table of sections last."""
+    # These are e_shoff, e_shentsize and e_shnum of the header.
     start, entry_size, count = struct.unpack("<Q10x2H", read(40, 22))
     return int(start + entry_size * count)

@@ -27,13 +27,20 @@ def _layouts() -> dict[str, np.dtype[Any]]:
     layouts |= dict.fromkeys(re.findall(r"typedef enum (\w+)", _TEXT), layouts["int"])
     for name, body in re.findall(r"typedef struct (\w+) \{(.*?)\n\}", _TEXT, re.DOTALL):
         if name not in layouts:
-            members = [
-                (member, layouts.get(type, layouts["size_t"]), (int(length),) if length else ())  # or it is a pointer
-                for type, declarators in (found.groups() for found in map(_MEMBER.match, body.split(";")) if found)
-                for member, length in _DECLARATOR.findall(declarators)
-            ]
-            layouts[name] = np.dtype(members, align=True)
+            layouts[name] = _struct_layout(body, layouts)
     return layouts
+
+
+def _struct_layout(body: str, known: dict[str, np.dtype[Any]]) -> np.dtype[Any]:
+    members = []
+    for declaration in body.split(";"):
+        if found := _MEMBER.match(declaration):
+            type, declarators = found.groups()
+            layout = known.get(type, known["size_t"])  # any other type is a pointer
+            for member, length in _DECLARATOR.findall(declarators):
+                shape = (int(length),) if length else ()
+                members.append((member, layout, shape))
+    return np.dtype(members, align=True)
 
 
 NUMBERS = _enumerators()

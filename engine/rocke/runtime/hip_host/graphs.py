@@ -49,9 +49,9 @@ class Executable:
         self._last_nodes: dict[int, Timeline] = {}
         for number in order:
             continued = next((each for each in self.shape[number] if each in self._last_nodes), -1)
-            timeline = self._last_nodes.pop(continued, None) or Timeline(
-                f"branch {len(self._last_nodes) + 1} of a graph"
-            )
+            timeline = self._last_nodes.pop(continued, None)
+            if timeline is None:
+                timeline = Timeline(f"branch {len(self._last_nodes) + 1} of a graph")
             self._timelines[number] = self._last_nodes[number] = timeline
         self._last_run: Clock = {}
 

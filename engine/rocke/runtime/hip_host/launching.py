@@ -40,9 +40,8 @@ class ProgramRegions(Regions):
             region = self._region_at(address, block)
             if not block:
                 near_null = range(territory.start, NEAR_NULL)
-                territory = (
-                    near_null if address in near_null else range(max(territory.start, NEAR_NULL), territory.stop)
-                )
+                beyond_null = range(max(territory.start, NEAR_NULL), territory.stop)
+                territory = near_null if address in near_null else beyond_null
             self.all.append(region)
         else:  # a variable, or nothing
             found = super().find(address)
@@ -74,7 +73,8 @@ class ProgramRegions(Regions):
         address = int.from_bytes(value, "little")
         block = self.hip.heap.block_at(address)
         if block and not block.freed:
-            name, lead = f"{block.name} (parameter {parameter.name!r})", address - block.address
+            name = f"{block.name} (parameter {parameter.name!r})"
+            lead = address - block.address
             if lead:  # a report counts from the pointer
                 name = f"parameter {parameter.name!r} ({block.name} from byte {lead:,} on)"
             return Region(name, self._extent_of(block), 1, lead, block.data)
@@ -142,9 +142,8 @@ class ProgramLaunching(Launching):
                 continue  # the launch's own copy of a struct, or of its sizes
             manner = (WRITES if writes else READS) | (ATOMIC if is_atomic else 0)
             show = functools.partial(_exhibit, self.loaded, place)
-            accesses.append(
-                Access(origin, start, end, bounds, manner, self.call, (self.loaded, place.instruction), show)
-            )
+            instruction = (self.loaded, place.instruction)
+            accesses.append(Access(origin, start, end, bounds, manner, self.call, instruction, show))
             block = self.shown.blocks.get(origin)
             if writes and block and block.kind == "registered":
                 for first, last in struct.iter_unpack("<2Q", bounds):

@@ -85,10 +85,12 @@ class Timeline:
         """An address that one of these shares with an access since that tick, and the two."""
         starts, ends, manners, ticks = self._table[: len(self.accesses)].T
         for access in accesses:
-            start, end = access.origin + access.start, access.origin + access.end
-            for row in np.flatnonzero(
-                (starts < end) & (ends > start) & (ticks > after) & (manners & access.manner == 0)
-            ):
+            start = access.origin + access.start
+            end = access.origin + access.end
+            overlaps = (starts < end) & (ends > start)
+            is_unordered = ticks > after
+            clashes = (manners & access.manner) == 0
+            for row in np.flatnonzero(overlaps & is_unordered & clashes):
                 if address := _common_address(access, self.accesses[row]):
                     yield address, access, self.accesses[row]
 
@@ -98,7 +100,9 @@ def _common_address(one: Access, other: Access) -> int:
     first = one.addresses()
     second = other.addresses()
     for bounds, starts in ((first, second[::2]), (second, first[::2])):
-        if (inside := starts[np.searchsorted(bounds, starts, "right") % 2 == 1]).size:
+        # Starts and ends alternate, so an odd number of bounds lies at or below an address within a run.
+        inside = starts[np.searchsorted(bounds, starts, "right") % 2 == 1]
+        if inside.size:
             return int(inside[0])
     return 0
 

@@ -16,7 +16,8 @@ from .declarations import LAYOUTS, require
 VARIABLE = "ROCKE_RUN_SOCKET"
 LAUNCHES = ("hipLaunchKernel", "hipLaunchKernel_spt")  # which the library can send with their arguments
 
-_CALL = struct.Struct("<96sQQ16Q6QQQ")
+_MOST_WORDS = 16
+_CALL = struct.Struct(f"<96sQQ{_MOST_WORDS}Q6QQQ")  # the struct Call of connection.hpp
 _REQUEST = struct.Struct("<5Q")
 _Ask = enum.IntEnum(
     "_Ask", "RETURN RETRY READ WRITE READ_TEXT GATHER PRINT CALL_BACK START SHARE PROTECT EXIT", start=0
@@ -55,8 +56,11 @@ class Program:
     def next_call(self) -> Call:
         fields = _CALL.unpack(self._receive(_CALL.size))
         name, thread, count = fields[:3]
-        self._attached = self._receive(fields[-1])
-        return Call(name.rstrip(b"\0").decode(), thread, fields[3 : 3 + count], fields[19:-2], bool(fields[-2]))
+        words = fields[3 : 3 + count]
+        callers = fields[3 + _MOST_WORDS : -2]
+        is_answered, attached_bytes = fields[-2:]
+        self._attached = self._receive(attached_bytes)
+        return Call(name.rstrip(b"\0").decode(), thread, words, callers, bool(is_answered))
 
     def answer(self, result: int, may_repeat: bool) -> None:
         """With `may_repeat`, it sends launches of the same kernel, shape and stream without waiting for an answer."""

@@ -146,9 +146,9 @@ class Runtime:
             return
         exhibits = []
         for access, timeline, when in sides:
-            action = (
-                when + ("atomic " if access.manner & ATOMIC else "") + ("read" if access.manner & READS else "write")
-            )
+            atomic = "atomic " if access.manner & ATOMIC else ""
+            verb = "read" if access.manner & READS else "write"
+            action = f"{when}{atomic}{verb}"
             if access.show:
                 exhibits.append(access.show(action))
             caption = "the launch," if access.show else f"{action} by {access.call.name}"

@@ -117,8 +117,10 @@ class Streams:
         assert capture
         require(capture.origin is stream, "StreamCaptureUnmatched")
         require(capture.thread == thread or capture.mode == RELAXED_MODE, "StreamCaptureWrongThread")
-        joined = {*stream.frontier, *(each for node in capture.graph.nodes for each in node.after)}
-        for each in [each for each in self.capturing if each.capture is capture]:
+        followed = {earlier for node in capture.graph.nodes for earlier in node.after}
+        joined = followed.union(stream.frontier)
+        enlisted = [each for each in self.capturing if each.capture is capture]
+        for each in enlisted:
             each.capture = None
             each.frontier = []
             del self.capturing[each]
@@ -132,12 +134,13 @@ class Streams:
         mode = self.modes.get(thread, GLOBAL_MODE)
         if mode == RELAXED_MODE:
             return
-        watchful = [
-            stream
-            for stream in self.capturing
-            if (capture := stream.capture)
-            and (capture.mode != RELAXED_MODE if capture.thread == thread else capture.mode == mode == GLOBAL_MODE)
-        ]
+
+        def forbids(capture: Capture) -> bool:
+            if capture.thread == thread:
+                return capture.mode != RELAXED_MODE
+            return capture.mode == mode == GLOBAL_MODE
+
+        watchful = [stream for stream in self.capturing if stream.capture and forbids(stream.capture)]
         self.refuse_during(watchful, "StreamCaptureUnsupported")
 
     def refuse_during(self, streams: list[Stream], error: str) -> None:

@@ -45,7 +45,7 @@ def _steps(addresses: Mapping[int, int]) -> list[int] | None:
     """What each bit of a lane's number adds to its address, or None if that differs from lane to lane."""
     steps: list[int] = []
     for bit in (1 << power for power in range(6)):
-        pairs = [(lane, lane | bit) for lane in addresses if not lane & bit and lane | bit in addresses]
+        pairs = [(lane, lane | bit) for lane in addresses if not (lane & bit) and (lane | bit) in addresses]
         found = {abs(addresses[upper] - addresses[lower]) for lower, upper in pairs}
         if len(found) > 1:
             return None

@@ -50,8 +50,8 @@ class Conflict:
         return f"{change}, which removes it on {self.target}.{caveat}"
 
     def __str__(self) -> str:
-        (bank, served) = self.pattern.colliding()
-        (first, second) = self.lanes
+        bank, served = self.pattern.colliding()
+        first, second = self.lanes
         return (
             f"{len(served)}-way in {self.instruction}: lanes {first} and {second} collide in bank {bank}, "
             f"at LDS bytes {self.addresses[first]} and {self.addresses[second]}"
@@ -116,9 +116,8 @@ class Line:
     def about_coalescing(self, target: str) -> list[str]:
         touched = f"{self.cache_lines:,} cache lines touched, where {self.fewest_cache_lines:,} would do"
         fetched = self.cache_lines * banks.cache_line(target).size
-        return self._about(
-            touched, [f"coalescing {self.coalescing:.2f}: {self.distinct_bytes:,} of {fetched:,} bytes used"]
-        )
+        used = f"coalescing {self.coalescing:.2f}: {self.distinct_bytes:,} of {fetched:,} bytes used"
+        return self._about(touched, [used])
 
     def _about(self, headline: str, details: list[str]) -> list[str]:
         return [f"{self.place}: {headline}", *(f"    {each}" for each in (self.text, *details) if each)]
@@ -193,9 +192,9 @@ class Profile:
     def unmodelled(self) -> str:
         """What the count of conflicts leaves out, if anything."""
         count = sum(line.lds_unmodelled for line in self.lines)
-        return (
-            f"not modelled: the banks of {count:,} LDS accesses that transpose, copy or are misaligned" if count else ""
-        )
+        if not count:
+            return ""
+        return f"not modelled: the banks of {count:,} LDS accesses that transpose, copy or are misaligned"
 
     def notes(self) -> list[str]:
         return [*self.assumptions, self.unmodelled] if self.unmodelled else self.assumptions

@@ -179,7 +179,8 @@ def _distinct(functions: dict[str, Any]) -> dict[str, Any]:
 @contextlib.contextmanager
 def replacing_cuda(session: Session) -> Iterator[None]:
     functions = _cuda_functions(session)
-    module_of = functools.wraps(real := torch.get_device_module)(lambda device=None: real(device or "cuda"))
+    real = torch.get_device_module
+    module_of = functools.wraps(real)(lambda device=None: real(device or "cuda"))
     shared = ("is_available", "device_count", "synchronize", "current_stream", "empty_cache")
     accelerator = {name: functions[name] for name in shared} | {
         "current_accelerator": _always(torch.device("cuda")),

@@ -57,6 +57,10 @@ def _widened(value: Any) -> Any:
     return value.float() if is_narrow else value
 
 
+def _is_plain(value: Any) -> bool:
+    return type(value) is Tensor and not value.is_sparse
+
+
 def _without_modes(function: Call, *arguments: Any) -> Any:
     with torch._C.DisableTorchFunction():
         return function(*arguments)
@@ -176,15 +180,9 @@ class PretendMode(TorchFunctionMode):  # type: ignore[misc]
             if self.sizes_matter and not tensor.is_meta:
                 self.session.check_array(tensor.numel() if tensor._base is None else 0)  # a view allocates nothing
         place(result, on_device)
-        if function in _OVERWRITING and type(result) is Tensor and not result.is_sparse:
+        if function in _OVERWRITING and _is_plain(result):
             mark_written(result)
-        if (
-            on_device
-            and function in _EMPTY
-            and type(result) is Tensor
-            and is_on_device(result)
-            and not result.is_sparse
-        ):
+        if on_device and function in _EMPTY and _is_plain(result) and is_on_device(result):
             mark_unwritten(result)
         return result
 
@@ -193,7 +191,8 @@ class PretendMode(TorchFunctionMode):  # type: ignore[misc]
         if "out" not in options and not torch._C._are_functorch_transforms_active():
             plain = {name: value for name, value in options.items() if name != "generator"}
             with contextlib.suppress(RuntimeError, TypeError):  # the real call will say what is wrong
-                self.session.check_array(function(*arguments, **plain | {"device": "meta"}).numel())
+                shape_only = function(*arguments, **(plain | {"device": "meta"}))
+                self.session.check_array(shape_only.numel())
 
     def _to(self, tensor: Tensor, *arguments: Any, copy: bool = False, **options: Any) -> Tensor:
         """A move copies, so that a test cannot compare a tensor with itself."""

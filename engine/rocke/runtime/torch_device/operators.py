@@ -42,7 +42,9 @@ def running_operators(mode: PretendMode) -> Iterator[None]:
             with torch._C.DisableTorchFunction():
                 on_device = any(map(mode.holds, tensors_in((arguments, named))))
             with mode.again():
-                return bodies.get("CUDA" if on_device else "CPU", bodies.get("any", fn))(*arguments, **named)
+                fallback = bodies.get("any", fn)
+                body = bodies.get("CUDA" if on_device else "CPU", fallback)
+                return body(*arguments, **named)
 
         with warnings.catch_warnings(action="ignore"):  # that a body for the CPU is replaced
             register(library, op_name, run, "CPU" if dispatch_key == "CUDA" else dispatch_key, **options)

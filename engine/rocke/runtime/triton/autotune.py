@@ -67,7 +67,7 @@ def _fits(session: Session, tuner: Any, config: Any, arguments: tuple[Any, ...],
     try:
         with _restoring([*arguments, *options.values()] if config.pre_hook else []):
             _call_hook(tuner, config, arguments, options)  # it may set a descriptor's block shape
-        about = tuner.fn.run(*arguments, **options | {"warmup": True}).metadata
+        about = tuner.fn.run(*arguments, **(options | {"warmup": True})).metadata
     except CompileTimeAssertionFailure:
         return False
     needs = {
@@ -76,9 +76,8 @@ def _fits(session: Session, tuner: Any, config: Any, arguments: tuple[Any, ...],
     }
     for what, (needed, most) in needs.items():
         if needed > most:
-            session.unfit[
-                f"{tuner.base_fn.__name__} with {config} needs {needed:,} {what}; {target.name} has {most:,}"
-            ] = None
+            reason = f"{tuner.base_fn.__name__} with {config} needs {needed:,} {what}; {target.name} has {most:,}"
+            session.unfit[reason] = None
     return all(needed <= most for needed, most in needs.values())
 
 

@@ -58,9 +58,8 @@ def runtime_library() -> Path:
 def _toolchain_for(headers: hip_headers.Headers, archs: Sequence[str]) -> Toolchain:
     """The flavor that the user has named, if that fits. Otherwise the newest that is installed: it knows the most."""
     names = [arch.partition(":")[0] for arch in archs]
-    fitting = [
-        each for each in reversed(FLAVORS) if headers.suits(each) and all(compiler_knows(each, n) for n in names)
-    ]
+    suitable = (flavor for flavor in reversed(FLAVORS) if headers.suits(flavor))
+    fitting = [flavor for flavor in suitable if all(compiler_knows(flavor, name) for name in names)]
     if not fitting:
         raise ToolchainError(f"no clang that knows {', '.join(names)} compiles {headers}")
     if (named := os.environ.get("ROCKE_LLVM_FLAVOR", "").strip().lower()) in fitting:
@@ -117,15 +116,8 @@ class Build:
             else:
                 inputs.append(each)
         library = ["-Wl,--push-state,--as-needed", str(runtime), "-Wl,--pop-state"]
-        flags = [
-            *self.command.common,
-            *self.command.host,
-            "-pthread",
-            "-Xlinker",
-            "-rpath",
-            "-Xlinker",
-            str(runtime.parent),
-        ]
+        run_path = ["-Xlinker", "-rpath", "-Xlinker", str(runtime.parent)]  # -Wl would split a path at its commas
+        flags = [*self.command.common, *self.command.host, "-pthread", *run_path]
         self._clang("--driver-mode=g++", *flags, *inputs, *library, *output)
 
     def _compile(self, source: Source, output: str) -> None:
@@ -136,7 +128,8 @@ class Build:
                 _write(self.scratch / "bundle", bundle)
                 flags += ["-Xclang", "-fcuda-include-gpubinary", "-Xclang", str(self.scratch / "bundle")]
                 if self.command.is_relocatable:
-                    suffix = int.from_bytes(hashlib.md5(self._identity(source).encode()).digest()[:8], "little")
+                    digest = hashlib.md5(self._identity(source).encode()).digest()
+                    suffix = int.from_bytes(digest[:8], "little")
                     header = hip_headers.OWN_FOLDER / "hip/detail/relocatable.h"
                     flags += [f'-D__ROCKE_HANDLE="__hip_gpubin_handle_{suffix:x}"', "-include", str(header)]
         self._clang(*flags, "-c", source.path, "-o", output)

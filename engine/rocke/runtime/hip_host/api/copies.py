@@ -48,8 +48,8 @@ def boxes_of(record: Any) -> tuple[Box, Box]:
     width, height, depth = record["extent"].item()
     boxes = []
     for side in ("dst", "src"):
-        (address, pitch, _, rows) = record[f"{side}Ptr"].item()
-        (x, y, z) = record[f"{side}Pos"].item()
+        address, pitch, _, rows = record[f"{side}Ptr"].item()
+        x, y, z = record[f"{side}Pos"].item()
         require(width <= pitch, "InvalidPitchValue")
         boxes.append(Box(address + x + (y + z * rows) * pitch, width, height, pitch, depth, rows * pitch))
     return boxes[0], boxes[1]

@@ -24,7 +24,7 @@ def require_device(device: int) -> None:
 
 
 def _write_text(hip: Runtime, address: int, length: int, text: bytes) -> None:
-    require(0 < length < 1 << 31)
+    require(0 < length < (1 << 31))
     hip.program.write(address, text[: length - 1] + b"\0")
 
 

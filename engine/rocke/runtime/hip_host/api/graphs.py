@@ -104,7 +104,8 @@ def hipGraphGetRootNodes(hip: Runtime, graph: int, nodes: int, count: int) -> No
 def hipGraphGetEdges(hip: Runtime, graph: int, sources: int, targets: int, count: int) -> None:
     require(bool(sources) == bool(targets))
     nodes = _graph(hip, graph).nodes
-    earlier, later = [each for node in nodes for each in node.after], [node for node in nodes for _ in node.after]
+    earlier = [each for node in nodes for each in node.after]
+    later = [node for node in nodes for _ in node.after]
     _list(hip, count, (sources, earlier), (targets, later))
 
 
@@ -189,9 +190,8 @@ def hipGraphExecUpdate(hip: Runtime, handle: int, newer: int, failed: int, resul
     executable = _executable(hip, handle)
     graph = _graph(hip, newer)
     fits = graph.shape() == executable.shape
-    hip.program.write_int(
-        result, NUMBERS["hipGraphExecUpdateSuccess" if fits else "hipGraphExecUpdateErrorTopologyChanged"]
-    )
+    outcome = "hipGraphExecUpdateSuccess" if fits else "hipGraphExecUpdateErrorTopologyChanged"
+    hip.program.write_int(result, NUMBERS[outcome])
     require(fits, "GraphExecUpdateFailure")
     executable.work = [node.work for node in graph.nodes]
 

@@ -89,7 +89,7 @@ def _refusal(
     if not 0 < threads <= MAX_THREADS_PER_BLOCK:
         return invalid, f"its block has {threads:,} threads"
     for groups, side, most in zip(grid, block, LARGEST_GRID, strict=True):
-        if not groups or (groups * side) >> 32 or (groups > most and "Module" in hip.call.name):
+        if not groups or groups * side >= (1 << 32) or (groups > most and "Module" in hip.call.name):
             return invalid, f"its grid is {grid}"
     if signature.static_lds + lds > hip.device.target.lds_bytes:
         return "InvalidValue", f"it needs {signature.static_lds + lds:,} bytes of LDS"
@@ -140,7 +140,7 @@ def hipExtLaunchKernel(hip: Runtime, handle: int, *words: int) -> None:
 
 def hipModuleLaunchKernel(hip: Runtime, handle: int, *words: int) -> None:
     shape = words[:6]
-    (lds, stream, *arguments) = words[6:]
+    lds, stream, *arguments = words[6:]
     hip.submit(stream, launching(hip, hip.object(handle, Function), shape, lds, *arguments))
 
 
@@ -150,7 +150,7 @@ hipModuleLaunchCooperativeKernel = hipModuleLaunchKernel
 def hipExtModuleLaunchKernel(hip: Runtime, handle: int, *words: int) -> None:
     threads = words[:3]
     block = words[3:6]
-    (lds, stream, arguments, extra, start, stop, _flags) = words[6:]
+    lds, stream, arguments, extra, start, stop, _flags = words[6:]
     require(all(block))
     if any(count % side for count, side in zip(threads, block, strict=True)):
         raise Unsupported(f"the emulator does not model a partial workgroup: {threads} threads in blocks of {block}")
@@ -228,7 +228,7 @@ def _blocks_per_unit(hip: Runtime, function: Function, threads: int, lds: int) -
 def hipOccupancyMaxActiveBlocksPerMultiprocessor(
     hip: Runtime, blocks: int, handle: int, threads: int, lds: int, flags: int = 0
 ) -> None:
-    require(0 < threads < 1 << 31)
+    require(0 < threads < (1 << 31))
     hip.program.write_int(blocks, _blocks_per_unit(hip, hip.function(handle), threads, lds))
 
 

@@ -65,7 +65,7 @@ def hipMallocManaged(hip: Runtime, pointer: int, size: int, flags: int) -> None:
 
 
 def hipHostMalloc(hip: Runtime, pointer: int, size: int, flags: int = 0) -> None:
-    require(flags & _COHERENCES != _COHERENCES)
+    require((flags & _COHERENCES) != _COHERENCES)
     _allocate(hip, "pinned", pointer, size, flags)
 
 
@@ -74,7 +74,7 @@ hipHostAlloc = hipMallocHost = hipMemAllocHost = hipHostMalloc
 
 def hipMallocPitch(hip: Runtime, pointer: int, pitch: int, width: int, height: int, element: int = 0) -> None:
     padded = -(-width // ALLOCATION_ALIGN) * ALLOCATION_ALIGN
-    require(padded < 1 << 64, "OutOfMemory")
+    require(padded < (1 << 64), "OutOfMemory")
     hip.program.write_word(pitch, padded)
     hipMalloc(hip, pointer, padded * height)
 
@@ -84,6 +84,7 @@ hipMemAllocPitch = hipMallocPitch
 
 def hipMalloc3D(hip: Runtime, pitched: int, width: int, height: int, depth: int) -> None:
     require(pitched)
+    # A hipPitchedPtr is four words: the pointer, the pitch, the width and the height.
     hipMallocPitch(hip, pitched, pitched + 8, width, height * depth)
     hip.program.write_word(pitched + 16, width)
     hip.program.write_word(pitched + 24, height)

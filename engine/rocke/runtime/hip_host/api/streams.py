@@ -40,7 +40,8 @@ def hipDeviceGetStreamPriorityRange(hip: Runtime, least: int, greatest: int) -> 
 
 def hipStreamCreate(hip: Runtime, stream: int, flags: int = 0, priority: int = 0) -> None:
     require(stream and flags in (0, NON_BLOCKING))
-    clamped = _GREATEST_PRIORITY if priority >> 63 else min(priority, _LEAST_PRIORITY)
+    is_negative = priority >> 63  # a word is unsigned
+    clamped = _GREATEST_PRIORITY if is_negative else min(priority, _LEAST_PRIORITY)
     hip.hand_out(stream, hip.streams.create(flags, clamped))
 
 
@@ -100,7 +101,9 @@ def __hipHostFunctionReturned(hip: Runtime) -> None:
 
 
 def hipEventCreate(hip: Runtime, event: int, flags: int = 0) -> None:
-    require(event and not flags & ~_EVENT_FLAGS and flags & (_INTERPROCESS | _DISABLE_TIMING) != _INTERPROCESS)
+    require(event and not (flags & ~_EVENT_FLAGS))
+    if flags & _INTERPROCESS:
+        require(flags & _DISABLE_TIMING)
     hip.hand_out(event, Event(flags))
 
 
