@@ -59,7 +59,7 @@ def _pitches(pattern: Pattern) -> list[int]:
     first, second, *_ = pattern.colliding()[1]
     distance = abs(pattern.addresses[first] - pattern.addresses[second])
     starts = {step for before, step in itertools.pairwise([0, *steps]) if step != 2 * before}
-    fitting = (pitch for pitch in starts if all(step < pitch or step % pitch == 0 for step in steps) if pitch)
+    fitting = (pitch for pitch in starts - {0} if all(step < pitch or step % pitch == 0 for step in steps))
     return sorted((pitch for pitch in fitting if pitch > pattern.size), key=lambda pitch: (pitch > distance, -pitch))
 
 
