@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
         return HOLDS
     try:
         results = list(_results(selected, arguments))
-    except (ToolchainError, ValueError, OSError) as error:
+    except (ToolchainError, extension.BackendError, ValueError, OSError) as error:
         raise UsageError(str(error)) from error
     for case, result, reason in results:
         if arguments.verbose or result not in ("OK", "UNVALIDATED"):
