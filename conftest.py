@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-# Each is a project of its own, which tests/ copies and runs.
 # The checks' products are small. OpenBLAS's other threads would only spin, for as long again as the checks take.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+# Each is a project of its own, which tests/ copies and runs.
 collect_ignore = ["examples", "tests/stored_by_0_1_0", "tests/triton/suite"]
 
 

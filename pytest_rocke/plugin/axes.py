@@ -77,21 +77,20 @@ def selected(node: pytest.Item, axis: str, default: Collection[str] | None = Non
 
 def selected_families(node: pytest.Item) -> list[Family]:
     """Those that build what a test takes."""
-    return [family for family in families.load(node.config) if takes(node, family)]
+    return _fitting(node, families.load(node.config))
 
 
-def takes(node: pytest.Item, family: Family) -> bool:
-    """Whether a family builds what a test takes, which is known only by building. An engine lowers only a KernelDef."""
+def _fitting(node: pytest.Item, found: list[Family]) -> list[Family]:
+    """What a family builds is known only by building. An engine lowers only a KernelDef."""
     limits = marked(node, "builds")
     if uses_ours(node, "engine"):
         limits.append(["kernel"])
-    if not limits:
-        return True
-    from pytest_rocke.checks import sources
-
     for limit in limits:
+        from pytest_rocke.checks import sources
+
         check_known(limit or [""], sources.BUILDS, "value of builds=", node.nodeid)
-    return all(sources.builds(family) in limit for limit in limits)
+        found = [family for family in found if sources.builds(family) in limit]
+    return found
 
 
 def selected_cases(node: pytest.Item) -> list[Case]:
@@ -105,7 +104,7 @@ def _on_selected_targets(node: pytest.Item) -> list[Case]:
 
 
 def _taken(node: pytest.Item, cases: list[Case]) -> list[Case]:
-    taken = {family for family in dict.fromkeys(case.family for case in cases) if takes(node, family)}
+    taken = set(_fitting(node, list(dict.fromkeys(case.family for case in cases))))
     return [case for case in cases if case.family in taken]
 
 

@@ -87,11 +87,11 @@ class _Parser(OperandParser):
             if not self.on_same_line():
                 self.expected("'{'")
             attributes.append(self.next())
-        read_blocks = functools.cache(functools.partial(self.blocks, line, self.defined, self.unnamed))
-        if line not in self.bodies:
-            read_blocks()
-        is_kernel = "amdgpu_kernel" in words
-        self.module.functions[name] = Function(name, line, is_kernel, result, parameters, attributes, read_blocks)
+        read_blocks = functools.partial(self.blocks, line, self.defined, self.unnamed)
+        function = Function(name, line, "amdgpu_kernel" in words, result, parameters, attributes, read_blocks)
+        if line not in self.bodies:  # its tokens are the next ones, so it cannot wait
+            function.blocks = read_blocks()
+        self.module.functions[name] = function
 
     def blocks(self, line: int, parameters: set[str], unnamed: int) -> dict[str, list[Instruction]]:
         self.defined = set(parameters)
