@@ -3,15 +3,15 @@
 #pragma once
 
 #include <hip/detail/keywords.h>
+#include <hip/detail/numbers.h>
 
 namespace __rocke_library {
+
+using namespace __rocke_numbers;
 
 #define __ROCKE_GENERIC \
   template <class T>    \
   __ROCKE_DEVICE T
-
-constexpr double kPi = 3.141592653589793, kLn2 = 0.6931471805599453, kLn10 = 2.302585092994046;
-constexpr double kRootPi = 1.772453850905516, kInfinity = __builtin_inf(), kNan = __builtin_nan("");
 
 __ROCKE_GENERIC magnitude(T x) { return __builtin_elementwise_abs(x); }
 __ROCKE_GENERIC root(T x) { return __builtin_elementwise_sqrt(x); }
@@ -53,12 +53,16 @@ __ROCKE_DEVICE double exp(double x) { return exp2(x * (1 / kLn2)); }
 __ROCKE_DEVICE double exp10(double x) { return exp2(x * (kLn10 / kLn2)); }
 
 __ROCKE_DEVICE double log2(double x) {
-  if (!(x > 0 && x < kInfinity)) return x == 0 ? -kInfinity : x < 0 ? kNan : x;
+  if (x == 0) return -kInfinity;
+  if (!(x > 0 && x < kInfinity)) return x < 0 ? kNan : x;
   int exponent;
   double fraction = __builtin_frexp(x, &exponent);
-  if (fraction < 0.7071) fraction *= 2, --exponent;
-  const double s = (fraction - 1) / (fraction + 1);
-  return exponent + 2 / kLn2 * s * odd_series(s * s);
+  if (fraction < 0.7071) {  // the series needs it near 1
+    fraction *= 2;
+    --exponent;
+  }
+  const double ratio = (fraction - 1) / (fraction + 1);
+  return exponent + 2 / kLn2 * ratio * odd_series(ratio * ratio);
 }
 
 __ROCKE_DEVICE double log(double x) { return log2(x) * kLn2; }
@@ -67,18 +71,21 @@ __ROCKE_DEVICE double log10(double x) { return log2(x) * (kLn2 / kLn10); }
 __ROCKE_GENERIC expm1(T x) { return magnitude(x) < T(0.5) ? small_expm1(x) : exp(x) - 1; }
 
 __ROCKE_GENERIC log1p(T x) {
-  const T s = x / (2 + x);
-  return magnitude(x) < T(0.25) ? 2 * s * odd_series(s * s) : log(1 + x);
+  const T ratio = x / (2 + x);
+  return magnitude(x) < T(0.25) ? 2 * ratio * odd_series(ratio * ratio) : log(1 + x);
 }
 
 // The sine of x plus some quarter turns. Pi / 2 is subtracted in two parts, which serves up to about 1e15.
 __ROCKE_GENERIC sine(T x, int quarters) {
+  constexpr double kRestOfHalfPi = 6.123233995736766e-17;
   const double turns = __builtin_rint(x * (2 / kPi));
-  const T rest = __builtin_fma(-turns, 6.123233995736766e-17, __builtin_fma(-turns, kPi / 2, x));
+  const T rest = __builtin_fma(-turns, kRestOfHalfPi, __builtin_fma(-turns, kPi / 2, x));
   const int quadrant = quarters + int(turns - 4 * __builtin_floor(turns / 4));
   const T even = series<5, 9>(-rest * rest, [](double k) { return 1 / (2 * k * (2 * k - 1)); });
   const T odd = rest * series<4, 8>(-rest * rest, [](double k) { return 1 / (2 * k * (2 * k + 1)); });
-  return __builtin_isfinite(x) ? (quadrant & 1 ? even : odd) * (quadrant & 2 ? -1 : 1) : T(kNan);
+  if (!__builtin_isfinite(x)) return kNan;
+  const T size = (quadrant & 1) ? even : odd;
+  return size * ((quadrant & 2) ? -1 : 1);
 }
 
 __ROCKE_GENERIC sin(T x) { return sine(x, 0); }
@@ -94,7 +101,8 @@ __ROCKE_GENERIC atan(T x) {
 }
 
 __ROCKE_GENERIC atan2(T y, T x) {
-  const T angle = magnitude(x) == magnitude(y) ? T(kPi / 4) * (y != 0) : atan(magnitude(y / x));
+  const T diagonal = y == 0 ? 0 : kPi / 4;  // two zeros or two infinities have no quotient
+  const T angle = magnitude(x) == magnitude(y) ? diagonal : atan(magnitude(y / x));
   return signed_like(__builtin_signbit(x) ? T(kPi) - angle : angle, y);
 }
 
@@ -141,8 +149,11 @@ __ROCKE_GENERIC cbrt(T x) {
 }
 
 __ROCKE_GENERIC hypot(T x, T y) {
-  x = magnitude(x), y = magnitude(y);
-  const T larger = x > y ? x : y, ratio = x == y ? 1 : (x > y ? y : x) / larger;
+  x = magnitude(x);
+  y = magnitude(y);
+  const T larger = x > y ? x : y;
+  const T smaller = x > y ? y : x;
+  const T ratio = x == y ? 1 : smaller / larger;
   return x == kInfinity || y == kInfinity ? T(kInfinity) : larger * root(1 + ratio * ratio);
 }
 
@@ -150,22 +161,28 @@ __ROCKE_GENERIC hypot(T x, T y) {
 __ROCKE_GENERIC pow(T x, T y) {
   const bool is_whole = __builtin_trunc(y) == y;
   if (is_whole && magnitude(y) <= 64) {
-    double product = 1, square = x;
-    for (int bits = magnitude(y); bits; bits >>= 1, square *= square) product *= bits & 1 ? square : 1;
+    double product = 1;
+    double square = x;
+    for (int bits = magnitude(y); bits; bits >>= 1) {
+      product *= (bits & 1) ? square : 1;
+      square *= square;
+    }
     return y < 0 ? 1 / product : product;
   }
   if (x < 0 && x > -kInfinity && !is_whole) return kNan;
   const T size = magnitude(x) == 1 ? 1 : exp2(y * log2(double(magnitude(x))));
-  return is_whole && __builtin_trunc(y / 2) != y / 2 ? signed_like(size, x) : size;
+  const bool is_odd = is_whole && __builtin_trunc(y / 2) != y / 2;
+  return is_odd ? signed_like(size, x) : size;
 }
 
 // Of a positive x: Stirling's series, once x has been raised to 10.
 __ROCKE_DEVICE double positive_lgamma(double x) {
+  constexpr double kLogOfRootTwoPi = 0.9189385332046728;
   double product = 1;
   for (; x < 10; ++x) product *= x;
   const double s = 1 / (x * x);
   const double tail = 1 / 12. - s * (1 / 360. - s * (1 / 1260. - s * (1 / 1680. - s * (1 / 1188. - s * 691 / 360360))));
-  return x == kInfinity ? x : (x - 0.5) * log(x) - x + 0.9189385332046728 + tail / x - log(product);
+  return x == kInfinity ? x : (x - 0.5) * log(x) - x + kLogOfRootTwoPi + tail / x - log(product);
 }
 
 // sin(pi x) / pi, which relates the gamma of x to that of 1 - x.

@@ -67,22 +67,53 @@
   using ::name;                                                 \
   }
 
-// clang-format off
-__ROCKE_INSTRUCTION(sqrt, ONE) __ROCKE_INSTRUCTION(fabs, ONE) __ROCKE_INSTRUCTION(floor, ONE)
-__ROCKE_INSTRUCTION(ceil, ONE) __ROCKE_INSTRUCTION(trunc, ONE) __ROCKE_INSTRUCTION(round, ONE)
-__ROCKE_INSTRUCTION(rint, ONE) __ROCKE_INSTRUCTION(nearbyint, ONE)
-__ROCKE_INSTRUCTION(fmin, TWO) __ROCKE_INSTRUCTION(fmax, TWO) __ROCKE_INSTRUCTION(fmod, TWO)
+__ROCKE_INSTRUCTION(sqrt, ONE)
+__ROCKE_INSTRUCTION(fabs, ONE)
+__ROCKE_INSTRUCTION(floor, ONE)
+__ROCKE_INSTRUCTION(ceil, ONE)
+__ROCKE_INSTRUCTION(trunc, ONE)
+__ROCKE_INSTRUCTION(round, ONE)
+__ROCKE_INSTRUCTION(rint, ONE)
+__ROCKE_INSTRUCTION(nearbyint, ONE)
+__ROCKE_INSTRUCTION(fmin, TWO)
+__ROCKE_INSTRUCTION(fmax, TWO)
+__ROCKE_INSTRUCTION(fmod, TWO)
 __ROCKE_INSTRUCTION(copysign, TWO)
-__ROCKE_LIBRARY(exp) __ROCKE_LIBRARY(exp2) __ROCKE_LIBRARY(exp10) __ROCKE_LIBRARY(expm1)
-__ROCKE_LIBRARY(log) __ROCKE_LIBRARY(log2) __ROCKE_LIBRARY(log10) __ROCKE_LIBRARY(log1p)
-__ROCKE_LIBRARY(sin) __ROCKE_LIBRARY(cos) __ROCKE_LIBRARY(tan)
-__ROCKE_LIBRARY(asin) __ROCKE_LIBRARY(acos) __ROCKE_LIBRARY(atan)
-__ROCKE_LIBRARY(sinh) __ROCKE_LIBRARY(cosh) __ROCKE_LIBRARY(tanh)
-__ROCKE_LIBRARY(asinh) __ROCKE_LIBRARY(acosh) __ROCKE_LIBRARY(atanh)
-__ROCKE_LIBRARY(erf) __ROCKE_LIBRARY(erfc) __ROCKE_LIBRARY(rsqrt) __ROCKE_LIBRARY(cbrt)
-__ROCKE_LIBRARY(lgamma) __ROCKE_LIBRARY(tgamma) __ROCKE_LIBRARY_OF_TWO(remainder)
-__ROCKE_LIBRARY_OF_TWO(pow) __ROCKE_LIBRARY_OF_TWO(atan2) __ROCKE_LIBRARY_OF_TWO(hypot)
-__ROCKE_TEST(isnan) __ROCKE_TEST(isinf) __ROCKE_TEST(isfinite) __ROCKE_TEST(signbit) __ROCKE_TEST(isnormal)
+__ROCKE_LIBRARY(exp)
+__ROCKE_LIBRARY(exp2)
+__ROCKE_LIBRARY(exp10)
+__ROCKE_LIBRARY(expm1)
+__ROCKE_LIBRARY(log)
+__ROCKE_LIBRARY(log2)
+__ROCKE_LIBRARY(log10)
+__ROCKE_LIBRARY(log1p)
+__ROCKE_LIBRARY(sin)
+__ROCKE_LIBRARY(cos)
+__ROCKE_LIBRARY(tan)
+__ROCKE_LIBRARY(asin)
+__ROCKE_LIBRARY(acos)
+__ROCKE_LIBRARY(atan)
+__ROCKE_LIBRARY(sinh)
+__ROCKE_LIBRARY(cosh)
+__ROCKE_LIBRARY(tanh)
+__ROCKE_LIBRARY(asinh)
+__ROCKE_LIBRARY(acosh)
+__ROCKE_LIBRARY(atanh)
+__ROCKE_LIBRARY(erf)
+__ROCKE_LIBRARY(erfc)
+__ROCKE_LIBRARY(rsqrt)
+__ROCKE_LIBRARY(cbrt)
+__ROCKE_LIBRARY(lgamma)
+__ROCKE_LIBRARY(tgamma)
+__ROCKE_LIBRARY_OF_TWO(remainder)
+__ROCKE_LIBRARY_OF_TWO(pow)
+__ROCKE_LIBRARY_OF_TWO(atan2)
+__ROCKE_LIBRARY_OF_TWO(hypot)
+__ROCKE_TEST(isnan)
+__ROCKE_TEST(isinf)
+__ROCKE_TEST(isfinite)
+__ROCKE_TEST(signbit)
+__ROCKE_TEST(isnormal)
 
 __ROCKE_FUNCTION(float, fmaf, (float x, float y, float z), __builtin_fmaf(x, y, z))
 __ROCKE_FUNCTION(float, fma, (float x, float y, float z), __builtin_fmaf(x, y, z))
@@ -102,9 +133,12 @@ __ROCKE_FUNCTION(float, abs, (float x), __builtin_fabsf(x))
 __ROCKE_FUNCTION(double, abs, (double x), __builtin_fabs(x))
 __ROCKE_DEVICE float pow(float x, int exponent) { return powf(x, exponent); }
 template <class X, class Y, class Z, class = __rocke_if<__is_arithmetic(X) && __is_arithmetic(Y) && __is_arithmetic(Z)>>
-__ROCKE_DEVICE double fma(X x, Y y, Z z) { return __builtin_fma(x, y, z); }
-namespace std { using ::abs, ::fma, ::fmaf, ::ldexp, ::frexp; }
-// clang-format on
+__ROCKE_DEVICE double fma(X x, Y y, Z z) {
+  return __builtin_fma(x, y, z);
+}
+namespace std {
+using ::abs, ::fma, ::fmaf, ::ldexp, ::frexp;
+}
 
 // On the device, arguments of one type keep it, and those of two become doubles, as they do in clang's own header.
 #define __ROCKE_EXTREME(name, sign)                                                                                \
@@ -135,7 +169,10 @@ __ROCKE_DEVICE float __log10f(float x) { return __builtin_log10f(x); }
 __ROCKE_DEVICE float __sinf(float x) { return __builtin_sinf(x); }
 __ROCKE_DEVICE float __cosf(float x) { return __builtin_cosf(x); }
 __ROCKE_DEVICE float __tanf(float x) { return __sinf(x) / __cosf(x); }
-__ROCKE_DEVICE void __sincosf(float x, float* sine, float* cosine) { *sine = __sinf(x), *cosine = __cosf(x); }
+__ROCKE_DEVICE void __sincosf(float x, float* sine, float* cosine) {
+  *sine = __sinf(x);
+  *cosine = __cosf(x);
+}
 __ROCKE_DEVICE float __powf(float x, float y) { return powf(x, y); }
 __ROCKE_DEVICE float __fdividef(float x, float y) { return x / y; }
 __ROCKE_DEVICE float __saturatef(float x) { return x < 0 ? 0 : x > 1 ? 1 : x; }
