@@ -51,7 +51,7 @@ OTHERWISE_IN_ROCM_6 = re.compile(r"HIP_VERSION\w*|hipMemcpyHtoD(Async)?|hipDevic
 NOT_COMPARED = re.compile(
     # Parts of other functions
     r"__rocke_\w+|HIP_vector_type|Integer|__hip_bfloat16|dim3|float4|uint3|at|of|new|packed|(de|en)code|get_[xyz]"
-    r"|require_on_target|\w*bessel|next_after|tail_erfcinv"
+    r"|largest_\w+|require_on_target|\w*bessel|next_after|tail_erfcinv"
     # With no value that two runs share
     r"|__assert_fail|__trap|abort|__sync(threads|warp)|__threadfence\w*|\w*clock\w*|memcpy|memset"
     # Not in ROCm 6.4

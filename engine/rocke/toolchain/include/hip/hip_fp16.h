@@ -31,9 +31,9 @@ __ROCKE_HALF_AND(uint, unsigned)
 __ROCKE_HALF_AND(ll, long long)
 __ROCKE_HALF_AND(ull, unsigned long long)
 
-__ROCKE_DEVICE __half __float2half_rz(float x) { return __rocke_rounded<_Float16>(x, 0); }
-__ROCKE_DEVICE __half __float2half_rd(float x) { return __rocke_rounded<_Float16>(x, -1); }
-__ROCKE_DEVICE __half __float2half_ru(float x) { return __rocke_rounded<_Float16>(x, 1); }
+__ROCKE_DEVICE __half __float2half_rz(float x) { return __rocke_rounded<_Float16>(x, __rocke_to_zero); }
+__ROCKE_DEVICE __half __float2half_rd(float x) { return __rocke_rounded<_Float16>(x, __rocke_down); }
+__ROCKE_DEVICE __half __float2half_ru(float x) { return __rocke_rounded<_Float16>(x, __rocke_up); }
 
 #define __ROCKE_SATURATED(name, paired)                                                    \
   __ROCKE_DEVICE __half name##_sat(__half x, __half y) { return __saturatef(name(x, y)); } \
@@ -49,8 +49,16 @@ __ROCKE_DEVICE __half2 __hfma2_sat(__half2 a, __half2 b, __half2 c) {
   return {__hfma_sat(a.x, b.x, c.x), __hfma_sat(a.y, b.y, c.y)};
 }
 
-__ROCKE_DEVICE __half __hmax_nan(__half x, __half y) { return __hisnan(x) ? x : __hisnan(y) ? y : __hmax(x, y); }
-__ROCKE_DEVICE __half __hmin_nan(__half x, __half y) { return __hisnan(x) ? x : __hisnan(y) ? y : __hmin(x, y); }
+__ROCKE_DEVICE __half __hmax_nan(__half x, __half y) {
+  if (__hisnan(x)) return x;
+  return __hisnan(y) ? y : __hmax(x, y);
+}
+
+__ROCKE_DEVICE __half __hmin_nan(__half x, __half y) {
+  if (__hisnan(x)) return x;
+  return __hisnan(y) ? y : __hmin(x, y);
+}
+
 __ROCKE_DEVICE __half2 __hisinf2(__half2 pair) { return {__hisinf(pair.x), __hisinf(pair.y)}; }
 
 #define __ldca __ldg

@@ -22,15 +22,30 @@ typedef unsigned char __hip_fp8_storage_t;
 typedef unsigned short __hip_fp8x2_storage_t;
 typedef unsigned __hip_fp8x4_storage_t;
 
+// A code is a sign and a magnitude, which is an exponent above a mantissa. Only OCP's e5m2 has infinities. FNUZ has no
+// negative zero: that code is its only NaN.
 struct __rocke_fp8_format {
+  static constexpr int kSign = 0x80;
+  static constexpr int kMagnitude = 0x7F;
+  static constexpr int kInfinity = 0x7C;
+
   __ROCKE_BOTH constexpr __rocke_fp8_format(__hip_fp8_interpretation_t kind)
-      : is_fnuz(kind >= __HIP_E4M3_FNUZ),
-        is_wide(kind % 2),
-        mantissa_bits(is_wide ? 2 : 3),
-        bias((is_wide ? 15 : 7) + is_fnuz),
-        largest_code(is_fnuz   ? 0x7F
-                     : is_wide ? 0x7B
-                               : 0x7E) {}
+      : is_fnuz(kind == __HIP_E4M3_FNUZ || kind == __HIP_E5M2_FNUZ),
+        is_e5m2(kind == __HIP_E5M2 || kind == __HIP_E5M2_FNUZ),
+        has_infinity(kind == __HIP_E5M2),
+        mantissa_bits(is_e5m2 ? 2 : 3),
+        bias((is_e5m2 ? 15 : 7) + (is_fnuz ? 1 : 0)) {}
+
+  // The magnitude of the largest finite number.
+  __ROCKE_BOTH constexpr int largest_magnitude() const {
+    if (is_fnuz) return kMagnitude;
+    return has_infinity ? kInfinity - 1 : kMagnitude - 1;
+  }
+
+  __ROCKE_BOTH constexpr float largest_number() const {
+    if (is_e5m2) return 57344;
+    return is_fnuz ? 240 : 448;
+  }
 
   __ROCKE_BOTH void require_on_target() const {
 #if HIP_FP8_CVT_FAST_PATH
@@ -42,56 +57,69 @@ struct __rocke_fp8_format {
   __ROCKE_BOTH float decode(unsigned code) const {
     require_on_target();
 #if HIP_FP8_CVT_FAST_PATH
-    return is_wide ? __builtin_amdgcn_cvt_f32_bf8(code, 0) : __builtin_amdgcn_cvt_f32_fp8(code, 0);
+    return is_e5m2 ? __builtin_amdgcn_cvt_f32_bf8(code, 0) : __builtin_amdgcn_cvt_f32_fp8(code, 0);
 #else
-    const int size = code & 0x7F, exponent = size >> mantissa_bits, sign = code & 0x80 ? -1 : 1;
-    if (!is_fnuz && is_wide && size == 0x7C) return sign * __builtin_inff();
-    if (is_fnuz ? code == 0x80 : size > largest_code) return __builtin_nanf("");
-    const int step = exponent ? exponent - 1 : 0;
-    return sign * __builtin_ldexpf(size - (step << mantissa_bits), step + 1 - bias - mantissa_bits);
+    const int magnitude = code & kMagnitude;
+    const int sign = (code & kSign) ? -1 : 1;
+    if (has_infinity && magnitude == kInfinity) return sign * __builtin_inff();
+    const bool is_nan = is_fnuz ? code == kSign : magnitude > largest_magnitude();
+    if (is_nan) return __builtin_nanf("");
+    // Denormals have the spacing of exponent 1, and each later exponent doubles it.
+    const int exponent = magnitude >> mantissa_bits;
+    const int doublings = exponent ? exponent - 1 : 0;
+    const int significand = magnitude - (doublings << mantissa_bits);
+    return sign * __builtin_ldexpf(significand, doublings + 1 - bias - mantissa_bits);
 #endif
   }
 
   __ROCKE_BOTH __hip_fp8_storage_t encode(double x, __hip_saturation_t saturation) const {
     require_on_target();
-    const int sign = __builtin_signbit(x) ? 0x80 : 0, nan = is_fnuz ? 0x80 : sign | 0x7F;
-    const int overflow = is_wide && !is_fnuz ? sign | 0x7C : nan;
-    const int too_large = saturation == __HIP_SATFINITE ? sign | largest_code : overflow;
-    if (!__builtin_isfinite(x)) return x == x || is_fnuz ? too_large : nan;  // in ROCm, FNUZ saturates a NaN too
-    int exponent;
-    __builtin_frexp(x, &exponent);
-    const int step = x != 0 && exponent + bias > 2 ? exponent + bias - 2 : 0;
-    const int size = (step << mantissa_bits) +
-                     int(__builtin_rint(__builtin_ldexp(__builtin_fabs(x), mantissa_bits + bias - 1 - step)));
-    if (size > largest_code) return too_large;
-    return size || !is_fnuz ? sign | size : 0;
+    const int sign = __builtin_signbit(x) ? kSign : 0;
+    const int nan = is_fnuz ? kSign : sign | kMagnitude;
+    const int overflow = has_infinity ? sign | kInfinity : nan;
+    const int too_large = saturation == __HIP_SATFINITE ? sign | largest_magnitude() : overflow;
+    if (__builtin_isnan(x) && !is_fnuz) return nan;  // in ROCm, FNUZ saturates a NaN too
+    if (!__builtin_isfinite(x)) return too_large;
+
+    int power;
+    __builtin_frexp(x, &power);
+    const int exponent = power - 1 + bias;
+    const int doublings = x != 0 && exponent > 1 ? exponent - 1 : 0;
+    const double significand = __builtin_ldexp(__builtin_fabs(x), mantissa_bits + bias - 1 - doublings);
+    // The significand's leading one, and a carry from its rounding, add to the exponent.
+    const int magnitude = (doublings << mantissa_bits) + int(__builtin_rint(significand));
+    if (magnitude > largest_magnitude()) return too_large;
+    if (magnitude == 0 && is_fnuz) return 0;
+    return sign | magnitude;
   }
 
   // As in ROCm, an infinity does not saturate where the hardware converts.
   __ROCKE_BOTH __hip_fp8_storage_t encode(float x, __hip_saturation_t saturation) const {
 #if HIP_FP8_CVT_FAST_PATH
     require_on_target();
-    const float largest = is_wide ? 57344 : is_fnuz ? 240 : 448;
+    const float largest = largest_number();
     if (saturation == __HIP_SATFINITE && __builtin_isfinite(x)) x = __builtin_amdgcn_fmed3f(x, largest, -largest);
-    return is_wide ? __builtin_amdgcn_cvt_pk_bf8_f32(x, x, 0, false) : __builtin_amdgcn_cvt_pk_fp8_f32(x, x, 0, false);
+    return is_e5m2 ? __builtin_amdgcn_cvt_pk_bf8_f32(x, x, 0, false) : __builtin_amdgcn_cvt_pk_fp8_f32(x, x, 0, false);
 #else
     return encode(double(x), saturation);
 #endif
   }
 
-  bool is_fnuz, is_wide;
-  int mantissa_bits, bias, largest_code;
+  bool is_fnuz, is_e5m2, has_infinity;
+  int mantissa_bits, bias;
 };
 
-#define __ROCKE_TO_FP8(name, Scalar, Pair, Number, Through)                                                          \
-  __ROCKE_BOTH __hip_fp8_storage_t __hip_cvt_##name##_to_fp8(Scalar x, __hip_saturation_t saturation,                \
-                                                             __hip_fp8_interpretation_t kind) {                      \
-    return __rocke_fp8_format(kind).encode(Through(Number(x)), saturation);                                          \
-  }                                                                                                                  \
-  __ROCKE_BOTH __hip_fp8x2_storage_t __hip_cvt_##name##2_to_fp8x2(Pair pair, __hip_saturation_t saturation,          \
-                                                                  __hip_fp8_interpretation_t kind) {                 \
-    return __hip_cvt_##name##_to_fp8(pair.x, saturation, kind) | __hip_cvt_##name##_to_fp8(pair.y, saturation, kind) \
-                                                                     << 8;                                           \
+// A `Scalar` may be raw bits, which stand for a `Number`. That is encoded as a `Through`, a float or a double.
+#define __ROCKE_TO_FP8(name, Scalar, Pair, Number, Through)                                                 \
+  __ROCKE_BOTH __hip_fp8_storage_t __hip_cvt_##name##_to_fp8(Scalar x, __hip_saturation_t saturation,       \
+                                                             __hip_fp8_interpretation_t kind) {             \
+    return __rocke_fp8_format(kind).encode(Through(Number(x)), saturation);                                 \
+  }                                                                                                         \
+  __ROCKE_BOTH __hip_fp8x2_storage_t __hip_cvt_##name##2_to_fp8x2(Pair pair, __hip_saturation_t saturation, \
+                                                                  __hip_fp8_interpretation_t kind) {        \
+    const unsigned low = __hip_cvt_##name##_to_fp8(pair.x, saturation, kind);                               \
+    const unsigned high = __hip_cvt_##name##_to_fp8(pair.y, saturation, kind);                              \
+    return low | (high << 8);                                                                               \
   }
 
 __ROCKE_TO_FP8(float, float, float2, float, float)
@@ -115,13 +143,17 @@ struct __rocke_fp8_codes {
   static constexpr __hip_fp8_interpretation_t __default_interpret = kKind;
 
  protected:
-  template <class... Numbers>
-  static __ROCKE_BOTH Storage packed(Numbers... numbers) {
-    unsigned codes = 0, shift = -8;
-    ((codes |= unsigned(__rocke_fp8_format(kKind).encode(numbers, __HIP_SATFINITE)) << (shift += 8)), ...);
+  template <class First, class... Rest>
+  static __ROCKE_BOTH Storage packed(First first, Rest... rest) {
+    unsigned codes = __rocke_fp8_format(kKind).encode(first, __HIP_SATFINITE);
+    if constexpr (sizeof...(rest) > 0) codes |= unsigned(packed(rest...)) << 8;
     return codes;
   }
-  __ROCKE_BOTH float at(int index) const { return __rocke_fp8_format(kKind).decode(__x >> 8 * index & 0xFF); }
+
+  __ROCKE_BOTH float at(int index) const {
+    const unsigned code = (__x >> (8 * index)) & 0xFF;
+    return __rocke_fp8_format(kKind).decode(code);
+  }
 };
 
 template <__hip_fp8_interpretation_t kKind>
@@ -142,10 +174,14 @@ struct __rocke_fp8 : __rocke_fp8_codes<kKind, __hip_fp8_storage_t> {
   // Narrow integers saturate, and a NaN gives 0.
   template <class Integer, __rocke_if<__is_integral(Integer) && !__is_same(Integer, bool)>* = nullptr>
   __ROCKE_BOTH operator Integer() const {
-    constexpr float most = sizeof(Integer) > 2 ? 65536 : (1 << (8 * sizeof(Integer) - __is_signed(Integer))) - 1;
-    constexpr float least = __is_signed(Integer) ? -most - 1 : 0;
+    // A wider integer holds every finite fp8, so only an infinity meets its limit.
+    constexpr int kValueBits = 8 * sizeof(Integer) - (__is_signed(Integer) ? 1 : 0);
+    constexpr float kMost = kValueBits > 16 ? 65536 : (1 << kValueBits) - 1;
+    constexpr float kLeast = __is_signed(Integer) ? -kMost - 1 : 0;
     const float x = this->at(0);
-    return x != x ? 0 : x > most ? most : x < least ? least : x;
+    if (__builtin_isnan(x)) return 0;
+    if (x > kMost) return kMost;
+    return x < kLeast ? kLeast : x;
   }
 };
 

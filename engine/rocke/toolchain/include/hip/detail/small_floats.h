@@ -84,22 +84,35 @@ struct alignas(4) __rocke_pair {
   __ROCKE_SMALL_TEST(name, x.data sign y.data) \
   __ROCKE_SMALL_TEST(name##u, x.data sign y.data || x.data != x.data || y.data != y.data)
 
-// clang-format off
-__ROCKE_SMALL_ARITHMETIC(__hadd, +) __ROCKE_SMALL_ARITHMETIC(__hsub, -)
-__ROCKE_SMALL_ARITHMETIC(__hmul, *) __ROCKE_SMALL_ARITHMETIC(__hdiv, /)
-__ROCKE_SMALL_COMPARISON(eq, ==) __ROCKE_SMALL_COMPARISON(ne, !=) __ROCKE_SMALL_COMPARISON(lt, <)
-__ROCKE_SMALL_COMPARISON(le, <=) __ROCKE_SMALL_COMPARISON(gt, >) __ROCKE_SMALL_COMPARISON(ge, >=)
+__ROCKE_SMALL_ARITHMETIC(__hadd, +)
+__ROCKE_SMALL_ARITHMETIC(__hsub, -)
+__ROCKE_SMALL_ARITHMETIC(__hmul, *)
+__ROCKE_SMALL_ARITHMETIC(__hdiv, /)
+__ROCKE_SMALL_COMPARISON(eq, ==)
+__ROCKE_SMALL_COMPARISON(ne, !=)
+__ROCKE_SMALL_COMPARISON(lt, <)
+__ROCKE_SMALL_COMPARISON(le, <=)
+__ROCKE_SMALL_COMPARISON(gt, >)
+__ROCKE_SMALL_COMPARISON(ge, >=)
 __ROCKE_SMALL_UNARY(__hneg, __hneg2, -)
 #ifdef __HIP__
-__ROCKE_SMALL_BINARY(__hmax, __hmax2, fmaxf(x, y)) __ROCKE_SMALL_BINARY(__hmin, __hmin2, fminf(x, y))
+__ROCKE_SMALL_BINARY(__hmax, __hmax2, fmaxf(x, y))
+__ROCKE_SMALL_BINARY(__hmin, __hmin2, fminf(x, y))
 __ROCKE_SMALL_UNARY(__habs, __habs2, fabsf)
-__ROCKE_SMALL_UNARY(hrcp, h2rcp, 1 /) __ROCKE_SMALL_UNARY(hsqrt, h2sqrt, sqrtf)
-__ROCKE_SMALL_UNARY(hrsqrt, h2rsqrt, rsqrtf) __ROCKE_SMALL_UNARY(hexp, h2exp, expf)
-__ROCKE_SMALL_UNARY(hexp2, h2exp2, exp2f) __ROCKE_SMALL_UNARY(hexp10, h2exp10, exp10f)
-__ROCKE_SMALL_UNARY(hlog, h2log, logf) __ROCKE_SMALL_UNARY(hlog2, h2log2, log2f)
-__ROCKE_SMALL_UNARY(hlog10, h2log10, log10f) __ROCKE_SMALL_UNARY(hsin, h2sin, sinf)
-__ROCKE_SMALL_UNARY(hcos, h2cos, cosf) __ROCKE_SMALL_UNARY(hfloor, h2floor, floorf)
-__ROCKE_SMALL_UNARY(hceil, h2ceil, ceilf) __ROCKE_SMALL_UNARY(htrunc, h2trunc, truncf)
+__ROCKE_SMALL_UNARY(hrcp, h2rcp, 1 /)
+__ROCKE_SMALL_UNARY(hsqrt, h2sqrt, sqrtf)
+__ROCKE_SMALL_UNARY(hrsqrt, h2rsqrt, rsqrtf)
+__ROCKE_SMALL_UNARY(hexp, h2exp, expf)
+__ROCKE_SMALL_UNARY(hexp2, h2exp2, exp2f)
+__ROCKE_SMALL_UNARY(hexp10, h2exp10, exp10f)
+__ROCKE_SMALL_UNARY(hlog, h2log, logf)
+__ROCKE_SMALL_UNARY(hlog2, h2log2, log2f)
+__ROCKE_SMALL_UNARY(hlog10, h2log10, log10f)
+__ROCKE_SMALL_UNARY(hsin, h2sin, sinf)
+__ROCKE_SMALL_UNARY(hcos, h2cos, cosf)
+__ROCKE_SMALL_UNARY(hfloor, h2floor, floorf)
+__ROCKE_SMALL_UNARY(hceil, h2ceil, ceilf)
+__ROCKE_SMALL_UNARY(htrunc, h2trunc, truncf)
 __ROCKE_SMALL_UNARY(hrint, h2rint, rintf)
 #endif
 
@@ -109,7 +122,6 @@ __ROCKE_SCALAR(__rocke_pair<T>) __hisnan2(__rocke_pair<T> pair) { return {__hisn
 __ROCKE_SCALAR(float) __low2float(__rocke_pair<T> pair) { return pair.x; }
 __ROCKE_SCALAR(float) __high2float(__rocke_pair<T> pair) { return pair.y; }
 __ROCKE_SCALAR(__rocke_pair<T>) __lowhigh2highlow(__rocke_pair<T> pair) { return {pair.y, pair.x}; }
-// clang-format on
 
 #ifdef __HIP__
 __ROCKE_SCALAR(__rocke_small<T>)

@@ -18,10 +18,10 @@ __ROCKE_DEFINE unsigned __ockl_sadd_u32(unsigned x, unsigned y, unsigned sum) { 
 __ROCKE_DEFINE uint64_t __ockl_steadyctr_u64() { return wall_clock64(); }
 __ROCKE_DEFINE void __ockl_atomic_add_noret_f32(float* address, float value) { atomicAdd(address, value); }
 
-#define __ROCKE_ROUNDINGS(suffix, From, To)                                               \
-  __ROCKE_DEFINE To __ocml_cvtrtn_##suffix(From x) { return __rocke_rounded<To>(x, -1); } \
-  __ROCKE_DEFINE To __ocml_cvtrtp_##suffix(From x) { return __rocke_rounded<To>(x, 1); }  \
-  __ROCKE_DEFINE To __ocml_cvtrtz_##suffix(From x) { return __rocke_rounded<To>(x, 0); }
+#define __ROCKE_ROUNDINGS(suffix, From, To)                                                         \
+  __ROCKE_DEFINE To __ocml_cvtrtn_##suffix(From x) { return __rocke_rounded<To>(x, __rocke_down); } \
+  __ROCKE_DEFINE To __ocml_cvtrtp_##suffix(From x) { return __rocke_rounded<To>(x, __rocke_up); }   \
+  __ROCKE_DEFINE To __ocml_cvtrtz_##suffix(From x) { return __rocke_rounded<To>(x, __rocke_to_zero); }
 
 __ROCKE_ROUNDINGS(f16_f32, float, _Float16)
 __ROCKE_ROUNDINGS(f32_f64, double, float)
@@ -42,12 +42,22 @@ __ROCKE_ROUNDINGS(f64_u64, unsigned long, double)
 #define __ROCKE_OCML_OF_ONE(name, ours) __ROCKE_OCML(T, name, (T x), return ours(x))
 #define __ROCKE_OCML_OF_TWO(name, ours) __ROCKE_OCML(T, name, (T x, T y), return ours(x, y))
 
-// clang-format off
-__ROCKE_OCML_OF_ONE(erfcx, erfcx) __ROCKE_OCML_OF_ONE(erfinv, erfinv) __ROCKE_OCML_OF_ONE(erfcinv, erfcinv)
-__ROCKE_OCML_OF_ONE(ncdf, normcdf) __ROCKE_OCML_OF_ONE(ncdfinv, normcdfinv) __ROCKE_OCML_OF_ONE(rcbrt, rcbrt)
-__ROCKE_OCML_OF_ONE(j0, j0) __ROCKE_OCML_OF_ONE(j1, j1) __ROCKE_OCML_OF_ONE(y0, y0) __ROCKE_OCML_OF_ONE(y1, y1)
-__ROCKE_OCML_OF_ONE(i0, cyl_bessel_i0) __ROCKE_OCML_OF_ONE(i1, cyl_bessel_i1) __ROCKE_OCML_OF_ONE(logb, logb)
-__ROCKE_OCML_OF_TWO(fdim, fdim) __ROCKE_OCML_OF_TWO(nextafter, nextafter) __ROCKE_OCML_OF_TWO(rhypot, rhypot)
+__ROCKE_OCML_OF_ONE(erfcx, erfcx)
+__ROCKE_OCML_OF_ONE(erfinv, erfinv)
+__ROCKE_OCML_OF_ONE(erfcinv, erfcinv)
+__ROCKE_OCML_OF_ONE(ncdf, normcdf)
+__ROCKE_OCML_OF_ONE(ncdfinv, normcdfinv)
+__ROCKE_OCML_OF_ONE(rcbrt, rcbrt)
+__ROCKE_OCML_OF_ONE(j0, j0)
+__ROCKE_OCML_OF_ONE(j1, j1)
+__ROCKE_OCML_OF_ONE(y0, y0)
+__ROCKE_OCML_OF_ONE(y1, y1)
+__ROCKE_OCML_OF_ONE(i0, cyl_bessel_i0)
+__ROCKE_OCML_OF_ONE(i1, cyl_bessel_i1)
+__ROCKE_OCML_OF_ONE(logb, logb)
+__ROCKE_OCML_OF_TWO(fdim, fdim)
+__ROCKE_OCML_OF_TWO(nextafter, nextafter)
+__ROCKE_OCML_OF_TWO(rhypot, rhypot)
 __ROCKE_OCML(int, ilogb, (T x), return ilogb(x))
 __ROCKE_OCML(T, len3, (T x, T y, T z), return norm3d(x, y, z))
 __ROCKE_OCML(T, rlen3, (T x, T y, T z), return rnorm3d(x, y, z))
@@ -57,21 +67,25 @@ __ROCKE_OCML(T, modf, (T x, __ROCKE_PRIVATE T* whole), return modf(x, (T*)whole)
 __ROCKE_OCML(T, remquo, (T x, T y, __ROCKE_PRIVATE int* quotient), return remquo(x, y, (int*)quotient))
 __ROCKE_OCML(T, sincos, (T x, __ROCKE_PRIVATE T* cosine), *cosine = cos(x); return sin(x))
 __ROCKE_OCML(T, sincospi, (T x, __ROCKE_PRIVATE T* cosine), *cosine = cospi(x); return sinpi(x))
-// clang-format on
 
 #ifdef __OPTIMIZE__
-    // math.h has defined those that call our library.
-    // clang-format off
-__ROCKE_OCML_OF_ONE(sinpi, sinpi) __ROCKE_OCML_OF_ONE(cospi, cospi) __ROCKE_OCML_OF_ONE(sqrt, sqrt)
-__ROCKE_OCML_OF_ONE(native_sqrt, sqrt) __ROCKE_OCML_OF_ONE(native_exp, __expf) __ROCKE_OCML_OF_ONE(native_log, __logf)
-__ROCKE_OCML_OF_ONE(native_exp10, __exp10f) __ROCKE_OCML_OF_ONE(native_log2, __log2f)
-__ROCKE_OCML_OF_ONE(native_log10, __log10f) __ROCKE_OCML_OF_ONE(native_sin, __sinf)
-__ROCKE_OCML_OF_ONE(native_cos, __cosf) __ROCKE_OCML_OF_TWO(fmod, fmod)
+// math.h has defined those that call our library.
+__ROCKE_OCML_OF_ONE(sinpi, sinpi)
+__ROCKE_OCML_OF_ONE(cospi, cospi)
+__ROCKE_OCML_OF_ONE(sqrt, sqrt)
+__ROCKE_OCML_OF_ONE(native_sqrt, sqrt)
+__ROCKE_OCML_OF_ONE(native_exp, __expf)
+__ROCKE_OCML_OF_ONE(native_log, __logf)
+__ROCKE_OCML_OF_ONE(native_exp10, __exp10f)
+__ROCKE_OCML_OF_ONE(native_log2, __log2f)
+__ROCKE_OCML_OF_ONE(native_log10, __log10f)
+__ROCKE_OCML_OF_ONE(native_sin, __sinf)
+__ROCKE_OCML_OF_ONE(native_cos, __cosf)
+__ROCKE_OCML_OF_TWO(fmod, fmod)
 __ROCKE_OCML(T, pown, (T x, int exponent), return powi(x, exponent))
 __ROCKE_OCML(T, scalb, (T x, T exponent), return ldexp(x, int(exponent)))
-    // clang-format on
 
-    using __rocke_halves = _Float16 __attribute__((ext_vector_type(2)));
+using __rocke_halves = _Float16 __attribute__((ext_vector_type(2)));
 
 #define __ROCKE_OCML_OF_HALF(name)                                                   \
   __ROCKE_DEFINE _Float16 __ocml_##name##_f16(_Float16 x) { return name(float(x)); } \
@@ -79,16 +93,23 @@ __ROCKE_OCML(T, scalb, (T x, T exponent), return ldexp(x, int(exponent)))
     return {__ocml_##name##_f16(pair.x), __ocml_##name##_f16(pair.y)};               \
   }
 
-// clang-format off
-__ROCKE_OCML_OF_HALF(ceil) __ROCKE_OCML_OF_HALF(floor) __ROCKE_OCML_OF_HALF(trunc) __ROCKE_OCML_OF_HALF(rint)
-__ROCKE_OCML_OF_HALF(exp) __ROCKE_OCML_OF_HALF(exp2) __ROCKE_OCML_OF_HALF(exp10) __ROCKE_OCML_OF_HALF(fabs)
-__ROCKE_OCML_OF_HALF(log) __ROCKE_OCML_OF_HALF(log2) __ROCKE_OCML_OF_HALF(log10) __ROCKE_OCML_OF_HALF(sqrt)
-__ROCKE_OCML_OF_HALF(sin) __ROCKE_OCML_OF_HALF(cos) __ROCKE_OCML_OF_HALF(rsqrt)
-    // clang-format on
+__ROCKE_OCML_OF_HALF(ceil)
+__ROCKE_OCML_OF_HALF(floor)
+__ROCKE_OCML_OF_HALF(trunc)
+__ROCKE_OCML_OF_HALF(rint)
+__ROCKE_OCML_OF_HALF(exp)
+__ROCKE_OCML_OF_HALF(exp2)
+__ROCKE_OCML_OF_HALF(exp10)
+__ROCKE_OCML_OF_HALF(fabs)
+__ROCKE_OCML_OF_HALF(log)
+__ROCKE_OCML_OF_HALF(log2)
+__ROCKE_OCML_OF_HALF(log10)
+__ROCKE_OCML_OF_HALF(sqrt)
+__ROCKE_OCML_OF_HALF(sin)
+__ROCKE_OCML_OF_HALF(cos)
+__ROCKE_OCML_OF_HALF(rsqrt)
 
-    __ROCKE_DEFINE int __ocml_isnan_f16(_Float16 x) {
-  return isnan(float(x));
-}
+__ROCKE_DEFINE int __ocml_isnan_f16(_Float16 x) { return isnan(float(x)); }
 __ROCKE_DEFINE int __ocml_isinf_f16(_Float16 x) { return isinf(float(x)); }
 __ROCKE_DEFINE _Float16 __ocml_fmax_f16(_Float16 x, _Float16 y) { return __builtin_fmaxf16(x, y); }
 __ROCKE_DEFINE _Float16 __ocml_fmin_f16(_Float16 x, _Float16 y) { return __builtin_fminf16(x, y); }
@@ -97,8 +118,11 @@ __ROCKE_DEFINE __rocke_halves __ocml_fma_2f16(__rocke_halves x, __rocke_halves y
   return __builtin_elementwise_fma(x, y, z);
 }
 
-#define __ROCKE_ALONG(name, sides) \
-  __ROCKE_DEFINE size_t __ockl_get_##name(unsigned axis) { return axis == 0 ? sides.x : axis == 1 ? sides.y : sides.z; }
+#define __ROCKE_ALONG(name, sides)                         \
+  __ROCKE_DEFINE size_t __ockl_get_##name(unsigned axis) { \
+    if (axis == 0) return sides.x;                         \
+    return axis == 1 ? sides.y : sides.z;                  \
+  }
 
 __ROCKE_ALONG(local_id, threadIdx)
 __ROCKE_ALONG(group_id, blockIdx)
