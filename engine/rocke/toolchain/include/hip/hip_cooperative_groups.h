@@ -42,14 +42,17 @@ struct thread_block : thread_group {
 
 struct grid_group : thread_group {
   __ROCKE_DEVICE grid_group()
-      : thread_group(kGrid, gridDim.x * gridDim.y * gridDim.z * thread_block::size(),
-                     ((blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x) * thread_block::size() +
-                         thread_block::thread_rank()) {}
+      : thread_group(kGrid, blocks() * thread_block::size(),
+                     block_rank() * thread_block::size() + thread_block::thread_rank()) {}
   __ROCKE_DEVICE dim3 group_dim() const { return blockDim; }
   __ROCKE_DEVICE void sync() const { __rocke_grid_sync(); }
+
+ private:
+  static __ROCKE_DEVICE unsigned blocks() { return gridDim.x * gridDim.y * gridDim.z; }
+  static __ROCKE_DEVICE unsigned block_rank() { return (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
 };
 
-// Any lanes of one wave. A rank counts the members below a lane.
+// Any lanes of one wave. A rank counts the members below a lane. A tile has one of the `places` in its parent.
 class coalesced_group : public thread_group {
  public:
   __ROCKE_DEVICE explicit coalesced_group(unsigned long long members, unsigned place = 0, unsigned places = 1)
@@ -70,12 +73,14 @@ class coalesced_group : public thread_group {
     return __shfl(value, lane_of(rank % size()));
   }
   template <class T>
-  __ROCKE_DEVICE T shfl_up(__ROCKE_MAYBE_UNSET T value, unsigned by) const {
-    return shfl(value, thread_rank() - (by <= thread_rank() ? by : 0));
+  __ROCKE_DEVICE T shfl_up(__ROCKE_MAYBE_UNSET T value, unsigned distance) const {
+    const bool is_in_reach = distance <= thread_rank();
+    return shfl(value, thread_rank() - (is_in_reach ? distance : 0));
   }
   template <class T>
-  __ROCKE_DEVICE T shfl_down(__ROCKE_MAYBE_UNSET T value, unsigned by) const {
-    return shfl(value, thread_rank() + (by < size() - thread_rank() ? by : 0));
+  __ROCKE_DEVICE T shfl_down(__ROCKE_MAYBE_UNSET T value, unsigned distance) const {
+    const bool is_in_reach = distance < size() - thread_rank();
+    return shfl(value, thread_rank() + (is_in_reach ? distance : 0));
   }
   template <class T>
   __ROCKE_DEVICE unsigned long long match_any(T value) const {
@@ -93,20 +98,29 @@ class coalesced_group : public thread_group {
   }
   __ROCKE_DEVICE coalesced_group __rocke_tile(unsigned tile_size) const {
     const unsigned place = thread_rank() / tile_size;
-    const unsigned long long tile = from_rank(place * tile_size) & ~from_rank((place + 1) * tile_size);
-    return coalesced_group(tile, place, (size() + tile_size - 1) / tile_size);
+    const unsigned places = (size() + tile_size - 1) / tile_size;
+    const unsigned first_rank = place * tile_size;
+    const unsigned long long tile = from_rank(first_rank) & ~from_rank(first_rank + tile_size);
+    return coalesced_group(tile, place, places);
   }
 
  private:
+  // The members of this rank and above.
   __ROCKE_DEVICE unsigned long long from_rank(unsigned rank) const {
     unsigned long long lanes = members_;
     for (; rank; --rank) lanes &= lanes - 1;
     return lanes;
   }
   __ROCKE_DEVICE unsigned lane_of(unsigned rank) const { return __ffsll(from_rank(rank)) - 1; }
+  // Turns a bit for each lane into a bit for each rank.
   __ROCKE_DEVICE unsigned long long by_rank(unsigned long long lanes) const {
-    unsigned long long ranks = 0, rest = members_;
-    for (unsigned rank = 0; rest; ++rank, rest &= rest - 1) ranks |= uint64_t((lanes & rest & -rest) != 0) << rank;
+    unsigned long long ranks = 0;
+    unsigned long long rest = members_;
+    for (unsigned rank = 0; rest; ++rank) {
+      const unsigned long long member = rest & -rest;
+      ranks |= uint64_t((lanes & member) != 0) << rank;
+      rest &= rest - 1;
+    }
     return ranks;
   }
 
@@ -151,17 +165,20 @@ class thread_block_tile : public thread_group {
   }
   template <class T>
   static __ROCKE_DEVICE unsigned long long match_all(T value, int& matches) {
-    matches = match_any(value) == by_rank(~0ull);
-    return matches ? by_rank(~0ull) : 0;
+    matches = match_any(value) == kAllRanks;
+    return matches ? kAllRanks : 0;
   }
 
   __ROCKE_DEVICE coalesced_group __rocke_those_like(bool vote) const {
-    return coalesced_group(by_rank(~0ull) << (__lane_id() - thread_rank())).__rocke_those_like(vote);
+    return coalesced_group(kAllRanks << first_lane()).__rocke_those_like(vote);
   }
 
  private:
+  static constexpr unsigned long long kAllRanks = ~0ull >> (64 - kSize);
+
+  static __ROCKE_DEVICE unsigned first_lane() { return __lane_id() - thread_rank(); }
   static __ROCKE_DEVICE unsigned long long by_rank(unsigned long long lanes) {
-    return lanes >> (__lane_id() - thread_rank()) & ~0ull >> (64 - kSize);
+    return (lanes >> first_lane()) & kAllRanks;
   }
 
   unsigned place_, places_;
@@ -180,7 +197,8 @@ __ROCKE_DEVICE thread_block_tile<kSize> tiled_partition(const thread_group& pare
 }
 
 __ROCKE_DEVICE thread_group tiled_partition(const thread_group& parent, unsigned size) {
-  if (size - 1 >= warpSize || size & (size - 1)) __builtin_trap();
+  const bool is_power_of_two = __popc(size) == 1;
+  if (!is_power_of_two || size > warpSize) __builtin_trap();
   return {thread_group::kWave, size, parent.thread_rank() % size};
 }
 

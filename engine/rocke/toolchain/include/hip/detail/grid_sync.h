@@ -9,7 +9,8 @@ __ROCKE_DEVICE void __rocke_grid_sync() {
   if (threadIdx.x + threadIdx.y + threadIdx.z == 0) {
     constexpr int kScope = __HIP_MEMORY_SCOPE_AGENT;
     const unsigned current = __hip_atomic_load(&generation, __ATOMIC_RELAXED, kScope);
-    if (__hip_atomic_fetch_add(&arrived, 1, __ATOMIC_ACQ_REL, kScope) + 1 == gridDim.x * gridDim.y * gridDim.z) {
+    const unsigned earlier = __hip_atomic_fetch_add(&arrived, 1, __ATOMIC_ACQ_REL, kScope);
+    if (earlier + 1 == gridDim.x * gridDim.y * gridDim.z) {
       __hip_atomic_store(&arrived, 0, __ATOMIC_RELAXED, kScope);
       __hip_atomic_fetch_add(&generation, 1, __ATOMIC_RELEASE, kScope);
     }

@@ -26,10 +26,13 @@ struct __rocke_message {
 // Whether the format prints this argument with %s.
 __ROCKE_DEVICE bool __rocke_is_text(const char* format, int position) {
   for (bool is_specifier = false; *format; ++format) {
-    const bool is_conversion = is_specifier && *format >= 'A' && *format != 'h' && *format != 'j' && *format != 'l' &&
-                               *format != 't' && *format != 'z' && *format != 'L';
-    if ((is_conversion || (is_specifier && *format == '*')) && position-- == 0) return *format == 's';
-    is_specifier = *format == '%' ? !is_specifier : is_specifier && !is_conversion;
+    const char letter = *format;
+    const bool is_length =
+        letter == 'h' || letter == 'j' || letter == 'l' || letter == 't' || letter == 'z' || letter == 'L';
+    const bool is_conversion = is_specifier && letter >= 'A' && !is_length;
+    const bool takes_argument = is_conversion || (is_specifier && letter == '*');
+    if (takes_argument && position-- == 0) return letter == 's';
+    is_specifier = letter == '%' ? !is_specifier : is_specifier && !is_conversion;
   }
   return false;
 }

@@ -42,26 +42,32 @@ __ROCKE_DEVICE void __rocke_require_mask(Mask mask) {
 
 __ROCKE_DEVICE unsigned long long __ballot64(int vote) { return __ballot(vote); }
 __ROCKE_DEVICE unsigned long long __activemask() { return __ballot(1); }
+
 template <class Mask>
 __ROCKE_DEVICE unsigned long long __ballot_sync(Mask mask, int vote) {
   __rocke_require_mask(mask);
   return __ballot(vote) & mask;
 }
+
 __ROCKE_DEVICE int __any(int vote) { return __ballot(vote) != 0; }
 __ROCKE_DEVICE int __all(int vote) { return __ballot(!vote) == 0; }
+
 template <class Mask>
 __ROCKE_DEVICE int __any_sync(Mask mask, int vote) {
   return __ballot_sync(mask, vote) != 0;
 }
+
 template <class Mask>
 __ROCKE_DEVICE int __all_sync(Mask mask, int vote) {
   return __ballot_sync(mask, !vote) == 0;
 }
+
 __ROCKE_DEVICE uint64_t __lanemask_eq() { return 1ull << __lane_id(); }
 __ROCKE_DEVICE uint64_t __lanemask_lt() { return (__lanemask_eq() - 1) & __activemask(); }
+
 __ROCKE_DEVICE uint64_t __lanemask_gt() {
   if (__lane_id() == 63) return 0;  // as in ROCm, where this lane leaves before the vote
-  return ~1ull << __lane_id() & __activemask();
+  return (~1ull << __lane_id()) & __activemask();
 }
 
 __ROCKE_DEVICE void __syncwarp() {
@@ -81,11 +87,14 @@ __ROCKE_DEVICE T __rocke_from_lane(T value, unsigned lane) {
   static_assert(sizeof(T) <= 8, "a shuffle moves at most 8 bytes");
   if constexpr (sizeof(T) == 8) {
     const auto bits = __builtin_bit_cast(uint64_t, value);
-    const uint64_t low = __rocke_from_lane(uint32_t(bits), lane), high = __rocke_from_lane(uint32_t(bits >> 32), lane);
+    const uint64_t low = __rocke_from_lane(uint32_t(bits), lane);
+    const uint64_t high = __rocke_from_lane(uint32_t(bits >> 32), lane);
     return __builtin_bit_cast(T, (high << 32) | low);
   } else {
     using Bits = unsigned _BitInt(8 * sizeof(T));
-    return __builtin_bit_cast(T, Bits(__builtin_amdgcn_ds_bpermute(lane << 2, __builtin_bit_cast(Bits, value))));
+    const unsigned address = lane << 2;  // the instruction counts 4 bytes for each lane
+    const Bits moved = __builtin_amdgcn_ds_bpermute(address, __builtin_bit_cast(Bits, value));
+    return __builtin_bit_cast(T, moved);
   }
 }
 
@@ -96,12 +105,20 @@ __ROCKE_DEVICE T __rocke_from_lane(T value, unsigned lane) {
 #define __ROCKE_MAYBE_UNSET
 #endif
 
-// `width` lanes form a group. A lane whose source lies beyond its group keeps its own value.
-#define __ROCKE_SHUFFLE(name, source)                                                                               \
+// Unoptimized code would make a branch of `?:`, and lanes that part ways are slow on the emulator.
+__ROCKE_DEVICE unsigned __rocke_choose(bool condition, unsigned if_true, unsigned if_false) {
+  const unsigned mask = -unsigned(condition);
+  return (if_true & mask) | (if_false & ~mask);
+}
+
+// `width` lanes form a group, in which a lane has a `place`. It reads the lane `source` if `is_in_reach`, and otherwise
+// keeps its own value.
+#define __ROCKE_SHUFFLE(name, is_in_reach, source)                                                                  \
   template <class T>                                                                                                \
   __ROCKE_DEVICE T name(__ROCKE_MAYBE_UNSET T value, unsigned given, unsigned width = warpSize) {                   \
-    const unsigned lane = __lane_id(), place = lane & (width - 1);                                                  \
-    return __rocke_from_lane(value, source);                                                                        \
+    const unsigned lane = __lane_id();                                                                              \
+    const unsigned place = lane & (width - 1);                                                                      \
+    return __rocke_from_lane(value, __rocke_choose(is_in_reach, source, lane));                                     \
   }                                                                                                                 \
   template <class Mask, class T>                                                                                    \
   __ROCKE_DEVICE T name##_sync(Mask mask, __ROCKE_MAYBE_UNSET T value, unsigned given, unsigned width = warpSize) { \
@@ -109,10 +126,10 @@ __ROCKE_DEVICE T __rocke_from_lane(T value, unsigned lane) {
     return name(value, given, width);                                                                               \
   }
 
-__ROCKE_SHUFFLE(__shfl, lane - place + (given & (width - 1)))
-__ROCKE_SHUFFLE(__shfl_up, lane - given * (int(given) <= int(place)))
-__ROCKE_SHUFFLE(__shfl_down, lane + given * (int(place + given) < int(width)))
-__ROCKE_SHUFFLE(__shfl_xor, lane ^ given * (int(lane ^ given) < int(lane - place + width)))
+__ROCKE_SHUFFLE(__shfl, true, lane - place + (given & (width - 1)))
+__ROCKE_SHUFFLE(__shfl_up, int(given) <= int(place), lane - given)
+__ROCKE_SHUFFLE(__shfl_down, int(place + given) < int(width), lane + given)
+__ROCKE_SHUFFLE(__shfl_xor, int(lane ^ given) < int(lane - place + width), lane ^ given)
 
 // Folds the values of the active lanes in `mask` into `result`; `step` sees each as `other`, from the lane `lane`.
 #define __ROCKE_OVER_LANES(name, Result, first, step)              \
@@ -131,10 +148,10 @@ __ROCKE_SHUFFLE(__shfl_xor, lane ^ given * (int(lane ^ given) < int(lane - place
 __ROCKE_OVER_LANES(__reduce_add_sync, T, 0, result + other)
 __ROCKE_OVER_LANES(__reduce_min_sync, T, value, other < result ? other : result)
 __ROCKE_OVER_LANES(__reduce_max_sync, T, value, other > result ? other : result)
-__ROCKE_OVER_LANES(__reduce_and_sync, T, value, result& other)
+__ROCKE_OVER_LANES(__reduce_and_sync, T, value, (result & other))
 __ROCKE_OVER_LANES(__reduce_or_sync, T, 0, result | other)
 __ROCKE_OVER_LANES(__reduce_xor_sync, T, 0, result ^ other)
-__ROCKE_OVER_LANES(__match_any_sync, unsigned long long, 0, result | uint64_t(other == value) << lane)
+__ROCKE_OVER_LANES(__match_any_sync, unsigned long long, 0, result | (uint64_t(other == value) << lane))
 
 template <class T>
 __ROCKE_DEVICE unsigned long long __match_any(T value) {
@@ -143,8 +160,10 @@ __ROCKE_DEVICE unsigned long long __match_any(T value) {
 
 template <class Mask, class T>
 __ROCKE_DEVICE unsigned long long __match_all_sync(Mask mask, T value, int* matches) {
-  *matches = __match_any_sync(mask, value) == (mask & __activemask());
-  return *matches ? mask & __activemask() : 0;
+  const unsigned long long alike = __match_any_sync(mask, value);
+  const unsigned long long members = mask & __activemask();
+  *matches = alike == members;
+  return *matches ? members : 0;
 }
 
 template <class T>
