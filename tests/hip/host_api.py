@@ -1,4 +1,4 @@
-"""All that a folder's <hip/hip_runtime_api.h> declares, as a C compiler understands it."""
+"""All that a folder's headers declare of the host API, as a C compiler understands it."""
 
 import re
 import subprocess
@@ -6,12 +6,13 @@ import subprocess
 from elftools.elf.elffile import ELFFile
 
 NAME = r"(?:hip|HIP)\w+"
+_HEADERS = ("hip_runtime_api.h", "library_types.h", "hiprtc.h")  # Triton ships no hipRTC
 _WRAPPERS = {"DW_TAG_pointer_type": "pointer to", "DW_TAG_const_type": "const", "DW_TAG_array_type": "array of"}
 
 
 def _cc(folder, text, *flags):
     command = ["cc", "-xc", "-", "-w", "-D__HIP_PLATFORM_AMD__", "-idirafter", folder, *flags]
-    includes = "#include <hip/hip_runtime_api.h>\n#include <hip/library_types.h>\n"
+    includes = "".join(f"#include <hip/{name}>\n" for name in _HEADERS if (folder / "hip" / name).is_file())
     return subprocess.check_output(command, input=includes + text, text=True)
 
 
@@ -49,13 +50,15 @@ def _described(entry, is_parameter=False):
 
 
 def declared(folder, scratch):
-    """By name: the value of each constant, and the description of each type and function."""
-    macros = re.findall(rf"^#define ({NAME}) (?:[(\d-]|hipHost)", _cc(folder, "", "-E", "-dM"), re.MULTILINE)
+    """By name: each constant's value, what each alias stands for, each type's size, and each type and function."""
+    definitions = _cc(folder, "", "-E", "-dM")
+    macros = re.findall(rf"^#define ({NAME}) (?:[(\d-]|hipHost)", definitions, re.MULTILINE)
+    aliases = re.findall(rf"^#define ({NAME}) (?!hipHost)({NAME})$", definitions, re.MULTILINE)
     functions = set(re.findall(rf"\b({NAME}) ?\([^*]", _cc(folder, "", "-E", "-P")))
     text = "".join(f"typedef __typeof__({name}) function_{name};" for name in functions)
     text += "".join(f"enum {{ macro_{name} = (long){name} }};" for name in macros)
     _cc(folder, text, "-c", "-gdwarf-5", "-fno-eliminate-unused-debug-types", "-o", scratch / "api.o")
-    facts = {}
+    facts = dict(aliases)
     with (scratch / "api.o").open("rb") as file:
         for entry in next(ELFFile(file).get_dwarf_info().iter_CUs()).iter_DIEs():
             name = re.sub("^(function|macro)_", "", _attribute(entry, "name", ""))
@@ -63,4 +66,6 @@ def declared(folder, scratch):
                 facts[name] = _attribute(entry, "const_value")
             elif entry.tag == "DW_TAG_typedef" and re.match(NAME, name):
                 facts[name] = _described(entry)
+                if size := _attribute(_inner(entry), "byte_size"):
+                    facts[f"sizeof {name}"] = size
     return facts

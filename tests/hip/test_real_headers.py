@@ -46,8 +46,10 @@ WRONG_IN_ROCM = {
     "__hgt2(a2, b2)": "its second half is always 1",
     "cg::tiled_partition(cg::coalesced_threads(), 4).thread_rank()": "its masks have 32 bits",
 }
-# Ours follow ROCm 7, which has corrected three prototypes. They declare per-thread functions only on request.
-OTHERWISE_IN_ROCM_6 = re.compile(r"HIP_VERSION\w*|hipMemcpyHtoD(Async)?|hipDeviceGetTexture1DLinearMaxWidth|\w+_spt")
+# Ours declare the per-thread functions only on request.
+NOT_IN_OURS = re.compile(r"HIP_VERSION\w*|\w+_spt")
+# Ours also take arrays of constant pointers. Triton has no later hipRTC to compare them with.
+MORE_LENIENT = {"hiprtcCreateProgram", "hiprtcCompileProgram"}
 NOT_COMPARED = re.compile(
     # Parts of other functions
     r"__rocke_\w+|HIP_vector_type|Integer|__hip_bfloat16|dim3|float4|uint3|at|of|new|packed|(de|en)code|get_[xyz]"
@@ -133,29 +135,29 @@ def test_no_device_function_is_left_out():
     assert " ".join(sorted(name for name in defined - called if not NOT_COMPARED.fullmatch(name))) == ""
 
 
-@pytest.mark.rocke(needs=["cc"])
+@pytest.mark.rocke(needs=["cc", "triton"])
 def test_the_host_api(tmp_path):
-    """Every constant, type and function of ROCm's, with the value, the members and the parameters that it has there."""
-    real, ours = (host_api.declared(folder, tmp_path) for folder in (rocm() / "include", OURS))
-    assert len(real) > 1200
-    assert [name for name in real if ours.get(name) != real[name] and not OTHERWISE_IN_ROCM_6.fullmatch(name)] == []
+    """Every constant, type and function of ROCm 6.4 and 7.1, as the later has it. Triton ships the headers of 7.1."""
+    shipped = Path(importlib.util.find_spec("triton").origin).with_name("backends") / "amd/include"
+    older, newer, ours = (host_api.declared(folder, tmp_path) for folder in (rocm() / "include", shipped, OURS))
+    assert len(older) > 1400
+    assert len(newer.keys() - older.keys()) > 100
+    real = older | newer
+    differing = {name for name in real if ours.get(name) != real[name] and not NOT_IN_OURS.fullmatch(name)}
+    assert differing == MORE_LENIENT
     assert {name: real[name] for name in declarations.NUMBERS} == declarations.NUMBERS
+
+
+@pytest.mark.rocke(needs=["cc"])
+def test_the_runtime_reads_what_a_program_of_rocm_6_passes(tmp_path):
+    real = host_api.declared(rocm() / "include", tmp_path)
+    renumbered = {name for name, number in declarations.NUMBERS.items() if real.get(name, number) != number}
+    assert renumbered == {"hipLimitRange"}  # which only ends its list
     for name, layout in declarations.LAYOUTS.items():
         if layout.fields:
             places = {member: offset for member, (offset, *_) in real[name].items()}
             assert {member: offset for member, (_, offset) in layout.fields.items()} == places
-
-
-@pytest.mark.rocke(needs=["cc", "triton"])
-def test_the_calls_that_came_with_rocm_7(tmp_path):
-    """Triton ships its headers. Launch attributes differ, as ours keep the union of ROCm 6."""
-    shipped = Path(importlib.util.find_spec("triton").origin).with_name("backends") / "amd/include"
-    real, older, ours = (host_api.declared(folder, tmp_path) for folder in (shipped, rocm() / "include", OURS))
-    added = {name for name in real.keys() - older.keys() if str(real[name]).startswith("(('the enum of', 'hipError")}
-    assert len(added) > 20
-    differing = {name for name in added if ours.get(name) != real[name] and not name.endswith("_spt")}
-    assert differing == {"hipLaunchKernelExC", "hipDrvLaunchKernelEx", "hipStreamGetAttribute", "hipStreamSetAttribute"}
-    assert differing <= ours.keys()
+            assert layout.itemsize == real[f"sizeof {name}"]
 
 
 def test_our_library_has_every_symbol_of_the_real_one_in_its_version():

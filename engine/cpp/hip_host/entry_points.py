@@ -19,7 +19,8 @@ def versions() -> dict[str, list[str]]:
 
 
 def entry_points(headers: Path) -> Iterator[str]:
-    declarations = re.sub(r"__ROCKE_OR\(\w+\)", "", (headers / "hip/detail/host_functions.h").read_text("utf-8"))
+    functions = (headers / "hip/detail/host_functions.h").read_text("utf-8")
+    declarations = re.sub(r"__ROCKE_DEFAULT\(\w+\)", "", functions)
     prototypes = {name: (result, parameters) for result, name, parameters in PROTOTYPE.findall(declarations)}
     local = set(re.findall(r"^ROCKE_ENTRY [^(]*?(\w+)\(", (HERE / "local.cpp").read_text("utf-8"), re.MULTILINE))
     yield '#include "hip_host/connection.hpp"\nusing namespace rocke::hip_host;'

@@ -9,6 +9,7 @@
 #include <hip/detail/unmodelled/all.h>
 #include <hip/hip_version.h>
 
+// ROCm 6 changed the layout of the properties, and the plain symbols still have the old one.
 #define hipDeviceProp_t hipDeviceProp_tR0600
 #define hipChooseDevice hipChooseDeviceR0600
 #define hipGetDeviceProperties hipGetDevicePropertiesR0600
@@ -18,66 +19,13 @@
 #define HIP_LAUNCH_PARAM_BUFFER_SIZE ((void*)2)
 #define HIP_LAUNCH_PARAM_END ((void*)3)
 
-#define hipStreamDefault 0
-#define hipStreamNonBlocking 1
-#define hipStreamLegacy ((hipStream_t)1)
-#define hipStreamPerThread ((hipStream_t)2)
-#define hipEventDefault 0
-#define hipEventBlockingSync 1
-#define hipEventDisableTiming 2
-#define hipEventInterprocess 4
-#define hipEventDisableSystemFence 0x20000000
-#define hipEventReleaseToDevice 0x40000000
-#define hipEventReleaseToSystem 0x80000000
-#define hipEventRecordDefault 0
-#define hipEventRecordExternal 1
-#define hipEventWaitDefault 0
-#define hipEventWaitExternal 1
-#define hipHostMallocDefault 0
-#define hipHostMallocPortable 1
-#define hipHostMallocMapped 2
-#define hipHostMallocWriteCombined 4
-#define hipHostMallocNumaUser 0x20000000
-#define hipHostMallocCoherent 0x40000000
-#define hipHostMallocNonCoherent 0x80000000
-#define hipHostAllocDefault hipHostMallocDefault
-#define hipHostAllocPortable hipHostMallocPortable
-#define hipHostAllocMapped hipHostMallocMapped
-#define hipHostAllocWriteCombined hipHostMallocWriteCombined
-#define hipHostRegisterDefault 0
-#define hipHostRegisterPortable 1
-#define hipHostRegisterMapped 2
-#define hipHostRegisterIoMemory 4
-#define hipHostRegisterReadOnly 8
-#define hipExtHostRegisterCoarseGrained 8
-#define hipMemAttachGlobal 1
-#define hipMemAttachHost 2
-#define hipMemAttachSingle 4
-#define hipDeviceMallocDefault 0
-#define hipDeviceMallocFinegrained 1
-#define hipMallocSignalMemory 2
-#define hipDeviceMallocUncached 3
-#define hipDeviceMallocContiguous 4
-#define hipDeviceScheduleAuto 0
-#define hipDeviceScheduleSpin 1
-#define hipDeviceScheduleYield 2
-#define hipDeviceScheduleBlockingSync 4
-#define hipDeviceScheduleMask 7
-#define hipDeviceMapHost 8
-#define hipDeviceLmemResizeToMax 16
-#define hipCpuDeviceId (-1)
-#define hipInvalidDeviceId (-2)
-#define hipOccupancyDefault 0
-#define hipOccupancyDisableCachingOverride 1
-#define hipExtAnyOrderLaunch 1
-
 enum { HIP_SUCCESS, HIP_ERROR_INVALID_VALUE, HIP_ERROR_NOT_INITIALIZED, HIP_ERROR_LAUNCH_OUT_OF_RESOURCES };
 enum hipFlushGPUDirectRDMAWritesOptions {
   hipFlushGPUDirectRDMAWritesOptionHost = 1,
-  hipFlushGPUDirectRDMAWritesOptionMemOps
+  hipFlushGPUDirectRDMAWritesOptionMemOps = 2
 };
 enum hipGPUDirectRDMAWritesOrdering {
-  hipGPUDirectRDMAWritesOrderingNone,
+  hipGPUDirectRDMAWritesOrderingNone = 0,
   hipGPUDirectRDMAWritesOrderingOwner = 100,
   hipGPUDirectRDMAWritesOrderingAllDevices = 200
 };
@@ -98,6 +46,7 @@ static inline hipPitchedPtr make_hipPitchedPtr(void* pointer, size_t pitch, size
 }
 
 #ifdef __cplusplus
+#include <hip/detail/unmodelled/channels.h>
 #include <hip/hip_vector_types.h>
 
 // C++ may give a pointer of any type for the result, a kernel for its address, and a variable for its symbol.
@@ -121,10 +70,10 @@ __ROCKE_OVERLOAD hipMallocPitch(Type** pointer, size_t* pitch, size_t width, siz
 __ROCKE_OVERLOAD hipMallocManaged(Type** pointer, size_t size, unsigned flags = hipMemAttachGlobal) {
   return hipMallocManaged((void**)pointer, size, flags);
 }
-__ROCKE_OVERLOAD hipHostMalloc(Type** pointer, size_t size, unsigned flags = 0) {
+__ROCKE_OVERLOAD hipHostMalloc(Type** pointer, size_t size, unsigned flags = hipHostMallocDefault) {
   return hipHostMalloc((void**)pointer, size, flags);
 }
-__ROCKE_OVERLOAD hipHostAlloc(Type** pointer, size_t size, unsigned flags = 0) {
+__ROCKE_OVERLOAD hipHostAlloc(Type** pointer, size_t size, unsigned flags = hipHostAllocDefault) {
   return hipHostAlloc((void**)pointer, size, flags);
 }
 __ROCKE_OVERLOAD hipHostGetDevicePointer(Type** on_device, void* on_host, unsigned flags) {
@@ -176,7 +125,7 @@ __ROCKE_OVERLOAD hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* bloc
   return hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, (const void*)kernel, threads, lds, flags);
 }
 __ROCKE_OVERLOAD hipOccupancyMaxPotentialBlockSizeWithFlags(int* blocks, int* threads, Type* kernel, size_t lds = 0,
-                                                            int most_threads = 0, unsigned = 0) {
+                                                            int most_threads = 0, unsigned /* flags */ = 0) {
   return hipOccupancyMaxPotentialBlockSize(blocks, threads, (const void*)kernel, lds, most_threads);
 }
 __ROCKE_OVERLOAD hipOccupancyMaxPotentialBlockSize(int* blocks, int* threads, Type* kernel, size_t lds = 0,
@@ -184,25 +133,43 @@ __ROCKE_OVERLOAD hipOccupancyMaxPotentialBlockSize(int* blocks, int* threads, Ty
   return hipOccupancyMaxPotentialBlockSize(blocks, threads, (const void*)kernel, lds, most_threads);
 }
 
-template <class Element>
-struct __rocke_channels {
-  using Scalar = Element;
-  static constexpr int kCount = 1;
-};
-template <class Element, unsigned kLength>
-struct __rocke_channels<HIP_vector_type<Element, kLength>> {
-  using Scalar = Element;
-  static constexpr int kCount = kLength;
-};
-
-template <class Element>
-inline hipChannelFormatDesc hipCreateChannelDesc() {
-  using Channels = __rocke_channels<Element>;
-  using Scalar = typename Channels::Scalar;
-  const auto bits = [](int channel) { return channel < Channels::kCount ? 8 * int(sizeof(Scalar)) : 0; };
-  const auto integer = Scalar(-1) < Scalar(0) ? hipChannelFormatKindSigned : hipChannelFormatKindUnsigned;
-  return {bits(0), bits(1), bits(2), bits(3), Scalar(0.5) != Scalar(0) ? hipChannelFormatKindFloat : integer};
-}
+#undef __ROCKE_OVERLOAD
 
 inline hipError_t hipEventCreate(hipEvent_t* event, unsigned flags) { return hipEventCreateWithFlags(event, flags); }
+
+// The largest block that keeps the most threads resident. `lds_for` gives the dynamic LDS of a block from its size.
+template <class Function, class Kernel>
+inline hipError_t hipOccupancyMaxPotentialBlockSizeVariableSMemWithFlags(int* blocks, int* threads, Kernel kernel,
+                                                                         Function lds_for, int most_threads = 0,
+                                                                         unsigned flags = hipOccupancyDefault) {
+  if (!blocks || !threads) return hipErrorInvalidValue;
+  hipDeviceProp_t device;
+  hipFuncAttributes attributes;
+  if (const hipError_t error = hipGetDeviceProperties(&device, 0)) return error;
+  if (const hipError_t error = hipFuncGetAttributes(&attributes, (const void*)kernel)) return error;
+  if (most_threads <= 0 || most_threads > attributes.maxThreadsPerBlock) most_threads = attributes.maxThreadsPerBlock;
+
+  *blocks = 0;
+  *threads = 0;
+  int most_resident = 0;
+  for (int waves = (most_threads + device.warpSize - 1) / device.warpSize; waves > 0; --waves) {
+    const int whole_waves = waves * device.warpSize;
+    const int size = whole_waves < most_threads ? whole_waves : most_threads;
+    int fitting = 0;
+    const hipError_t error = hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(&fitting, (const void*)kernel, size,
+                                                                                   lds_for(size), flags);
+    if (error) return error;
+    if (fitting * size <= most_resident) continue;
+    most_resident = fitting * size;
+    *blocks = fitting * device.multiProcessorCount;
+    *threads = size;
+  }
+  return hipSuccess;
+}
+
+template <class Function, class Kernel>
+inline hipError_t hipOccupancyMaxPotentialBlockSizeVariableSMem(int* blocks, int* threads, Kernel kernel,
+                                                                Function lds_for, int most_threads = 0) {
+  return hipOccupancyMaxPotentialBlockSizeVariableSMemWithFlags(blocks, threads, kernel, lds_for, most_threads);
+}
 #endif

@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// These long lists are kept as tables.
 // clang-format off
 typedef enum hipError_t {
   hipSuccess = 0, hipErrorInvalidValue = 1, hipErrorOutOfMemory = 2, hipErrorMemoryAllocation = 2,
@@ -75,9 +76,14 @@ typedef enum hipDeviceAttribute_t {
   hipDeviceAttributeCooperativeMultiDeviceUnmatchedBlockDim, hipDeviceAttributeCooperativeMultiDeviceUnmatchedSharedMem,
   hipDeviceAttributeIsLargeBar, hipDeviceAttributeAsicRevision, hipDeviceAttributeCanUseStreamWaitValue,
   hipDeviceAttributeImageSupport, hipDeviceAttributePhysicalMultiProcessorCount, hipDeviceAttributeFineGrainSupport,
-  hipDeviceAttributeWallClockRate, hipDeviceAttributeAmdSpecificEnd = 19999,
-  hipDeviceAttributeVendorSpecificBegin = 20000, hipDeviceAttributeCudaCompatibleBegin = 0,
-  hipDeviceAttributeCudaCompatibleEnd = 9999, hipDeviceAttributeAmdSpecificBegin = 10000,
+  hipDeviceAttributeWallClockRate, hipDeviceAttributeNumberOfXccs, hipDeviceAttributeMaxAvailableVgprsPerThread,
+  hipDeviceAttributePciChipId,
+  // ROCm 7's spelling
+  hipDeviceAttributePciDomainId = 69,
+  // The bounds of the ranges
+  hipDeviceAttributeCudaCompatibleBegin = 0, hipDeviceAttributeCudaCompatibleEnd = 9999,
+  hipDeviceAttributeAmdSpecificBegin = 10000, hipDeviceAttributeAmdSpecificEnd = 19999,
+  hipDeviceAttributeVendorSpecificBegin = 20000,
 } hipDeviceAttribute_t;
 
 typedef enum hipJitOption {
@@ -108,6 +114,7 @@ typedef enum hipMemcpyKind {
   hipMemcpyDefault,
   hipMemcpyDeviceToDeviceNoCU = 1024
 } hipMemcpyKind;
+
 typedef enum hipMemoryType {
   hipMemoryTypeUnregistered = 0,
   hipMemoryTypeHost = 1,
@@ -116,6 +123,7 @@ typedef enum hipMemoryType {
   hipMemoryTypeArray = 10,
   hipMemoryTypeUnified = 11
 } hipMemoryType;
+
 typedef enum hipMemoryAdvise {
   hipMemAdviseSetReadMostly = 1,
   hipMemAdviseUnsetReadMostly = 2,
@@ -126,6 +134,7 @@ typedef enum hipMemoryAdvise {
   hipMemAdviseSetCoarseGrain = 100,
   hipMemAdviseUnsetCoarseGrain = 101
 } hipMemoryAdvise;
+
 typedef enum hipMemPoolAttr {
   hipMemPoolReuseFollowEventDependencies = 1,
   hipMemPoolReuseAllowOpportunistic = 2,
@@ -136,34 +145,49 @@ typedef enum hipMemPoolAttr {
   hipMemPoolAttrUsedMemCurrent = 7,
   hipMemPoolAttrUsedMemHigh = 8
 } hipMemPoolAttr;
-typedef enum hipLimit_t { hipLimitStackSize, hipLimitPrintfFifoSize, hipLimitMallocHeapSize, hipLimitRange } hipLimit_t;
+
+typedef enum hipLimit_t {
+  hipLimitStackSize,
+  hipLimitPrintfFifoSize,
+  hipLimitMallocHeapSize,
+  hipExtLimitScratchMin = 4096,
+  hipExtLimitScratchMax,
+  hipExtLimitScratchCurrent,
+  hipLimitRange
+} hipLimit_t;
+
 typedef enum hipComputeMode {
   hipComputeModeDefault = 0,
   hipComputeModeExclusive = 1,
   hipComputeModeProhibited = 2,
   hipComputeModeExclusiveProcess = 3
 } hipComputeMode;
+
 typedef enum hipFuncAttribute {
   hipFuncAttributeMaxDynamicSharedMemorySize = 8,
   hipFuncAttributePreferredSharedMemoryCarveout,
   hipFuncAttributeMax
 } hipFuncAttribute;
+
 typedef enum hipFuncCache_t {
   hipFuncCachePreferNone,
   hipFuncCachePreferShared,
   hipFuncCachePreferL1,
   hipFuncCachePreferEqual
 } hipFuncCache_t;
+
 typedef enum hipSharedMemConfig {
   hipSharedMemBankSizeDefault,
   hipSharedMemBankSizeFourByte,
   hipSharedMemBankSizeEightByte
 } hipSharedMemConfig;
+
 typedef enum hipStreamCaptureMode {
   hipStreamCaptureModeGlobal,
   hipStreamCaptureModeThreadLocal,
   hipStreamCaptureModeRelaxed
 } hipStreamCaptureMode;
+
 typedef enum hipStreamCaptureStatus {
   hipStreamCaptureStatusNone,
   hipStreamCaptureStatusActive,
@@ -181,7 +205,7 @@ typedef enum hipGraphExecUpdateResult {
   hipGraphExecUpdateErrorUnsupportedFunctionChange
 } hipGraphExecUpdateResult;
 
-struct hipMemPoolProps;
+struct hipMemPoolProps;  // in unmodelled/memory.h, since the runtime does not read it
 typedef int hipDevice_t;
 typedef void* hipDeviceptr_t;
 typedef struct ihipCtx_t* hipCtx_t;
@@ -221,6 +245,7 @@ typedef struct hipDeviceArch_t {
       hasThreadFenceSystem : 1, hasSyncThreadsExt : 1, hasSurfaceFuncs : 1, has3dGrid : 1, hasDynamicParallelism : 1;
 } hipDeviceArch_t;
 
+// The order of the members is ROCm's ABI.
 typedef struct hipDeviceProp_tR0600 {
   char name[256];
   hipUUID uuid;

@@ -55,15 +55,15 @@ typedef const hipMipmappedArray* hipMipmappedArray_const_t;
 
 // Making and freeing
 hipChannelFormatDesc hipCreateChannelDesc(int x, int y, int z, int w, hipChannelFormatKind);
-hipError_t hipMallocArray(hipArray_t*, const hipChannelFormatDesc*, size_t width, size_t height __ROCKE_OR(0),
-                          unsigned flags __ROCKE_OR(0));
+hipError_t hipMallocArray(hipArray_t*, const hipChannelFormatDesc*, size_t width, size_t height __ROCKE_DEFAULT(0),
+                          unsigned flags __ROCKE_DEFAULT(0));
 hipError_t hipMalloc3DArray(hipArray_t*, const hipChannelFormatDesc*, hipExtent, unsigned flags);
 hipError_t hipArrayCreate(hipArray_t*, const HIP_ARRAY_DESCRIPTOR*);
 hipError_t hipArray3DCreate(hipArray_t*, const HIP_ARRAY3D_DESCRIPTOR*);
 hipError_t hipFreeArray(hipArray_t);
 hipError_t hipArrayDestroy(hipArray_t);
 hipError_t hipMallocMipmappedArray(hipMipmappedArray_t*, const hipChannelFormatDesc*, hipExtent, unsigned levels,
-                                   unsigned flags __ROCKE_OR(0));
+                                   unsigned flags __ROCKE_DEFAULT(0));
 hipError_t hipMipmappedArrayCreate(hipMipmappedArray_t*, HIP_ARRAY3D_DESCRIPTOR*, unsigned levels);
 hipError_t hipFreeMipmappedArray(hipMipmappedArray_t);
 hipError_t hipMipmappedArrayDestroy(hipMipmappedArray_t);
@@ -81,7 +81,7 @@ hipError_t hipMemcpyToArray(hipArray_t to, size_t x, size_t y, const void* from,
 hipError_t hipMemcpy2DToArray(hipArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width,
                               size_t height, hipMemcpyKind);
 hipError_t hipMemcpy2DToArrayAsync(hipArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width,
-                                   size_t height, hipMemcpyKind, hipStream_t __ROCKE_OR(0));
+                                   size_t height, hipMemcpyKind, hipStream_t __ROCKE_DEFAULT(0));
 hipError_t hipMemcpyHtoA(hipArray_t to, size_t offset, const void* from, size_t size);
 hipError_t hipMemcpyHtoAAsync(hipArray_t to, size_t offset, const void* from, size_t size, hipStream_t);
 hipError_t hipMemcpyDtoA(hipArray_t to, size_t offset, hipDeviceptr_t from, size_t size);
@@ -91,7 +91,7 @@ hipError_t hipMemcpyFromArray(void* to, hipArray_const_t from, size_t x, size_t 
 hipError_t hipMemcpy2DFromArray(void* to, size_t pitch, hipArray_const_t from, size_t x, size_t y, size_t width,
                                 size_t height, hipMemcpyKind);
 hipError_t hipMemcpy2DFromArrayAsync(void* to, size_t pitch, hipArray_const_t from, size_t x, size_t y, size_t width,
-                                     size_t height, hipMemcpyKind, hipStream_t __ROCKE_OR(0));
+                                     size_t height, hipMemcpyKind, hipStream_t __ROCKE_DEFAULT(0));
 hipError_t hipMemcpyAtoH(void* to, hipArray_t from, size_t offset, size_t size);
 hipError_t hipMemcpyAtoHAsync(void* to, hipArray_t from, size_t offset, size_t size, hipStream_t);
 hipError_t hipMemcpyAtoD(hipDeviceptr_t to, hipArray_t from, size_t offset, size_t size);

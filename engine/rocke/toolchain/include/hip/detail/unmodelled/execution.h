@@ -1,11 +1,11 @@
-// Contexts, work on several devices, streams that watch memory, and linking at run time.
+// Contexts, work on several devices, streams that watch memory, attributes of launches, and linking at run time.
 #pragma once
 
 // Contexts
 
 hipError_t hipCtxPushCurrent(hipCtx_t);
 hipError_t hipCtxPopCurrent(hipCtx_t*);
-hipError_t hipCtxGetApiVersion(hipCtx_t, int* version);
+hipError_t hipCtxGetApiVersion(hipCtx_t, unsigned* version);
 hipError_t hipCtxGetFlags(unsigned* flags);
 hipError_t hipCtxGetCacheConfig(hipFuncCache_t*);
 hipError_t hipCtxSetCacheConfig(hipFuncCache_t);
@@ -68,29 +68,85 @@ typedef enum hipStreamBatchMemOpType {
   hipStreamMemOpBarrier
 } hipStreamBatchMemOpType;
 
-// clang-format off
 typedef union hipStreamBatchMemOpParams_union {
   hipStreamBatchMemOpType operation;
   struct {
     hipStreamBatchMemOpType operation;
     hipDeviceptr_t address;
-    union { uint32_t value; uint64_t value64; };
+    union {
+      uint32_t value;
+      uint64_t value64;
+    };
     unsigned flags;
     hipDeviceptr_t alias;
   } waitValue, writeValue;
-  struct { hipStreamBatchMemOpType operation; unsigned flags; } flushRemoteWrites, memoryBarrier;
+  struct {
+    hipStreamBatchMemOpType operation;
+    unsigned flags;
+  } flushRemoteWrites, memoryBarrier;
   uint64_t pad[6];
 } hipStreamBatchMemOpParams;
-// clang-format on
 
-hipError_t hipStreamWaitValue32(hipStream_t, void* place, uint32_t value, unsigned test, uint32_t mask __ROCKE_OR(~0u));
+hipError_t hipStreamWaitValue32(hipStream_t, void* place, uint32_t value, unsigned test,
+                                uint32_t mask __ROCKE_DEFAULT(~0u));
 hipError_t hipStreamWaitValue64(hipStream_t, void* place, uint64_t value, unsigned test,
-                                uint64_t mask __ROCKE_OR(UINT64_MAX));
+                                uint64_t mask __ROCKE_DEFAULT(UINT64_MAX));
 hipError_t hipStreamWriteValue32(hipStream_t, void* place, uint32_t value, unsigned flags);
 hipError_t hipStreamWriteValue64(hipStream_t, void* place, uint64_t value, unsigned flags);
 hipError_t hipStreamBatchMemOp(hipStream_t, unsigned count, hipStreamBatchMemOpParams*, unsigned flags);
 hipError_t hipExtStreamCreateWithCUMask(hipStream_t*, uint32_t words, const uint32_t* mask);
 hipError_t hipExtStreamGetCUMask(hipStream_t, uint32_t words, uint32_t* mask);
+
+// Attributes of a launch, of a stream or of a kernel's node in a graph
+
+typedef enum hipLaunchAttributeID {
+  hipLaunchAttributeAccessPolicyWindow = 1,
+  hipLaunchAttributeCooperative,
+  hipLaunchAttributeSynchronizationPolicy,
+  hipLaunchAttributePriority = 8,
+  hipLaunchAttributeMemSyncDomainMap,
+  hipLaunchAttributeMemSyncDomain,
+  hipLaunchAttributeMax
+} hipLaunchAttributeID;
+
+typedef enum hipAccessProperty {
+  hipAccessPropertyNormal,
+  hipAccessPropertyStreaming,
+  hipAccessPropertyPersisting
+} hipAccessProperty;
+
+typedef enum hipSynchronizationPolicy {
+  hipSyncPolicyAuto = 1,
+  hipSyncPolicySpin,
+  hipSyncPolicyYield,
+  hipSyncPolicyBlockingSync
+} hipSynchronizationPolicy;
+
+typedef enum hipLaunchMemSyncDomain {
+  hipLaunchMemSyncDomainDefault,
+  hipLaunchMemSyncDomainRemote
+} hipLaunchMemSyncDomain;
+
+typedef struct hipLaunchMemSyncDomainMap {
+  unsigned char default_, remote;
+} hipLaunchMemSyncDomainMap;
+
+typedef struct hipAccessPolicyWindow {
+  void* base_ptr;
+  hipAccessProperty hitProp;
+  float hitRatio;
+  hipAccessProperty missProp;
+  size_t num_bytes;
+} hipAccessPolicyWindow;
+
+typedef union hipLaunchAttributeValue {
+  char pad[64];
+  hipAccessPolicyWindow accessPolicyWindow;
+  int cooperative, priority;
+  hipSynchronizationPolicy syncPolicy;
+  hipLaunchMemSyncDomainMap memSyncDomainMap;
+  hipLaunchMemSyncDomain memSyncDomain;
+} hipLaunchAttributeValue;
 
 // The launch that `<<<>>>` once became
 
@@ -101,18 +157,28 @@ hipError_t hipLaunchByPtr(const void* kernel);
 
 typedef struct ihipLinkState_t* hipLinkState_t;
 
-// clang-format off
 typedef enum hipJitInputType {
-  hipJitInputCubin, hipJitInputPtx, hipJitInputFatBinary, hipJitInputObject, hipJitInputLibrary, hipJitInputNvvm,
-  hipJitNumLegacyInputTypes, hipJitInputLLVMBitcode = 100, hipJitInputLLVMBundledBitcode,
-  hipJitInputLLVMArchivesOfBundledBitcode, hipJitInputSpirv, hipJitNumInputTypes = 10
+  hipJitInputCubin,
+  hipJitInputPtx,
+  hipJitInputFatBinary,
+  hipJitInputObject,
+  hipJitInputLibrary,
+  hipJitInputNvvm,
+  hipJitNumLegacyInputTypes,
+  hipJitInputLLVMBitcode = 100,
+  hipJitInputLLVMBundledBitcode,
+  hipJitInputLLVMArchivesOfBundledBitcode,
+  hipJitInputSpirv,
+  hipJitNumInputTypes = 10
 } hipJitInputType;
+
 typedef enum hipJitCacheMode { hipJitCacheOptionNone, hipJitCacheOptionCG, hipJitCacheOptionCA } hipJitCacheMode;
 typedef enum hipJitFallback { hipJitPreferPTX, hipJitPreferBinary } hipJitFallback;
 typedef enum hipDriverProcAddressQueryResult {
-  HIP_GET_PROC_ADDRESS_SUCCESS, HIP_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND, HIP_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT
+  HIP_GET_PROC_ADDRESS_SUCCESS,
+  HIP_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND,
+  HIP_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT
 } hipDriverProcAddressQueryResult;
-// clang-format on
 
 hipError_t hipLinkCreate(unsigned count, hipJitOption*, void** values, hipLinkState_t*);
 hipError_t hipLinkAddData(hipLinkState_t, hipJitInputType, void* data, size_t size, const char* name, unsigned count,
@@ -122,7 +188,7 @@ hipError_t hipLinkAddFile(hipLinkState_t, hipJitInputType, const char* path, uns
 hipError_t hipLinkComplete(hipLinkState_t, void** image, size_t* size);
 hipError_t hipLinkDestroy(hipLinkState_t);
 hipError_t hipGetProcAddress(const char* name, void** function, int version, uint64_t flags,
-                             hipDriverProcAddressQueryResult* __ROCKE_OR(0));
+                             hipDriverProcAddressQueryResult* __ROCKE_DEFAULT(0));
 
 // Names, for profilers
 

@@ -1,22 +1,47 @@
 // The other kinds of nodes, and reading or changing a graph that has been built.
 #pragma once
 
-// clang-format off
 typedef enum hipGraphNodeType {
-  hipGraphNodeTypeKernel, hipGraphNodeTypeMemcpy, hipGraphNodeTypeMemset, hipGraphNodeTypeHost, hipGraphNodeTypeGraph,
-  hipGraphNodeTypeEmpty, hipGraphNodeTypeWaitEvent, hipGraphNodeTypeEventRecord, hipGraphNodeTypeExtSemaphoreSignal,
-  hipGraphNodeTypeExtSemaphoreWait, hipGraphNodeTypeMemAlloc, hipGraphNodeTypeMemFree, hipGraphNodeTypeMemcpyFromSymbol,
-  hipGraphNodeTypeMemcpyToSymbol, hipGraphNodeTypeBatchMemOp, hipGraphNodeTypeCount
+  hipGraphNodeTypeKernel,
+  hipGraphNodeTypeMemcpy,
+  hipGraphNodeTypeMemset,
+  hipGraphNodeTypeHost,
+  hipGraphNodeTypeGraph,
+  hipGraphNodeTypeEmpty,
+  hipGraphNodeTypeWaitEvent,
+  hipGraphNodeTypeEventRecord,
+  hipGraphNodeTypeExtSemaphoreSignal,
+  hipGraphNodeTypeExtSemaphoreWait,
+  hipGraphNodeTypeMemAlloc,
+  hipGraphNodeTypeMemFree,
+  hipGraphNodeTypeMemcpyFromSymbol,
+  hipGraphNodeTypeMemcpyToSymbol,
+  hipGraphNodeTypeBatchMemOp,
+  hipGraphNodeTypeCount
 } hipGraphNodeType;
 
 // What describes a node of each kind
 
-typedef struct hipChildGraphNodeParams { hipGraph_t graph; } hipChildGraphNodeParams;
-typedef struct hipEventRecordNodeParams { hipEvent_t event; } hipEventRecordNodeParams;
-typedef struct hipEventWaitNodeParams { hipEvent_t event; } hipEventWaitNodeParams;
-typedef struct hipMemFreeNodeParams { void* dptr; } hipMemFreeNodeParams;
-typedef struct hipMemcpyNodeParams { int flags, reserved[3]; hipMemcpy3DParms copyParams; } hipMemcpyNodeParams;
-// clang-format on
+typedef struct hipChildGraphNodeParams {
+  hipGraph_t graph;
+} hipChildGraphNodeParams;
+
+typedef struct hipEventRecordNodeParams {
+  hipEvent_t event;
+} hipEventRecordNodeParams;
+
+typedef struct hipEventWaitNodeParams {
+  hipEvent_t event;
+} hipEventWaitNodeParams;
+
+typedef struct hipMemFreeNodeParams {
+  void* dptr;
+} hipMemFreeNodeParams;
+
+typedef struct hipMemcpyNodeParams {
+  int flags, reserved[3];
+  hipMemcpy3DParms copyParams;
+} hipMemcpyNodeParams;
 
 typedef struct hipMemAllocNodeParams {
   hipMemPoolProps poolProps;
@@ -44,6 +69,7 @@ typedef struct hipExternalSemaphoreWaitNodeParams {
   unsigned numExtSems;
 } hipExternalSemaphoreWaitNodeParams;
 
+// Only ROCm 6 has this.
 typedef struct HIP_MEMSET_NODE_PARAMS {
   hipDeviceptr_t dst;
   size_t pitch;
@@ -72,94 +98,91 @@ typedef struct hipGraphNodeParams {
 } hipGraphNodeParams;
 
 // A node is added to a graph after others. It is changed in the graph, or in an executable that was made from that.
-#define __ROCKE_ADD(function, ...) \
-  hipError_t function(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* after, size_t count, __VA_ARGS__)
-#define __ROCKE_SET(name, ...)                                 \
-  hipError_t hipGraph##name(hipGraphNode_t node, __VA_ARGS__); \
-  hipError_t hipGraphExec##name(hipGraphExec_t executable, hipGraphNode_t node, __VA_ARGS__)
-#define __ROCKE_GET_AND_SET(kind, Parameters)                                       \
-  hipError_t hipGraph##kind##NodeGetParams(hipGraphNode_t node, Parameters* found); \
-  __ROCKE_SET(kind##NodeSetParams, const Parameters* wanted)
 
-__ROCKE_ADD(hipGraphAddNode, hipGraphNodeParams*);
-__ROCKE_SET(NodeSetParams, hipGraphNodeParams*);
+hipError_t hipGraphAddNode(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t* after, size_t count, hipGraphNodeParams*);
+hipError_t hipGraphNodeSetParams(hipGraphNode_t, hipGraphNodeParams*);
+hipError_t hipGraphExecNodeSetParams(hipGraphExec_t, hipGraphNode_t, hipGraphNodeParams*);
 
 hipError_t hipGraphKernelNodeGetParams(hipGraphNode_t, hipKernelNodeParams*);
-__ROCKE_GET_AND_SET(Host, hipHostNodeParams);
-__ROCKE_GET_AND_SET(Memset, hipMemsetParams);
+hipError_t hipGraphHostNodeGetParams(hipGraphNode_t, hipHostNodeParams*);
+hipError_t hipGraphHostNodeSetParams(hipGraphNode_t, const hipHostNodeParams*);
+hipError_t hipGraphExecHostNodeSetParams(hipGraphExec_t, hipGraphNode_t, const hipHostNodeParams*);
+hipError_t hipGraphMemsetNodeGetParams(hipGraphNode_t, hipMemsetParams*);
+hipError_t hipGraphMemsetNodeSetParams(hipGraphNode_t, const hipMemsetParams*);
+hipError_t hipGraphExecMemsetNodeSetParams(hipGraphExec_t, hipGraphNode_t, const hipMemsetParams*);
 
 hipError_t hipGraphMemcpyNodeGetParams(hipGraphNode_t, hipMemcpy3DParms*);
 hipError_t hipGraphMemcpyNodeSetParams(hipGraphNode_t, const hipMemcpy3DParms*);
 hipError_t hipGraphExecMemcpyNodeSetParams(hipGraphExec_t, hipGraphNode_t, hipMemcpy3DParms*);
-__ROCKE_SET(MemcpyNodeSetParams1D, void* to, const void* from, size_t size, hipMemcpyKind);
-__ROCKE_ADD(hipGraphAddMemcpyNodeFromSymbol, void* to, const void* symbol, size_t size, size_t offset, hipMemcpyKind);
-__ROCKE_SET(MemcpyNodeSetParamsFromSymbol, void* to, const void* symbol, size_t size, size_t offset, hipMemcpyKind);
-__ROCKE_ADD(hipGraphAddMemcpyNodeToSymbol, const void* symbol, const void* from, size_t size, size_t offset,
-            hipMemcpyKind);
-__ROCKE_SET(MemcpyNodeSetParamsToSymbol, const void* symbol, const void* from, size_t size, size_t offset,
-            hipMemcpyKind);
+hipError_t hipGraphMemcpyNodeSetParams1D(hipGraphNode_t, void* to, const void* from, size_t size, hipMemcpyKind);
+hipError_t hipGraphExecMemcpyNodeSetParams1D(hipGraphExec_t, hipGraphNode_t, void* to, const void* from, size_t size,
+                                             hipMemcpyKind);
+hipError_t hipGraphAddMemcpyNodeFromSymbol(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t* after, size_t count,
+                                           void* to, const void* symbol, size_t size, size_t offset, hipMemcpyKind);
+hipError_t hipGraphMemcpyNodeSetParamsFromSymbol(hipGraphNode_t, void* to, const void* symbol, size_t size,
+                                                 size_t offset, hipMemcpyKind);
+hipError_t hipGraphExecMemcpyNodeSetParamsFromSymbol(hipGraphExec_t, hipGraphNode_t, void* to, const void* symbol,
+                                                     size_t size, size_t offset, hipMemcpyKind);
+hipError_t hipGraphAddMemcpyNodeToSymbol(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t* after, size_t count,
+                                         const void* symbol, const void* from, size_t size, size_t offset,
+                                         hipMemcpyKind);
+hipError_t hipGraphMemcpyNodeSetParamsToSymbol(hipGraphNode_t, const void* symbol, const void* from, size_t size,
+                                               size_t offset, hipMemcpyKind);
+hipError_t hipGraphExecMemcpyNodeSetParamsToSymbol(hipGraphExec_t, hipGraphNode_t, const void* symbol, const void* from,
+                                                   size_t size, size_t offset, hipMemcpyKind);
 
 hipError_t hipGraphChildGraphNodeGetGraph(hipGraphNode_t, hipGraph_t*);
 hipError_t hipGraphExecChildGraphNodeSetParams(hipGraphExec_t, hipGraphNode_t, hipGraph_t child);
 
-__ROCKE_ADD(hipGraphAddEventRecordNode, hipEvent_t);
+hipError_t hipGraphAddEventRecordNode(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t* after, size_t count,
+                                      hipEvent_t);
 hipError_t hipGraphEventRecordNodeGetEvent(hipGraphNode_t, hipEvent_t*);
-__ROCKE_SET(EventRecordNodeSetEvent, hipEvent_t);
-__ROCKE_ADD(hipGraphAddEventWaitNode, hipEvent_t);
+hipError_t hipGraphEventRecordNodeSetEvent(hipGraphNode_t, hipEvent_t);
+hipError_t hipGraphExecEventRecordNodeSetEvent(hipGraphExec_t, hipGraphNode_t, hipEvent_t);
+hipError_t hipGraphAddEventWaitNode(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t* after, size_t count, hipEvent_t);
 hipError_t hipGraphEventWaitNodeGetEvent(hipGraphNode_t, hipEvent_t*);
-__ROCKE_SET(EventWaitNodeSetEvent, hipEvent_t);
+hipError_t hipGraphEventWaitNodeSetEvent(hipGraphNode_t, hipEvent_t);
+hipError_t hipGraphExecEventWaitNodeSetEvent(hipGraphExec_t, hipGraphNode_t, hipEvent_t);
 
-__ROCKE_ADD(hipGraphAddExternalSemaphoresSignalNode, const hipExternalSemaphoreSignalNodeParams*);
-__ROCKE_GET_AND_SET(ExternalSemaphoresSignal, hipExternalSemaphoreSignalNodeParams);
-__ROCKE_ADD(hipGraphAddExternalSemaphoresWaitNode, const hipExternalSemaphoreWaitNodeParams*);
-__ROCKE_GET_AND_SET(ExternalSemaphoresWait, hipExternalSemaphoreWaitNodeParams);
+hipError_t hipGraphAddExternalSemaphoresSignalNode(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t* after,
+                                                   size_t count, const hipExternalSemaphoreSignalNodeParams*);
+hipError_t hipGraphExternalSemaphoresSignalNodeGetParams(hipGraphNode_t, hipExternalSemaphoreSignalNodeParams*);
+hipError_t hipGraphExternalSemaphoresSignalNodeSetParams(hipGraphNode_t, const hipExternalSemaphoreSignalNodeParams*);
+hipError_t hipGraphExecExternalSemaphoresSignalNodeSetParams(hipGraphExec_t, hipGraphNode_t,
+                                                             const hipExternalSemaphoreSignalNodeParams*);
+hipError_t hipGraphAddExternalSemaphoresWaitNode(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t* after, size_t count,
+                                                 const hipExternalSemaphoreWaitNodeParams*);
+hipError_t hipGraphExternalSemaphoresWaitNodeGetParams(hipGraphNode_t, hipExternalSemaphoreWaitNodeParams*);
+hipError_t hipGraphExternalSemaphoresWaitNodeSetParams(hipGraphNode_t, const hipExternalSemaphoreWaitNodeParams*);
+hipError_t hipGraphExecExternalSemaphoresWaitNodeSetParams(hipGraphExec_t, hipGraphNode_t,
+                                                           const hipExternalSemaphoreWaitNodeParams*);
 
-__ROCKE_ADD(hipGraphAddMemAllocNode, hipMemAllocNodeParams*);
+hipError_t hipGraphAddMemAllocNode(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t* after, size_t count,
+                                   hipMemAllocNodeParams*);
 hipError_t hipGraphMemAllocNodeGetParams(hipGraphNode_t, hipMemAllocNodeParams*);
-__ROCKE_ADD(hipGraphAddMemFreeNode, void* pointer);
+hipError_t hipGraphAddMemFreeNode(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t* after, size_t count,
+                                  void* pointer);
 hipError_t hipGraphMemFreeNodeGetParams(hipGraphNode_t, void* found);
 
-__ROCKE_ADD(hipGraphAddBatchMemOpNode, const hipBatchMemOpNodeParams*);
+hipError_t hipGraphAddBatchMemOpNode(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t* after, size_t count,
+                                     const hipBatchMemOpNodeParams*);
 hipError_t hipGraphBatchMemOpNodeGetParams(hipGraphNode_t, hipBatchMemOpNodeParams*);
 hipError_t hipGraphBatchMemOpNodeSetParams(hipGraphNode_t, hipBatchMemOpNodeParams*);
 hipError_t hipGraphExecBatchMemOpNodeSetParams(hipGraphExec_t, hipGraphNode_t, const hipBatchMemOpNodeParams*);
 
 // The driver's forms
-__ROCKE_ADD(hipDrvGraphAddMemFreeNode, hipDeviceptr_t);
-__ROCKE_ADD(hipDrvGraphAddMemcpyNode, const HIP_MEMCPY3D*, hipCtx_t);
-__ROCKE_ADD(hipDrvGraphAddMemsetNode, const HIP_MEMSET_NODE_PARAMS*, hipCtx_t);
+hipError_t hipDrvGraphAddMemFreeNode(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t* after, size_t count,
+                                     hipDeviceptr_t);
+hipError_t hipDrvGraphAddMemcpyNode(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t* after, size_t count,
+                                    const HIP_MEMCPY3D*, hipCtx_t);
+hipError_t hipDrvGraphAddMemsetNode(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t* after, size_t count,
+                                    const hipMemsetParams*, hipCtx_t);
 hipError_t hipDrvGraphMemcpyNodeGetParams(hipGraphNode_t, HIP_MEMCPY3D*);
 hipError_t hipDrvGraphMemcpyNodeSetParams(hipGraphNode_t, const HIP_MEMCPY3D*);
 hipError_t hipDrvGraphExecMemcpyNodeSetParams(hipGraphExec_t, hipGraphNode_t, const HIP_MEMCPY3D*, hipCtx_t);
-hipError_t hipDrvGraphExecMemsetNodeSetParams(hipGraphExec_t, hipGraphNode_t, const HIP_MEMSET_NODE_PARAMS*, hipCtx_t);
-
-#undef __ROCKE_ADD
-#undef __ROCKE_SET
-#undef __ROCKE_GET_AND_SET
+hipError_t hipDrvGraphExecMemsetNodeSetParams(hipGraphExec_t, hipGraphNode_t, const hipMemsetParams*, hipCtx_t);
 
 // Attributes of a kernel's node
-
-// clang-format off
-typedef enum hipAccessProperty {
-  hipAccessPropertyNormal, hipAccessPropertyStreaming, hipAccessPropertyPersisting
-} hipAccessProperty;
-typedef enum hipLaunchAttributeID {
-  hipLaunchAttributeAccessPolicyWindow = 1, hipLaunchAttributeCooperative, hipLaunchAttributePriority = 8
-} hipLaunchAttributeID;
-// clang-format on
-
-typedef struct hipAccessPolicyWindow {
-  void* base_ptr;
-  hipAccessProperty hitProp;
-  float hitRatio;
-  hipAccessProperty missProp;
-  size_t num_bytes;
-} hipAccessPolicyWindow;
-
-typedef union hipLaunchAttributeValue {
-  hipAccessPolicyWindow accessPolicyWindow;
-  int cooperative, priority;
-} hipLaunchAttributeValue;
 
 #define hipKernelNodeAttrID hipLaunchAttributeID
 #define hipKernelNodeAttrValue hipLaunchAttributeValue
@@ -177,22 +200,32 @@ hipError_t hipGraphKernelNodeCopyAttributes(hipGraphNode_t from, hipGraphNode_t 
 #define hipGraphKernelNodePortProgrammatic 1
 #define hipGraphKernelNodePortLaunchCompletion 2
 
-// clang-format off
 typedef enum hipGraphDependencyType {
-  hipGraphDependencyTypeDefault, hipGraphDependencyTypeProgrammatic
+  hipGraphDependencyTypeDefault,
+  hipGraphDependencyTypeProgrammatic
 } hipGraphDependencyType;
-typedef struct hipGraphEdgeData { unsigned char from_port, reserved[5], to_port, type; } hipGraphEdgeData;
+
+typedef struct hipGraphEdgeData {
+  unsigned char from_port, reserved[5], to_port, type;
+} hipGraphEdgeData;
+
 typedef enum hipStreamUpdateCaptureDependenciesFlags {
-  hipStreamAddCaptureDependencies, hipStreamSetCaptureDependencies
+  hipStreamAddCaptureDependencies,
+  hipStreamSetCaptureDependencies
 } hipStreamUpdateCaptureDependenciesFlags;
+
 typedef enum hipGraphDebugDotFlags {
-  hipGraphDebugDotFlagsVerbose = 1, hipGraphDebugDotFlagsKernelNodeParams = 4,
-  hipGraphDebugDotFlagsMemcpyNodeParams = 8, hipGraphDebugDotFlagsMemsetNodeParams = 16,
-  hipGraphDebugDotFlagsHostNodeParams = 32, hipGraphDebugDotFlagsEventNodeParams = 64,
-  hipGraphDebugDotFlagsExtSemasSignalNodeParams = 128, hipGraphDebugDotFlagsExtSemasWaitNodeParams = 256,
-  hipGraphDebugDotFlagsKernelNodeAttributes = 512, hipGraphDebugDotFlagsHandles = 1024
+  hipGraphDebugDotFlagsVerbose = 1,
+  hipGraphDebugDotFlagsKernelNodeParams = 4,
+  hipGraphDebugDotFlagsMemcpyNodeParams = 8,
+  hipGraphDebugDotFlagsMemsetNodeParams = 16,
+  hipGraphDebugDotFlagsHostNodeParams = 32,
+  hipGraphDebugDotFlagsEventNodeParams = 64,
+  hipGraphDebugDotFlagsExtSemasSignalNodeParams = 128,
+  hipGraphDebugDotFlagsExtSemasWaitNodeParams = 256,
+  hipGraphDebugDotFlagsKernelNodeAttributes = 512,
+  hipGraphDebugDotFlagsHandles = 1024
 } hipGraphDebugDotFlags;
-// clang-format on
 
 hipError_t hipGraphClone(hipGraph_t* clone, hipGraph_t original);
 hipError_t hipGraphNodeFindInClone(hipGraphNode_t* found, hipGraphNode_t original, hipGraph_t clone);
@@ -201,24 +234,28 @@ hipError_t hipGraphNodeGetType(hipGraphNode_t, hipGraphNodeType*);
 hipError_t hipGraphDebugDotPrint(hipGraph_t, const char* path, unsigned flags);
 hipError_t hipStreamBeginCaptureToGraph(hipStream_t, hipGraph_t, const hipGraphNode_t* after, const hipGraphEdgeData*,
                                         size_t count, hipStreamCaptureMode);
-hipError_t hipStreamGetCaptureInfo_v2(hipStream_t, hipStreamCaptureStatus*, unsigned long long* id __ROCKE_OR(0),
-                                      hipGraph_t* __ROCKE_OR(0), const hipGraphNode_t** after __ROCKE_OR(0),
-                                      size_t* count __ROCKE_OR(0));
+hipError_t hipStreamGetCaptureInfo_v2(hipStream_t, hipStreamCaptureStatus*, unsigned long long* id __ROCKE_DEFAULT(0),
+                                      hipGraph_t* __ROCKE_DEFAULT(0), const hipGraphNode_t** after __ROCKE_DEFAULT(0),
+                                      size_t* count __ROCKE_DEFAULT(0));
 hipError_t hipStreamUpdateCaptureDependencies(hipStream_t, hipGraphNode_t* after, size_t count,
-                                              unsigned flags __ROCKE_OR(0));
+                                              unsigned flags __ROCKE_DEFAULT(0));
 
 // Executables
 
-// clang-format off
 typedef enum hipGraphInstantiateFlags {
-  hipGraphInstantiateFlagAutoFreeOnLaunch = 1, hipGraphInstantiateFlagUpload, hipGraphInstantiateFlagDeviceLaunch = 4,
+  hipGraphInstantiateFlagAutoFreeOnLaunch = 1,
+  hipGraphInstantiateFlagUpload = 2,
+  hipGraphInstantiateFlagDeviceLaunch = 4,
   hipGraphInstantiateFlagUseNodePriority = 8
 } hipGraphInstantiateFlags;
+
 typedef enum hipGraphInstantiateResult {
-  hipGraphInstantiateSuccess, hipGraphInstantiateError, hipGraphInstantiateInvalidStructure,
-  hipGraphInstantiateNodeOperationNotSupported, hipGraphInstantiateMultipleDevicesNotSupported
+  hipGraphInstantiateSuccess,
+  hipGraphInstantiateError,
+  hipGraphInstantiateInvalidStructure,
+  hipGraphInstantiateNodeOperationNotSupported,
+  hipGraphInstantiateMultipleDevicesNotSupported
 } hipGraphInstantiateResult;
-// clang-format on
 
 typedef struct hipGraphInstantiateParams {
   hipGraphNode_t errNode_out;
@@ -236,21 +273,21 @@ hipError_t hipGraphNodeSetEnabled(hipGraphExec_t, hipGraphNode_t, unsigned is_en
 
 typedef struct hipUserObject* hipUserObject_t;
 
-// clang-format off
 typedef enum hipUserObjectFlags { hipUserObjectNoDestructorSync = 1 } hipUserObjectFlags;
 typedef enum hipUserObjectRetainFlags { hipGraphUserObjectMove = 1 } hipUserObjectRetainFlags;
 typedef enum hipGraphMemAttributeType {
-  hipGraphMemAttrUsedMemCurrent, hipGraphMemAttrUsedMemHigh, hipGraphMemAttrReservedMemCurrent,
+  hipGraphMemAttrUsedMemCurrent,
+  hipGraphMemAttrUsedMemHigh,
+  hipGraphMemAttrReservedMemCurrent,
   hipGraphMemAttrReservedMemHigh
 } hipGraphMemAttributeType;
-// clang-format on
 
 hipError_t hipUserObjectCreate(hipUserObject_t*, void* data, hipHostFn_t destroy, unsigned references, unsigned flags);
-hipError_t hipUserObjectRetain(hipUserObject_t, unsigned references __ROCKE_OR(1));
-hipError_t hipUserObjectRelease(hipUserObject_t, unsigned references __ROCKE_OR(1));
-hipError_t hipGraphRetainUserObject(hipGraph_t, hipUserObject_t, unsigned references __ROCKE_OR(1),
-                                    unsigned flags __ROCKE_OR(0));
-hipError_t hipGraphReleaseUserObject(hipGraph_t, hipUserObject_t, unsigned references __ROCKE_OR(1));
+hipError_t hipUserObjectRetain(hipUserObject_t, unsigned references __ROCKE_DEFAULT(1));
+hipError_t hipUserObjectRelease(hipUserObject_t, unsigned references __ROCKE_DEFAULT(1));
+hipError_t hipGraphRetainUserObject(hipGraph_t, hipUserObject_t, unsigned references __ROCKE_DEFAULT(1),
+                                    unsigned flags __ROCKE_DEFAULT(0));
+hipError_t hipGraphReleaseUserObject(hipGraph_t, hipUserObject_t, unsigned references __ROCKE_DEFAULT(1));
 hipError_t hipDeviceGetGraphMemAttribute(int device, hipGraphMemAttributeType, void* value);
 hipError_t hipDeviceSetGraphMemAttribute(int device, hipGraphMemAttributeType, void* value);
 hipError_t hipDeviceGraphMemTrim(int device);

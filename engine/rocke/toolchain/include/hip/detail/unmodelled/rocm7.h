@@ -26,8 +26,24 @@ typedef struct HIP_LAUNCH_CONFIG_st {
   unsigned numAttrs;
 } HIP_LAUNCH_CONFIG;
 
+#define hipDrvLaunchAttribute hipLaunchAttribute
+#define hipDrvLaunchAttributeID hipLaunchAttributeID
+#define hipDrvLaunchAttributeValue hipLaunchAttributeValue
+#define hipDrvLaunchAttributeCooperative hipLaunchAttributeCooperative
+
 hipError_t hipLaunchKernelExC(const hipLaunchConfig_t*, const void* kernel, void** arguments);
 hipError_t hipDrvLaunchKernelEx(const HIP_LAUNCH_CONFIG*, hipFunction_t, void** arguments, void** extra);
+
+// Attributes of a stream
+
+#define hipStreamAttrID hipLaunchAttributeID
+#define hipStreamAttrValue hipLaunchAttributeValue
+#define hipStreamAttributeAccessPolicyWindow hipLaunchAttributeAccessPolicyWindow
+#define hipStreamAttributeMemSyncDomain hipLaunchAttributeMemSyncDomain
+#define hipStreamAttributeMemSyncDomainMap hipLaunchAttributeMemSyncDomainMap
+#define hipStreamAttributePriority hipLaunchAttributePriority
+#define hipStreamAttributeSynchronizationPolicy hipLaunchAttributeSynchronizationPolicy
+
 hipError_t hipStreamGetAttribute(hipStream_t, hipLaunchAttributeID, hipLaunchAttributeValue*);
 hipError_t hipStreamSetAttribute(hipStream_t, hipLaunchAttributeID, const hipLaunchAttributeValue*);
 hipError_t hipStreamGetId(hipStream_t, unsigned long long* id);
@@ -41,14 +57,16 @@ hipError_t hipStreamGetId(hipStream_t, unsigned long long* id);
 typedef struct ihipLibrary_t* hipLibrary_t;
 typedef struct ihipKernel_t* hipKernel_t;
 
-// clang-format off
 typedef enum hipLibraryOption_e {
-  hipLibraryHostUniversalFunctionAndDataTable, hipLibraryBinaryIsPreserved
+  hipLibraryHostUniversalFunctionAndDataTable,
+  hipLibraryBinaryIsPreserved
 } hipLibraryOption;
+
 typedef enum hipDriverEntryPointQueryResult {
-  hipDriverEntryPointSuccess, hipDriverEntryPointSymbolNotFound, hipDriverEntryPointVersionNotSufficent
+  hipDriverEntryPointSuccess,
+  hipDriverEntryPointSymbolNotFound,
+  hipDriverEntryPointVersionNotSufficent
 } hipDriverEntryPointQueryResult;
-// clang-format on
 
 hipError_t hipLibraryLoadData(hipLibrary_t*, const void* image, hipJitOption**, void** jit_values, unsigned jit_count,
                               hipLibraryOption**, void** values, unsigned count);
@@ -60,31 +78,53 @@ hipError_t hipLibraryUnload(hipLibrary_t);
 hipError_t hipModuleLoadFatBinary(hipModule_t*, const void* bundle);
 hipError_t hipModuleGetFunctionCount(unsigned* count, hipModule_t);
 hipError_t hipGetDriverEntryPoint(const char* name, void** function, unsigned long long flags,
-                                  hipDriverEntryPointQueryResult* __ROCKE_OR(0));
+                                  hipDriverEntryPointQueryResult* __ROCKE_DEFAULT(0));
 
 // Memory
 
-// clang-format off
 typedef enum hipMemRangeHandleType {
-  hipMemRangeHandleTypeDmaBufFd = 1, hipMemRangeHandleTypeMax = INT32_MAX
+  hipMemRangeHandleTypeDmaBufFd = 1,
+  hipMemRangeHandleTypeMax = INT32_MAX
 } hipMemRangeHandleType;
+
+typedef enum hipMemRangeFlags {
+  hipMemRangeFlagDmaBufMappingTypePcie = 1,
+  hipMemRangeFlagsMax = INT32_MAX
+} hipMemRangeFlags;
+
+typedef enum hipMemcpyFlags { hipMemcpyFlagDefault, hipMemcpyFlagPreferOverlapWithCompute } hipMemcpyFlags;
 typedef enum hipMemcpySrcAccessOrder {
-  hipMemcpySrcAccessOrderInvalid, hipMemcpySrcAccessOrderStream, hipMemcpySrcAccessOrderDuringApiCall,
-  hipMemcpySrcAccessOrderAny, hipMemcpySrcAccessOrderMax = INT32_MAX
+  hipMemcpySrcAccessOrderInvalid,
+  hipMemcpySrcAccessOrderStream,
+  hipMemcpySrcAccessOrderDuringApiCall,
+  hipMemcpySrcAccessOrderAny,
+  hipMemcpySrcAccessOrderMax = INT32_MAX
 } hipMemcpySrcAccessOrder;
+
 typedef enum hipMemcpy3DOperandType {
-  hipMemcpyOperandTypePointer = 1, hipMemcpyOperandTypeArray, hipMemcpyOperandTypeMax = INT32_MAX
+  hipMemcpyOperandTypePointer = 1,
+  hipMemcpyOperandTypeArray,
+  hipMemcpyOperandTypeMax = INT32_MAX
 } hipMemcpy3DOperandType;
 
-typedef struct hipOffset3D { size_t x, y, z; } hipOffset3D;
+typedef struct hipOffset3D {
+  size_t x, y, z;
+} hipOffset3D;
+
 typedef struct hipMemcpy3DOperand {
   hipMemcpy3DOperandType type;
   union {
-    struct { void* ptr; size_t rowLength, layerHeight; hipMemLocation locHint; } ptr;
-    struct { hipArray_t array; hipOffset3D offset; } array;
+    struct {
+      void* ptr;
+      size_t rowLength, layerHeight;
+      hipMemLocation locHint;
+    } ptr;
+    struct {
+      hipArray_t array;
+      hipOffset3D offset;
+    } array;
   } op;
 } hipMemcpy3DOperand;
-// clang-format on
 
 typedef struct hipMemcpyAttributes {
   hipMemcpySrcAccessOrder srcAccessOrder;
@@ -113,21 +153,22 @@ typedef struct hipMemcpy3DPeerParms {
 
 hipError_t hipMemAdvise_v2(const void* start, size_t size, hipMemoryAdvise, hipMemLocation);
 hipError_t hipMemPrefetchAsync_v2(const void* start, size_t size, hipMemLocation, unsigned flags,
-                                  hipStream_t __ROCKE_OR(0));
+                                  hipStream_t __ROCKE_DEFAULT(0));
 hipError_t hipMemGetHandleForAddressRange(void* handle, hipDeviceptr_t start, size_t size, hipMemRangeHandleType,
                                           unsigned long long flags);
 hipError_t hipMemcpyBatchAsync(void** to, void** from, size_t* sizes, size_t count, hipMemcpyAttributes*,
-                               size_t* first_copies, size_t kinds, size_t* failed, hipStream_t __ROCKE_OR(0));
+                               size_t* first_copies, size_t kinds, size_t* failed, hipStream_t __ROCKE_DEFAULT(0));
 hipError_t hipMemcpy3DBatchAsync(size_t count, hipMemcpy3DBatchOp*, size_t* failed, unsigned long long flags,
-                                 hipStream_t __ROCKE_OR(0));
+                                 hipStream_t __ROCKE_DEFAULT(0));
 hipError_t hipMemcpy3DPeer(hipMemcpy3DPeerParms*);
-hipError_t hipMemcpy3DPeerAsync(hipMemcpy3DPeerParms*, hipStream_t __ROCKE_OR(0));
+hipError_t hipMemcpy3DPeerAsync(hipMemcpy3DPeerParms*, hipStream_t __ROCKE_DEFAULT(0));
 
-#define __ROCKE_FILL(function, Element)                                                                   \
-  hipError_t function(hipDeviceptr_t to, size_t pitch, Element value, size_t width, size_t height);       \
-  hipError_t function##Async(hipDeviceptr_t to, size_t pitch, Element value, size_t width, size_t height, \
-                             hipStream_t __ROCKE_OR(0))
-__ROCKE_FILL(hipMemsetD2D8, unsigned char);
-__ROCKE_FILL(hipMemsetD2D16, unsigned short);
-__ROCKE_FILL(hipMemsetD2D32, unsigned);
-#undef __ROCKE_FILL
+hipError_t hipMemsetD2D8(hipDeviceptr_t to, size_t pitch, unsigned char value, size_t width, size_t height);
+hipError_t hipMemsetD2D8Async(hipDeviceptr_t to, size_t pitch, unsigned char value, size_t width, size_t height,
+                              hipStream_t __ROCKE_DEFAULT(0));
+hipError_t hipMemsetD2D16(hipDeviceptr_t to, size_t pitch, unsigned short value, size_t width, size_t height);
+hipError_t hipMemsetD2D16Async(hipDeviceptr_t to, size_t pitch, unsigned short value, size_t width, size_t height,
+                               hipStream_t __ROCKE_DEFAULT(0));
+hipError_t hipMemsetD2D32(hipDeviceptr_t to, size_t pitch, unsigned value, size_t width, size_t height);
+hipError_t hipMemsetD2D32Async(hipDeviceptr_t to, size_t pitch, unsigned value, size_t width, size_t height,
+                               hipStream_t __ROCKE_DEFAULT(0));

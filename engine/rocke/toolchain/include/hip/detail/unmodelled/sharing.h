@@ -6,11 +6,17 @@
 #define HIP_IPC_HANDLE_SIZE 64
 #define hipIpcMemLazyEnablePeerAccess 1
 
-// clang-format off
-typedef struct hipIpcMemHandle_st { char reserved[HIP_IPC_HANDLE_SIZE]; } hipIpcMemHandle_t;
-typedef struct hipIpcEventHandle_st { char reserved[HIP_IPC_HANDLE_SIZE]; } hipIpcEventHandle_t;
-typedef struct hipMemPoolPtrExportData { unsigned char reserved[64]; } hipMemPoolPtrExportData;
-// clang-format on
+typedef struct hipIpcMemHandle_st {
+  char reserved[HIP_IPC_HANDLE_SIZE];
+} hipIpcMemHandle_t;
+
+typedef struct hipIpcEventHandle_st {
+  char reserved[HIP_IPC_HANDLE_SIZE];
+} hipIpcEventHandle_t;
+
+typedef struct hipMemPoolPtrExportData {
+  unsigned char reserved[64];
+} hipMemPoolPtrExportData;
 
 hipError_t hipIpcGetMemHandle(hipIpcMemHandle_t*, void* pointer);
 hipError_t hipIpcOpenMemHandle(void** pointer, hipIpcMemHandle_t, unsigned flags);
@@ -31,21 +37,29 @@ hipError_t hipMemPoolImportPointer(void** pointer, hipMemPool_t, hipMemPoolPtrEx
 
 typedef void* hipExternalMemory_t;
 
-// clang-format off
-#define __ROCKE_SYSTEM_HANDLE(other) \
-  union { int fd; struct { void* handle; const void* name; } win32; const void* other; } handle
+struct __rocke_win32_handle {
+  void* handle;
+  const void* name;
+};
 
 typedef enum hipExternalMemoryHandleType_enum {
-  hipExternalMemoryHandleTypeOpaqueFd = 1, hipExternalMemoryHandleTypeOpaqueWin32,
-  hipExternalMemoryHandleTypeOpaqueWin32Kmt, hipExternalMemoryHandleTypeD3D12Heap,
-  hipExternalMemoryHandleTypeD3D12Resource, hipExternalMemoryHandleTypeD3D11Resource,
-  hipExternalMemoryHandleTypeD3D11ResourceKmt, hipExternalMemoryHandleTypeNvSciBuf
+  hipExternalMemoryHandleTypeOpaqueFd = 1,
+  hipExternalMemoryHandleTypeOpaqueWin32,
+  hipExternalMemoryHandleTypeOpaqueWin32Kmt,
+  hipExternalMemoryHandleTypeD3D12Heap,
+  hipExternalMemoryHandleTypeD3D12Resource,
+  hipExternalMemoryHandleTypeD3D11Resource,
+  hipExternalMemoryHandleTypeD3D11ResourceKmt,
+  hipExternalMemoryHandleTypeNvSciBuf
 } hipExternalMemoryHandleType;
-// clang-format on
 
 typedef struct hipExternalMemoryHandleDesc_st {
   hipExternalMemoryHandleType type;
-  __ROCKE_SYSTEM_HANDLE(nvSciBufObject);
+  union {
+    int fd;
+    struct __rocke_win32_handle win32;
+    const void* nvSciBufObject;
+  } handle;
   unsigned long long size;
   unsigned flags, reserved[16];
 } hipExternalMemoryHandleDesc;
@@ -72,40 +86,62 @@ hipError_t hipDestroyExternalMemory(hipExternalMemory_t);
 
 typedef void* hipExternalSemaphore_t;
 
-// clang-format off
 typedef enum hipExternalSemaphoreHandleType_enum {
-  hipExternalSemaphoreHandleTypeOpaqueFd = 1, hipExternalSemaphoreHandleTypeOpaqueWin32,
-  hipExternalSemaphoreHandleTypeOpaqueWin32Kmt, hipExternalSemaphoreHandleTypeD3D12Fence,
-  hipExternalSemaphoreHandleTypeD3D11Fence, hipExternalSemaphoreHandleTypeNvSciSync,
-  hipExternalSemaphoreHandleTypeKeyedMutex, hipExternalSemaphoreHandleTypeKeyedMutexKmt,
-  hipExternalSemaphoreHandleTypeTimelineSemaphoreFd, hipExternalSemaphoreHandleTypeTimelineSemaphoreWin32
+  hipExternalSemaphoreHandleTypeOpaqueFd = 1,
+  hipExternalSemaphoreHandleTypeOpaqueWin32,
+  hipExternalSemaphoreHandleTypeOpaqueWin32Kmt,
+  hipExternalSemaphoreHandleTypeD3D12Fence,
+  hipExternalSemaphoreHandleTypeD3D11Fence,
+  hipExternalSemaphoreHandleTypeNvSciSync,
+  hipExternalSemaphoreHandleTypeKeyedMutex,
+  hipExternalSemaphoreHandleTypeKeyedMutexKmt,
+  hipExternalSemaphoreHandleTypeTimelineSemaphoreFd,
+  hipExternalSemaphoreHandleTypeTimelineSemaphoreWin32
 } hipExternalSemaphoreHandleType;
 
 typedef struct hipExternalSemaphoreHandleDesc_st {
   hipExternalSemaphoreHandleType type;
-  __ROCKE_SYSTEM_HANDLE(NvSciSyncObj);
+  union {
+    int fd;
+    struct __rocke_win32_handle win32;
+    const void* NvSciSyncObj;
+  } handle;
   unsigned flags, reserved[16];
 } hipExternalSemaphoreHandleDesc;
-#undef __ROCKE_SYSTEM_HANDLE
 
-#define __ROCKE_FENCES \
-  struct { unsigned long long value; } fence; union { void* fence; unsigned long long reserved; } nvSciSync
+struct __rocke_fence {
+  unsigned long long value;
+};
+
+union __rocke_nvsci_sync {
+  void* fence;
+  unsigned long long reserved;
+};
 
 typedef struct hipExternalSemaphoreSignalParams_st {
-  struct { __ROCKE_FENCES; struct { unsigned long long key; } keyedMutex; unsigned reserved[12]; } params;
+  struct {
+    struct __rocke_fence fence;
+    union __rocke_nvsci_sync nvSciSync;
+    struct {
+      unsigned long long key;
+    } keyedMutex;
+    unsigned reserved[12];
+  } params;
   unsigned flags, reserved[16];
 } hipExternalSemaphoreSignalParams;
 
 typedef struct hipExternalSemaphoreWaitParams_st {
   struct {
-    __ROCKE_FENCES;
-    struct { unsigned long long key; unsigned timeoutMs; } keyedMutex;
+    struct __rocke_fence fence;
+    union __rocke_nvsci_sync nvSciSync;
+    struct {
+      unsigned long long key;
+      unsigned timeoutMs;
+    } keyedMutex;
     unsigned reserved[10];
   } params;
   unsigned flags, reserved[16];
 } hipExternalSemaphoreWaitParams;
-#undef __ROCKE_FENCES
-// clang-format on
 
 hipError_t hipImportExternalSemaphore(hipExternalSemaphore_t*, const hipExternalSemaphoreHandleDesc*);
 hipError_t hipSignalExternalSemaphoresAsync(const hipExternalSemaphore_t*, const hipExternalSemaphoreSignalParams*,
@@ -119,15 +155,15 @@ hipError_t hipDestroyExternalSemaphore(hipExternalSemaphore_t);
 typedef struct _hipGraphicsResource hipGraphicsResource, *hipGraphicsResource_t;
 
 typedef enum hipGraphicsRegisterFlags {
-  hipGraphicsRegisterFlagsNone,
-  hipGraphicsRegisterFlagsReadOnly,
-  hipGraphicsRegisterFlagsWriteDiscard,
+  hipGraphicsRegisterFlagsNone = 0,
+  hipGraphicsRegisterFlagsReadOnly = 1,
+  hipGraphicsRegisterFlagsWriteDiscard = 2,
   hipGraphicsRegisterFlagsSurfaceLoadStore = 4,
   hipGraphicsRegisterFlagsTextureGather = 8
 } hipGraphicsRegisterFlags;
 
-hipError_t hipGraphicsMapResources(int count, hipGraphicsResource_t*, hipStream_t __ROCKE_OR(0));
+hipError_t hipGraphicsMapResources(int count, hipGraphicsResource_t*, hipStream_t __ROCKE_DEFAULT(0));
 hipError_t hipGraphicsResourceGetMappedPointer(void** pointer, size_t* size, hipGraphicsResource_t);
 hipError_t hipGraphicsSubResourceGetMappedArray(hipArray_t*, hipGraphicsResource_t, unsigned index, unsigned level);
-hipError_t hipGraphicsUnmapResources(int count, hipGraphicsResource_t*, hipStream_t __ROCKE_OR(0));
+hipError_t hipGraphicsUnmapResources(int count, hipGraphicsResource_t*, hipStream_t __ROCKE_DEFAULT(0));
 hipError_t hipGraphicsUnregisterResource(hipGraphicsResource_t);

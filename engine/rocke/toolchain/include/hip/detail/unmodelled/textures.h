@@ -10,6 +10,7 @@
 #define hipTextureTypeCubemapLayered 0xFC
 #define HIP_IMAGE_OBJECT_SIZE_DWORD 12
 #define HIP_SAMPLER_OBJECT_SIZE_DWORD 8
+#define HIP_SAMPLER_OBJECT_OFFSET_DWORD HIP_IMAGE_OBJECT_SIZE_DWORD
 #define HIP_TEXTURE_OBJECT_SIZE_DWORD 20
 #define HIP_TRSA_OVERRIDE_FORMAT 1
 #define HIP_TRSF_READ_AS_INTEGER 1
@@ -21,18 +22,24 @@ typedef struct __hip_surface* hipSurfaceObject_t;
 
 // How a texture is sampled
 
-// clang-format off
 typedef enum hipTextureAddressMode {
-  hipAddressModeWrap, hipAddressModeClamp, hipAddressModeMirror, hipAddressModeBorder
+  hipAddressModeWrap,
+  hipAddressModeClamp,
+  hipAddressModeMirror,
+  hipAddressModeBorder
 } hipTextureAddressMode;
+
 typedef enum HIPaddress_mode_enum {
-  HIP_TR_ADDRESS_MODE_WRAP, HIP_TR_ADDRESS_MODE_CLAMP, HIP_TR_ADDRESS_MODE_MIRROR, HIP_TR_ADDRESS_MODE_BORDER
+  HIP_TR_ADDRESS_MODE_WRAP,
+  HIP_TR_ADDRESS_MODE_CLAMP,
+  HIP_TR_ADDRESS_MODE_MIRROR,
+  HIP_TR_ADDRESS_MODE_BORDER
 } HIPaddress_mode;
+
 typedef enum hipTextureFilterMode { hipFilterModePoint, hipFilterModeLinear } hipTextureFilterMode;
 typedef enum HIPfilter_mode_enum { HIP_TR_FILTER_MODE_POINT, HIP_TR_FILTER_MODE_LINEAR } HIPfilter_mode;
 typedef enum hipTextureReadMode { hipReadModeElementType, hipReadModeNormalizedFloat } hipTextureReadMode;
 enum hipSurfaceBoundaryMode { hipBoundaryModeZero, hipBoundaryModeTrap, hipBoundaryModeClamp };
-// clang-format on
 
 typedef struct hipTextureDesc {
   hipTextureAddressMode addressMode[3];
@@ -57,38 +64,74 @@ typedef struct HIP_TEXTURE_DESC_st {
 
 // The memory behind it
 
-// clang-format off
 typedef enum hipResourceType {
-  hipResourceTypeArray, hipResourceTypeMipmappedArray, hipResourceTypeLinear, hipResourceTypePitch2D
+  hipResourceTypeArray,
+  hipResourceTypeMipmappedArray,
+  hipResourceTypeLinear,
+  hipResourceTypePitch2D
 } hipResourceType;
+
 typedef enum HIPresourcetype_enum {
-  HIP_RESOURCE_TYPE_ARRAY, HIP_RESOURCE_TYPE_MIPMAPPED_ARRAY, HIP_RESOURCE_TYPE_LINEAR, HIP_RESOURCE_TYPE_PITCH2D
-} HIPresourcetype, hipResourcetype;
+  HIP_RESOURCE_TYPE_ARRAY,
+  HIP_RESOURCE_TYPE_MIPMAPPED_ARRAY,
+  HIP_RESOURCE_TYPE_LINEAR,
+  HIP_RESOURCE_TYPE_PITCH2D
+} HIPresourcetype,
+    hipResourcetype;
 
 typedef struct hipResourceDesc {
   hipResourceType resType;
   union {
-    struct { hipArray_t array; } array;
-    struct { hipMipmappedArray_t mipmap; } mipmap;
-    struct { void* devPtr; hipChannelFormatDesc desc; size_t sizeInBytes; } linear;
-    struct { void* devPtr; hipChannelFormatDesc desc; size_t width, height, pitchInBytes; } pitch2D;
+    struct {
+      hipArray_t array;
+    } array;
+    struct {
+      hipMipmappedArray_t mipmap;
+    } mipmap;
+    struct {
+      void* devPtr;
+      hipChannelFormatDesc desc;
+      size_t sizeInBytes;
+    } linear;
+    struct {
+      void* devPtr;
+      hipChannelFormatDesc desc;
+      size_t width, height, pitchInBytes;
+    } pitch2D;
   } res;
 } hipResourceDesc;
 
 typedef struct HIP_RESOURCE_DESC_st {
   HIPresourcetype resType;
   union {
-    struct { hipArray_t hArray; } array;
-    struct { hipMipmappedArray_t hMipmappedArray; } mipmap;
-    struct { void* devPtr; hipArray_Format format; unsigned numChannels; size_t sizeInBytes; } linear;
-    struct { void* devPtr; hipArray_Format format; unsigned numChannels; size_t width, height, pitchInBytes; } pitch2D;
-    struct { int reserved[32]; } reserved;
+    struct {
+      hipArray_t hArray;
+    } array;
+    struct {
+      hipMipmappedArray_t hMipmappedArray;
+    } mipmap;
+    struct {
+      void* devPtr;
+      hipArray_Format format;
+      unsigned numChannels;
+      size_t sizeInBytes;
+    } linear;
+    struct {
+      void* devPtr;
+      hipArray_Format format;
+      unsigned numChannels;
+      size_t width, height, pitchInBytes;
+    } pitch2D;
+    struct {
+      int reserved[32];
+    } reserved;
   } res;
   unsigned flags;
 } HIP_RESOURCE_DESC;
 
 // Views of that memory. Each plain format has 1, 2 or 4 channels.
 
+// clang-format off
 #define __ROCKE_FORMATS(kind) hipResViewFormat##kind##1, hipResViewFormat##kind##2, hipResViewFormat##kind##4
 #define __ROCKE_BLOCKS(kind, number) hipResViewFormat##kind##BlockCompressed##number
 typedef enum hipResourceViewFormat {
@@ -170,7 +213,7 @@ hipError_t hipGetTextureReference(const textureReference**, const void* symbol);
 hipError_t hipModuleGetTexRef(hipTexRef*, hipModule_t, const char* name);
 hipError_t hipGetTextureAlignmentOffset(size_t* offset, const textureReference*);
 hipError_t hipBindTexture(size_t* offset, const textureReference*, const void* memory, const hipChannelFormatDesc*,
-                          size_t size __ROCKE_OR(UINT32_MAX));
+                          size_t size __ROCKE_DEFAULT(UINT32_MAX));
 hipError_t hipBindTexture2D(size_t* offset, const textureReference*, const void* memory, const hipChannelFormatDesc*,
                             size_t width, size_t height, size_t pitch);
 hipError_t hipBindTextureToArray(const textureReference*, hipArray_const_t, const hipChannelFormatDesc*);
