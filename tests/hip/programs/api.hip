@@ -49,6 +49,12 @@ void devices() {
   OK(hipDeviceGetAttribute(&lanes, hipDeviceAttributeWarpSize, 0));
   wave_size<<<1, 1>>>(x);
   EXPECT(lanes == properties.warpSize && lanes == fetch(x) && properties.maxThreadsDim[2] == 1024);
+  OK(hipDeviceGetAttribute(&number, hipDeviceAttributeClockInstructionRate, 0));
+  EXPECT(number > 0 && number == properties.clockInstructionRate);
+  OK(hipDeviceGetAttribute(&number, hipDeviceAttributeNumberOfXccs, 0));
+  EXPECT(number == 1);
+  OK(hipDeviceGetAttribute(&number, hipDeviceAttributeMaxAvailableVgprsPerThread, 0));
+  EXPECT(number == (lanes == 64 ? 512 : 256));
   std::printf("%s has waves of %d\n", properties.gcnArchName, lanes);
   OK(hipFree(x));
 }
@@ -251,6 +257,16 @@ void cooperation() {
   OK(hipFree(y));
 }
 
+void block_sizes() {
+  int blocks, size, plain_blocks, plain_size;
+  OK(hipOccupancyMaxPotentialBlockSize(&plain_blocks, &plain_size, rotate, 4096));
+  OK(hipOccupancyMaxPotentialBlockSizeVariableSMem(&blocks, &size, rotate, [](int) { return 4096; }));
+  EXPECT(blocks == plain_blocks && size == plain_size);
+  const auto fits_only_small_blocks = [](int threads) { return threads > 128 ? 1 << 20 : 1 << 15; };
+  OK(hipOccupancyMaxPotentialBlockSizeVariableSMem(&blocks, &size, rotate, fits_only_small_blocks));
+  EXPECT(blocks > 0 && size == 128);
+}
+
 void threads() {
   std::vector<std::thread> all;
   for (int number = 0; number < 4; ++number) {
@@ -290,6 +306,7 @@ void large_allocation() {
 
 int main() {
   for (auto part : {devices, errors, copies, host_memory, symbols, streams, graphs, cooperation, threads}) part();
+  block_sizes();
   driver_forms();
   host_function();
   large_allocation();

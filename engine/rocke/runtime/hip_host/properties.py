@@ -9,6 +9,7 @@ from rocke.data.targets import MAX_THREADS_PER_BLOCK, Target
 from ..launch import LARGEST_GRID
 from .declarations import LAYOUTS, NUMBERS
 
+_ATTRIBUTE = "hipDeviceAttribute"
 _KILOHERTZ = 1_000_000
 _REGISTERS = 65536
 _PRESENT = (
@@ -80,8 +81,14 @@ def attributes_of(target: Target) -> dict[int, int]:
     for position, axis in enumerate("xyz"):
         values[f"maxblockdim{axis}"] = MAX_THREADS_PER_BLOCK
         values[f"maxgriddim{axis}"] = LARGEST_GRID[position]
-    attributes = {}
+    values["numberofxccs"] = 1
+    values["maxavailablevgprsperthread"] = target.vgprs + target.agprs
+    attributes: dict[int, int] = {}
     for enumerator, number in NUMBERS.items():
-        if (name := enumerator.removeprefix("hipDeviceAttribute")) != enumerator:
-            attributes[number] = min(values.get(_PROPERTY_OF.get(name, name).lower(), 0), 2**31 - 1)
+        if not enumerator.startswith(_ATTRIBUTE):
+            continue
+        name = enumerator.removeprefix(_ATTRIBUTE)
+        value = values.get(_PROPERTY_OF.get(name, name).lower(), 0)
+        # The bound of a range comes later, and has the number of the first attribute in it.
+        attributes.setdefault(number, min(value, 2**31 - 1))
     return attributes
