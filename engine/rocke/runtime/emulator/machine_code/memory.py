@@ -2,6 +2,7 @@
 
 import functools
 import re
+from typing import NamedTuple
 
 from rocke.data.executor.machine import LDS_APERTURE, MAX_LANES, PRIVATE_APERTURE, Counter
 from rocke.data.executor.operations import Access
@@ -269,12 +270,17 @@ def _store_scalar(kind: str, code: Lifter) -> None:
     code.activate()
 
 
+def _count_of_values(operation: str) -> int:
+    """An atomic takes one value. A compare-and-swap takes the new one, and then the one that it expects."""
+    return 2 if operation == "cmpxchg" else 1
+
+
 def _update_scalar(operation: str, size: int, code: Lifter) -> None:
     data = code.operands[0]
     returns = bool(code.modifier("glc"))
     address = _at(code, _scalar_address(code, "b32"), size).having(acquire=True, release=True, returns=returns)
     _note_store(code, "global", code.operands[1:])
-    values = code.read(data, f"b{8 * size * (1 + (operation == 'cmpxchg'))}")
+    values = code.read(data, f"b{8 * size * _count_of_values(operation)}")
     code.activate(1)
     old = code.compute(f"atomic.{operation}", address.rows + values, size // 4, *address.fields)
     if returns:
@@ -315,56 +321,88 @@ def _maintain_cache(code: Lifter) -> None:
 # Atomics
 
 
-def _update(space: str, operation: str, size: int, code: Lifter) -> None:
-    name = code.current.name
-    operands = code.operands
-    words = size // 4
+def _returns_old_value(code: Lifter, space: str) -> bool:
     if space == "ds":
-        returns = "_rtn" in name
-    else:
-        returns = bool(code.modifier("glc") or code.modifier("sc0") or "RETURN" in code.modifier("th"))
-    rest = operands[1:] if returns and space != "buffer" else operands
-    data, where = _split(space, rest, len(rest) - 1 if space == "ds" else 1)
+        return "_rtn" in code.current.name
+    # Each generation has its own spelling.
+    return bool(code.modifier("glc") or code.modifier("sc0") or "RETURN" in code.modifier("th"))
+
+
+def _atomic_operands(code: Lifter, space: str, returns: bool) -> tuple[tuple[Operand, ...], ...]:
+    """The data, and the operands of the address."""
+    has_result_operand = returns and space != "buffer"  # there the old value replaces the data
+    operands = code.operands[1:] if has_result_operand else code.operands
+    # Only LDS has an operand for each value of a compare-and-swap.
+    data_count = len(operands) - 1 if space == "ds" else 1
+    return _split(space, operands, data_count)
+
+
+def _update(space: str, operation: str, size: int, code: Lifter) -> None:
+    words = size // 4
+    returns = _returns_old_value(code, space)
+    data, where = _atomic_operands(code, space, returns)
     values = tuple(row for each in data for row in code.read_all(each))
-    if "cmpst_" in name:  # gfx9 names what is expected first
+    if "cmpst_" in code.current.name:  # gfx9 names what is expected first
         values = values[words:] + values[:words]
-    code.require(len(values) == words * (1 + (operation == "cmpxchg")), f"this form of {code.current.mnemonic}")
+    code.require(len(values) == words * _count_of_values(operation), f"this form of {code.current.mnemonic}")
+
     _note_store(code, space, where)
-    address = _address(code, space, where, size).having(acquire=True, release=True, returns=returns)
-    address = address.having(widened=size == 4 and operation in _ON_PARTS_OF_WORDS)
+    may_be_narrower = size == 4 and operation in _ON_PARTS_OF_WORDS
+    address = _address(code, space, where, size)
+    address = address.having(acquire=True, release=True, returns=returns, widened=may_be_narrower)
     old = code.compute(f"atomic.{operation}", address.rows + values, words, *address.fields)
     _join_queues(code, space, returns)
-    if operation == "cmpxchg" and size == 8:
-        code.put(SWAPPED, code.compute("copy", values[:1])[0])
+    if operation == "cmpxchg" and size == 8:  # this is how a wave hands a packet to the host
+        (offered,) = code.compute("copy", values[:1])
+        code.put(SWAPPED, offered)
     if returns:
-        code.write(operands[0], old)
+        code.write(code.operands[0], old)
 
 
-def _add_atomic(name: str, kind: str, operation: str, size: int) -> None:
+def _add_atomic(name: str, suffix: str, operation: str, size: int) -> None:
     for space in ("global", "flat", "buffer"):
-        HANDLERS[f"{space}_atomic_{name}{kind}"] = functools.partial(_update, space, operation, size)
-    handles(f"ds_{name}{kind} ds_{name}_rtn{kind}")(functools.partial(_update, "ds", operation, size))
+        HANDLERS[f"{space}_atomic_{name}{suffix}"] = functools.partial(_update, space, operation, size)
+    for mnemonic in (f"ds_{name}{suffix}", f"ds_{name}_rtn{suffix}"):
+        HANDLERS[mnemonic] = functools.partial(_update, "ds", operation, size)
 
 
-# For each operation: gfx9's name, and then the later name with the letter of its type.
-_INTEGER_ATOMICS = {
-    **{name: (name, name, "u") for name in ("add", "sub")},
-    **{name: (name, name, "b") for name in ("and", "or", "xor")},
-    **{name: (f"s{name}", name, "i") for name in ("min", "max")},
-    **{f"u{name}": (f"u{name}", name, "u") for name in ("min", "max")},
-    "uinc_wrap": ("inc", "inc", "u"),
-    "udec_wrap": ("dec", "dec", "u"),
-    "xchg": ("swap", "swap wrxchg storexchg", "b"),
-    "cmpxchg": ("cmpswap", "cmpswap cmpst cmpstore", "b"),
-}
-for _size in (4, 8):
-    for _operation, (_old, _names, _letter) in _INTEGER_ATOMICS.items():
-        _add_atomic(_old, "_x2" if _size == 8 else "", _operation, _size)
-        HANDLERS[f"s_atomic_{_old}{'_x2' if _size == 8 else ''}"] = functools.partial(_update_scalar, _operation, _size)
-        for _name in _names.split():
-            _add_atomic(_name, f"_{_letter}{8 * _size}", _operation, _size)
-    for _name in ("add", "min", "max"):
-        _add_atomic(_name, f"_f{8 * _size}", f"f{_name}.{'float' if _size == 4 else 'double'}", _size)
+class _IntegerAtomic(NamedTuple):
+    operation: str  # the executor's
+    untyped_name: str  # in gfx9's mnemonics for memory, which end in `_x2` for 64 bits
+    typed_names: tuple[str, ...]  # in those for LDS and of later generations, which end in a type such as `_u32`
+    type_letter: str
+
+
+_INTEGER_ATOMICS = (
+    _IntegerAtomic("add", "add", ("add",), "u"),
+    _IntegerAtomic("sub", "sub", ("sub",), "u"),
+    _IntegerAtomic("and", "and", ("and",), "b"),
+    _IntegerAtomic("or", "or", ("or",), "b"),
+    _IntegerAtomic("xor", "xor", ("xor",), "b"),
+    _IntegerAtomic("min", "smin", ("min",), "i"),
+    _IntegerAtomic("max", "smax", ("max",), "i"),
+    _IntegerAtomic("umin", "umin", ("min",), "u"),
+    _IntegerAtomic("umax", "umax", ("max",), "u"),
+    _IntegerAtomic("uinc_wrap", "inc", ("inc",), "u"),
+    _IntegerAtomic("udec_wrap", "dec", ("dec",), "u"),
+    _IntegerAtomic("xchg", "swap", ("swap", "wrxchg", "storexchg"), "b"),
+    _IntegerAtomic("cmpxchg", "cmpswap", ("cmpswap", "cmpst", "cmpstore"), "b"),
+)
+
+
+def _add_atomics_of_size(size: int, untyped_suffix: str, float_type: str) -> None:
+    bits = 8 * size
+    for operation, untyped_name, typed_names, type_letter in _INTEGER_ATOMICS:
+        _add_atomic(untyped_name, untyped_suffix, operation, size)
+        HANDLERS[f"s_atomic_{untyped_name}{untyped_suffix}"] = functools.partial(_update_scalar, operation, size)
+        for name in typed_names:
+            _add_atomic(name, f"_{type_letter}{bits}", operation, size)
+    for name in ("add", "min", "max"):
+        _add_atomic(name, f"_f{bits}", f"f{name}.{float_type}", size)
+
+
+_add_atomics_of_size(4, "", "float")
+_add_atomics_of_size(8, "_x2", "double")
 _add_atomic("pk_add", "_f16", "fadd.half", 4)
 _add_atomic("pk_add", "_bf16", "fadd.bfloat", 4)
 
