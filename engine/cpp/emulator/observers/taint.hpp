@@ -18,7 +18,7 @@ u32 combined(Wave& wave, u32 first, u32 second);
 
 void add_taint(Wave& wave, u32 row, u32 lane, TaintedBits taint);
 
-// Reports the origins of those of the bits that are tainted in any of the lanes.
+// The instruction uses these `bits` of `row` in these `lanes`. Reports the origins of any that are tainted.
 void require_clean(Wave& wave, const Instruction& instruction, u32 row, Mask lanes, u32 bits = ~0u);
 
 // Taints bytes of a load's result, with one origin for each lane.
@@ -29,12 +29,15 @@ class LaneTainter {
         span_(span),
         state_(instruction.fields_as<Access>().seeds ? Origin::State::kSeed : Origin::State::kFault) {}
 
+  // `explain` makes the finding, which costs too much to do for each byte. A lane's calls must follow one another.
   template <class Explain>
   void taint(u32 lane, u32 first_byte, u32 count, Explain explain) {
     if (lane != lane_) origin_ = add_origin(wave_, explain(), state_);
     lane_ = lane;
     for (u32 byte = first_byte; byte < first_byte + count; ++byte) {
-      add_taint(wave_, span_.words[byte / 4], lane, {0xFFu << byte % 4 * 8, origin_});
+      const u32 row = span_.words[byte / 4];
+      const u32 bits = 0xFFu << (8 * (byte % 4));
+      add_taint(wave_, row, lane, {bits, origin_});
     }
   }
 
@@ -42,7 +45,7 @@ class LaneTainter {
   Wave& wave_;
   const Span& span_;
   const Origin::State state_;
-  u32 lane_ = kMaxLanes;
+  u32 lane_ = kMaxLanes;  // the lane that has `origin_`; at first there is none
   u32 origin_ = 0;
 };
 

@@ -42,7 +42,7 @@ class Tally(IntEnum):
 class Sample(IntEnum):
     """The columns of `Outcome.samples`, which has a row of 64-bit numbers for each probe that has banks."""
 
-    RANK = 0  # of the access that is kept: its conflicts times 128, plus its lanes. It is 0 if there was none
+    RANK = 0  # of the access that is kept: RANK_OF_CONFLICT for each conflict, and 1 for each lane. 0 if none is kept
     GREATEST = auto()  # this and the next are of the addresses in the first and the last lane of every access
     INVERTED_LEAST = auto()
     LANES = auto()  # a mask
@@ -50,3 +50,4 @@ class Sample(IntEnum):
 
 
 TALLY_COLUMNS = len(Tally)
+RANK_OF_CONFLICT = 128  # more than a wave has lanes, so that those only settle a tie

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, cast
 
 from rocke.data import banks
-from rocke.data.executor.counters import Sample, Tally
+from rocke.data.executor.counters import RANK_OF_CONFLICT, Sample, Tally
 from rocke.data.executor.machine import MAX_LANES
 from rocke.data.targets import TARGETS
 
@@ -129,7 +129,8 @@ class Profiling:
                 addresses = {lane: sample[Sample.ADDRESSES + lane] for lane in lanes}
                 start = min(~sample[Sample.INVERTED_LEAST] & 0xFFFFFFFF, *addresses.values())
                 reach = range(start, max(sample[Sample.GREATEST], *addresses.values()) + access.size)
-                yield Sampled(index, sample[Sample.RANK] // 128, Pattern(self.probes.target, *access, addresses), reach)
+                conflicts = sample[Sample.RANK] // RANK_OF_CONFLICT
+                yield Sampled(index, conflicts, Pattern(self.probes.target, *access, addresses), reach)
 
     @functools.cached_property
     def _tiles(self) -> dict[int, list[Sampled]]:
