@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from pytest_rocke import SUITE
+from rocke.toolchain.hip_headers import OWN_FOLDER
 from tests.installation import NEEDS_THE_WHEEL, Installation
 from tests.plugin import example
 
@@ -33,6 +34,15 @@ def test_the_wheel_holds_the_suite_and_the_licence_and_no_source_of_the_extensio
         assert b"the pytest-rocke authors" in archive.read(licence)
     assert "pytest_rocke/goldens/headers/llvm22.golden" in names
     assert not [name for name in names if name.endswith((".pyc", ".cpp"))]
+
+
+@NEEDS_THE_WHEEL
+def test_the_wheel_holds_every_hip_header(wheel):
+    headers = {path.relative_to(OWN_FOLDER).as_posix() for path in OWN_FOLDER.rglob("*") if path.is_file()}
+    with zipfile.ZipFile(wheel) as archive:
+        shipped = {name.removeprefix("rocke/toolchain/include/") for name in archive.namelist()}
+    assert "hip/hip_runtime.h" in headers
+    assert headers - shipped == set()
 
 
 @NEEDS_THE_WHEEL
