@@ -140,8 +140,9 @@ def test_our_own_hip_text_reads_no_header(arch):
     assert find_compiler("llvm22").verdict(text, arch, "hip").status == "accepted"
 
 
-def test_the_headers_are_part_of_every_cache_key(monkeypatch):
+@pytest.mark.parametrize("header", ["wave.h", "complex"])
+def test_the_headers_are_part_of_every_cache_key(monkeypatch, header):
     read = type(steps.HEADERS).read_bytes
     before = cache._logic.__wrapped__()
-    monkeypatch.setattr("pathlib.Path.read_bytes", lambda path: read(path) + b"\n" * (path.name == "wave.h"))
+    monkeypatch.setattr("pathlib.Path.read_bytes", lambda path: read(path) + b"\n" * (path.name == header))
     assert cache._logic.__wrapped__() != before

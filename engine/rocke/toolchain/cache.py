@@ -30,7 +30,7 @@ def key_of(*parts: Any) -> str:
 @functools.cache
 def _logic() -> bytes:
     """A digest of this package's source, which holds the flags and HIP's headers and decides what an answer means."""
-    return digest_of_sources(Path(__file__).parent, "*.py", "include/**/*.h")
+    return digest_of_sources(Path(__file__).parent, "*.py", "include/**/*.h", "include/complex")
 
 
 def digest_of_sources(folder: Path, *patterns: str) -> bytes:
