@@ -10,7 +10,7 @@ from pytest_rocke.checks.sources import flavors_of
 from pytest_rocke.golden.plugin import golden
 
 # A project's own fixtures of these names win in its own tests, but must not reach the gates.
-from pytest_rocke.plugin.axes import arch, case, engine, flavor, value_of
+from pytest_rocke.plugin.axes import NOTHING, arch, case, engine, flavor, value_of
 from pytest_rocke.plugin.compilers import toolchain
 from pytest_rocke.plugin.devices import device
 from pytest_rocke.plugin.failure_groups import fail
@@ -32,7 +32,8 @@ def rocke_gate_environment(monkeypatch):
 def _is_turn_of(item):
     """Whether its compiler is the one whose machine code is run on every change. The tests share the compilers out."""
     case, flavor = value_of(item, "case"), value_of(item, "flavor")
-    if not (arch := value_of(item, "arch")) or not flavor:  # nothing is selected, which other hooks report
+    arch = value_of(item, "arch")
+    if not arch or not flavor or NOTHING in (arch, flavor):  # nothing is selected, which other hooks report
         return True
     flavors = [each for each in FLAVORS if each in PINS and compiler_knows(each, arch)]
     if case:

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from pytest_rocke.cli import main
@@ -33,6 +35,14 @@ def test_a_part_of_the_suite_is_named_by_its_id(installation, pytester):
 )
 def test_exit_codes_are_those_of_every_command(installation, pytester, words, status):
     installation.rocke("selftest", "gates/engine/test_datalayout.py", *words, cwd=pytester.path, status=status)
+
+
+def test_a_target_that_a_machine_code_gate_lacks_is_left_out(pytester):
+    """The catalog's gates take one target of each instruction set, and gfx1101 is none of those."""
+    gates = ["gates/engine/test_catalog.py", "gates/engine/test_datalayout.py"]
+    result = pytester.run(sys.executable, "-m", "pytest_rocke.cli", "selftest", *gates, "--rocke-arch=gfx1101", "--co")
+    assert result.ret == 0
+    result.stdout.fnmatch_lines(["left out: * with no selected arch*"])
 
 
 def test_it_does_not_bless(capsys):
