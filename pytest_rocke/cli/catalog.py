@@ -51,13 +51,18 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.bless and not reference.missing_reason():
             reference.DIGESTS.write_bytes(reference.digests_json().encode())
         reports = _ask([find_compiler(flavor) for flavor in flavors], archs, arguments.jobs or default_jobs())
-        if arguments.bless and not any(report.findings for report in reports.values()):
+        has_findings = any(report.findings for report in reports.values())
+        if arguments.bless and reports and not has_findings:
             _bless(reports)
     except (ToolchainError, ValueError, OSError) as error:
         raise UsageError(str(error)) from error
     if not reports:
         raise UsageError("nothing could be checked; get compilers with `rocke toolchain install llvm22 llvm23`")
-    return _show(reports, arguments.verbose)
+    # A run that was asked to rewrite the record is not held to the old one.
+    status = _show(reports, arguments.verbose, against_record=not arguments.bless)
+    if arguments.bless:
+        print("the coverage is recorded only once nothing differs" if has_findings else f"wrote {traits.COVERAGE_PATH}")
+    return status
 
 
 def _chosen(text: str, what: str, known: list[str]) -> list[str]:
@@ -99,18 +104,19 @@ def _bless(reports: Reports) -> None:
     traits.COVERAGE_PATH.write_bytes(traits.coverage_json(in_order).encode())
 
 
-def _show(reports: Reports, verbose: bool) -> int:
+def _show(reports: Reports, verbose: bool, against_record: bool) -> int:
     differences = 0
     for (flavor, arch), report in reports.items():
         if verbose:
             counts = f"{report.linked} forms link; {report.absent} builtins and {report.illegal} scale pairs do not"
-            print(f"{flavor} {arch}: {len(report.coverage)} rows; {counts}")
+            print(f"{flavor} {arch}: {len(report.coverage)} instructions; {counts}")
         for line in report.unjudged:
             print(f"cannot judge: {flavor} {arch}: {line}")
-        for line in (*report.findings, *compilers.coverage_changes(report, arch)):
+        changes = compilers.coverage_changes(report, arch) if against_record else ()
+        for line in (*report.findings, *changes):
             print(f"DIFFERS: {flavor} {arch}: {line}")
             differences += 1
-    rows = {op_id for report in reports.values() for op_id in report.coverage}
+    op_ids = {op_id for report in reports.values() for op_id in report.coverage}
     flavors, archs = (len(set(axis)) for axis in zip(*reports, strict=True))
-    print(f"rows: {len(rows)}, targets: {archs}, compilers: {flavors}, differences: {differences}")
+    print(f"instructions: {len(op_ids)}, targets: {archs}, compilers: {flavors}, differences: {differences}")
     return FINDING if differences else HOLDS
