@@ -1,11 +1,12 @@
-"""Put the lifted instructions in a row, drop what nothing reads, and give rows and jumps their numbers."""
+"""Put the lifted instructions in order, drop what nothing reads, and give rows and jumps their numbers."""
 
 import itertools
 from collections.abc import Iterator
+from typing import Any
 
 from rocke.data.executor.operations import Barrier, Trait
 
-from ..program.code import Statement, names_with
+from ..program.code import Rows, Statement, names_with
 from ..program.finish import Block, Finished
 from . import simplify
 from .detours import Detours
@@ -96,48 +97,81 @@ def _simplified(code: Lifter, flow: Flow, blocks: dict[int, list[Statement]]) ->
         yield head, _with_whole_barriers(block)
 
 
-def lay_out(code: Lifter, flow: Flow, prologue: Lifted) -> Finished:
-    statements: list[Statement] = []
-    starts, labels, looping = {flow.start: 0}, {}, []  # the first block may be one with the prologue
-    for head, block in _simplified(code, flow, _blocks(code, flow, prologue)):
-        starts[head] = len(statements)
-        # A probe needs a statement to count the block by.
-        for each in block or [Statement("copy", (), (), (), flow.instructions.get(head, prologue).instruction)]:
-            if each.name == "label":
-                labels[each.fields[0]] = len(statements)
-            else:
-                statements.append(each)
-        if _has_loop(block):
-            looping.append(range(starts[head], len(statements)))
-    statements.append(Statement("trap", (), (), (), code.site))  # never reached
-    registers = set(code.registers.values())
-    parameters = code.argument_words.values()
-    loads = {id(each.site): index for index, each in enumerate(statements)}
+class _Line:
+    """The blocks' statements, one after another, and the index at which each thing that a jump names stands."""
 
-    arguments = (*parameters, *(row for address in code.placed.values() for row in address))
-    used = {row for statement in statements for row in statement.inputs}
-    registers &= used.union(*(statement.outputs for statement in statements))
-    constants = {row: values for row, values in code.constants.items() if row in used}
-    fixed = {row: slot for slot, row in enumerate((*arguments, *constants, *sorted(registers)))}
-    last_use = {row: index for index, each in enumerate(statements) for row in each.inputs if row not in fixed}
-    for span in looping:
-        last_use.update({row: span[-1] for index in span for row in statements[index].outputs})
+    def __init__(self, code: Lifter, flow: Flow, prologue: Lifted) -> None:
+        self.flow = flow
+        self.statements: list[Statement] = []
+        self.starts = {flow.start: 0}  # by address; the first block may be one with the prologue
+        self.labels: dict[int, int] = {}
+        self.loops: list[range] = []  # the blocks that have a loop of their own
+        for head, block in _simplified(code, flow, _blocks(code, flow, prologue)):
+            site = flow.instructions.get(head, prologue).instruction
+            # A probe needs a statement to count the block by.
+            self._add(head, block or [Statement("copy", (), (), (), site)])
+        self.statements.append(Statement("trap", (), (), (), code.site))  # never reached
+        self.last_of_site = {id(each.site): index for index, each in enumerate(self.statements)}
+
+    def _add(self, head: int, block: list[Statement]) -> None:
+        self.starts[head] = len(self.statements)
+        for each in block:
+            if each.name == "label":
+                self.labels[each.fields[0]] = len(self.statements)
+            else:
+                self.statements.append(each)
+        if _has_loop(block):
+            self.loops.append(range(self.starts[head], len(self.statements)))
+
+    def resolved_fields(self, index: int) -> Any:
+        """A statement's fields, with the indexes of statements in place of addresses and labels."""
+        name, fields = self.statements[index].name, self.statements[index].fields
+        if name == "branch.scalar":
+            return [index + 1 if address is None else self.starts[address] for address in fields]
+        if name in _JUMPS:
+            return [self.labels[label] for label in fields]
+        if name == "require_arrived":
+            load = self.flow.instructions[fields.load].instruction
+            return fields._replace(load=self.last_of_site[id(load)])
+        return fields
+
+
+def _slots(line: _Line, lasting: Rows) -> tuple[dict[int, int], int]:
+    """Each row's slot, and how many slots there are. Those in `lasting` keep theirs; a temporary's is used again."""
+    fixed = {row: slot for slot, row in enumerate(lasting)}
+    last_use = {row: index for index, each in enumerate(line.statements) for row in each.inputs}
+    for loop in line.loops:
+        for index in loop:
+            last_use.update(dict.fromkeys(line.statements[index].outputs, loop[-1]))
     slots = dict(fixed)
     count = len(fixed)
-    free = list[int]()
-    for index, (name, outputs, inputs, fields, site, remark) in enumerate(statements):
-        for row in outputs:
+    free: list[int] = []
+    for index, statement in enumerate(line.statements):
+        for row in statement.outputs:
             if row not in slots:
                 slots[row] = free.pop() if free else count
                 count = max(count, slots[row] + 1)
-        if name == "branch.scalar":
-            fields = [index + 1 if address is None else starts[address] for address in fields]
-        elif name in _JUMPS:
-            fields = [labels[label] for label in fields]
-        elif name == "require_arrived":
-            fields = fields._replace(load=loads[id(flow.instructions[fields.load].instruction)])
-        numbered = tuple(slots[row] for row in outputs), tuple(slots[row] for row in inputs)
-        statements[index] = Statement(name, *numbered, fields, site, remark)
-        free += (slots[row] for row in {*outputs, *inputs} if row not in fixed and last_use.get(row, index) == index)
-    listed = (Block(starts[head], [each.instruction for each in block]) for head, block in flow.blocks.items())
-    return Finished(count, len(arguments), list(constants.values()), statements, tuple(listed))
+        for row in {*statement.outputs, *statement.inputs}:
+            if row not in fixed and last_use.get(row, index) == index:
+                free.append(slots[row])
+    return slots, count
+
+
+def lay_out(code: Lifter, flow: Flow, prologue: Lifted) -> Finished:
+    line = _Line(code, flow, prologue)
+    read = {row for statement in line.statements for row in statement.inputs}
+    written = {row for statement in line.statements for row in statement.outputs}
+
+    addresses = itertools.chain.from_iterable(code.placed.values())
+    arguments = (*code.argument_words.values(), *addresses)
+    constants = {row: values for row, values in code.constants.items() if row in read}
+    registers = sorted((read | written).intersection(code.registers.values()))
+    slots, count = _slots(line, (*arguments, *constants, *registers))
+
+    numbered = []
+    for index, (name, outputs, inputs, _, site, remark) in enumerate(line.statements):
+        outputs = tuple(slots[row] for row in outputs)
+        inputs = tuple(slots[row] for row in inputs)
+        numbered.append(Statement(name, outputs, inputs, line.resolved_fields(index), site, remark))
+    blocks = [Block(line.starts[head], [each.instruction for each in block]) for head, block in flow.blocks.items()]
+    return Finished(count, len(arguments), list(constants.values()), numbered, tuple(blocks))
