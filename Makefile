@@ -32,7 +32,7 @@ lint: setup
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
 
-# The manual, with its generated reference. A broken link is a warning, and so an error.
+# The manual, with its generated reference. A broken link or a missing docstring is a warning, and so an error.
 site: setup
 	$(BIN)/python -m sphinx --quiet --fail-on-warning --fresh-env --conf-dir docs/site . build/site
 

@@ -1,10 +1,15 @@
-"""Sphinx's settings. `make site` builds the README and docs/ into build/site, and fails on a broken link."""
+"""Sphinx's settings. `make site` builds the README and docs/ into build/site.
+
+It fails on a broken link, and on a class or function of the API reference that has no docstring.
+"""
 
 import re
 import shutil
+import sys
 from pathlib import Path
 
 from sphinx.application import Sphinx
+from sphinx.util import logging
 
 import rocke
 from docs.site import command_reference, op_reference
@@ -37,6 +42,7 @@ GENERATORS = {
     "ops": op_reference.ops,
     "beyond the emulator": op_reference.beyond_the_emulator,
 }
+NEED_DOCSTRINGS = {"class", "exception", "function", "method", "property"}
 
 
 def _navigation(caption: str, text: str) -> str:
@@ -55,6 +61,13 @@ def _complete(app: Sphinx, page: str, source: list[str]) -> None:
     source[0] = text
 
 
+def _require_docstring(app: Sphinx, kind: str, name: str, member: object, options: object, lines: list[str]) -> None:
+    # Sphinx also reads what a module imports, before it leaves that out.
+    is_foreign = getattr(member, "__module__", "").partition(".")[0] in sys.stdlib_module_names
+    if kind in NEED_DOCSTRINGS and not any(lines) and not (kind == "class" and is_foreign):
+        logging.getLogger(__name__).warning("the %s %s is in the API reference, but has no docstring", kind, name)
+
+
 def _add_index(app: Sphinx, error: Exception | None) -> None:
     if not error:
         shutil.copy(Path(app.outdir, f"{root_doc}.html"), Path(app.outdir, "index.html"))
@@ -62,4 +75,5 @@ def _add_index(app: Sphinx, error: Exception | None) -> None:
 
 def setup(app: Sphinx) -> None:
     app.connect("source-read", _complete)
+    app.connect("autodoc-process-docstring", _require_docstring)
     app.connect("build-finished", _add_index)

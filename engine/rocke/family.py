@@ -72,6 +72,7 @@ class Family:
 
     @functools.cached_property
     def cases(self) -> list[Case]:
+        """One case for each target and config. Two cases with the same id are a ValueError."""
         cases = [
             Case(self, arch, config)
             for arch in self.archs
@@ -108,6 +109,7 @@ class Case:
 
     @functools.cached_property
     def id(self) -> str:
+        """Its name in test ids and goldens, such as `double-gfx942-block_64`."""
         return f"{_word(self.family.name)}-{self.label}"
 
     @functools.cached_property

@@ -18,6 +18,8 @@ class SchedulerStrategy(enum.StrEnum):
 
 @dataclass(frozen=True)
 class CodegenPolicy:
+    """How the compiler is to schedule a kernel's instructions."""
+
     scheduler_strategy: SchedulerStrategy | str | None = None  # None leaves the choice to the compiler
 
     def __post_init__(self) -> None:
@@ -36,4 +38,5 @@ def apply_codegen_policy(kernel: KernelDef, policy: CodegenPolicy) -> KernelDef:
 
 
 def codegen_policy_for_kernel(kernel: KernelDef) -> CodegenPolicy:
+    """The policy in a kernel's `attrs`, or the default one if it has none."""
     return CodegenPolicy(kernel.attrs.get(_ATTRIBUTE))

@@ -18,6 +18,8 @@ from rocke.data.flavors import TRIPLE
 
 @dataclass(frozen=True)
 class KernelArtifact:
+    """What `compile_kernel` gives: the code object, the LLVM IR that it was made from, and the time that took."""
+
     kernel: KernelDef = field(repr=False)
     isa: str
     llvm_text: str = field(repr=False)
@@ -28,14 +30,17 @@ class KernelArtifact:
 
     @property
     def kernel_name(self) -> str:
+        """The kernel's symbol in the code object."""
         return self.kernel.name
 
     @property
     def ir_text(self) -> str:
+        """The kernel as `print_ir` shows it, or "" if that text was not asked for."""
         return print_ir(self.kernel) if self.has_ir_text else ""
 
     @property
     def hsaco_bytes(self) -> int:
+        """The size of the code object."""
         return len(self.hsaco)
 
 

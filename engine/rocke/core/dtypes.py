@@ -8,6 +8,8 @@ from rocke.data.dtypes import DTYPES, SPELLINGS
 
 
 class DTypeCategory(enum.Enum):
+    """Whether a dtype holds floats, integers or truth values."""
+
     FLOAT = "float"
     INTEGER = "integer"
     PREDICATE = "predicate"
@@ -15,6 +17,8 @@ class DTypeCategory(enum.Enum):
 
 @dataclass(frozen=True)
 class DTypeInfo:
+    """A dtype's name, its category, and the bits that one element takes."""
+
     name: str  # the canonical one
     category: DTypeCategory
     encoded_bits: int
@@ -34,5 +38,6 @@ def normalize_dtype(name: str) -> str:
 
 
 def dtype_info(name: str) -> DTypeInfo:
+    """Describe a dtype, given any of its spellings."""
     dtype = DTYPES[dtype_to_ir_type(name).name]
     return DTypeInfo(dtype.canonical, _CATEGORIES[dtype.kind], dtype.bits)

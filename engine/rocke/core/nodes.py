@@ -14,6 +14,7 @@ PURE_OP_NAMES = frozenset(name for name, row in OPS.items() if "pure" in row.tra
 
 
 def is_pure_op_name(name: str) -> bool:
+    """Whether an op of this name only computes its results, so that a pass may merge or drop it."""
     return name in PURE_OP_NAMES
 
 
@@ -32,6 +33,8 @@ class Value:
 
 @dataclass(slots=True, eq=False)
 class Op:
+    """One operation of a kernel. A loop or a branch holds its bodies in `regions`."""
+
     name: str
     operands: list[Value] = field(default_factory=list)
     results: list[Value] = field(default_factory=list)
@@ -44,12 +47,14 @@ class Op:
 
     @property
     def result(self) -> Value:
+        """Its only result. It is a ValueError if the op has none, or several."""
         if len(self.results) != 1:
             raise ValueError(f"{self.name} has {len(self.results)} results, not one")
         return self.results[0]
 
     @property
     def is_pure(self) -> bool:
+        """Whether it only computes its results, so that a pass may merge or drop it."""
         return self.name in PURE_OP_NAMES
 
     @property
@@ -71,6 +76,8 @@ def _line_table(code: CodeType) -> list[int | None]:
 
 @dataclass(slots=True, eq=False)
 class Region:
+    """Ops that run in order: the body of a kernel, of a loop, or of one side of a branch."""
+
     label: str
     ops: list[Op] = field(default_factory=list)
 
@@ -85,6 +92,8 @@ class Region:
 
 @dataclass(slots=True)
 class Param:
+    """A kernel's parameter. `attrs` has what was declared about it, such as its alignment and its bounds."""
+
     name: str  # without the %
     type: Type
     attrs: dict[str, Any] = field(default_factory=dict)
@@ -93,6 +102,8 @@ class Param:
 
 @dataclass(slots=True, eq=False)
 class KernelDef:
+    """A whole kernel, which an `IRBuilder` gives as its `.kernel`, and which the engines lower."""
+
     name: str
     params: list[Param]
     body: Region
@@ -100,16 +111,18 @@ class KernelDef:
 
     @property
     def max_workgroup_size(self) -> int:
+        """The most threads that a workgroup of this kernel may have."""
         return int(self.attrs.get("workgroup_size") or self.attrs.get("max_workgroup_size") or DEFAULT_WORKGROUP_SIZE)
 
     @property
     def cluster_dims(self) -> tuple[int, ...] | None:
+        """The workgroups of a cluster along each axis, or None if the kernel asks for no cluster."""
         dims = self.attrs.get("cluster_dims")
         return None if dims is None else tuple(dims)
 
 
 def constant_value(op: Op) -> int | float:
-    """The number in a scalar constant, or in every lane of a vector one."""
+    """The number in a scalar constant, or in every element of a vector one."""
     value: int | float = op.attrs["value" if op.name == "arith.constant" else "fill"]
     return value
 

@@ -53,17 +53,21 @@ def _count(owner: str, subject: str, value: Any, limit: int) -> int:
 
 
 class VectorType(Type):
+    """`count` scalars of the type `elem`, which one thread holds as one value."""
+
     shape_name = "vector"
     elem: Type
     count: int
 
     def __new__(cls, elem: Type, count: int) -> Self:
         elem = _scalar("vec", elem)
-        count = _count("vec", "the lane count", count, LIMITS["vector_lanes"])
+        count = _count("vec", "the length", count, LIMITS["vector_lanes"])
         return cls._intern((elem, count), name=f"vec<{elem.name}x{count}>", elem=elem, count=count)
 
 
 class PtrType(Type):
+    """A pointer to `pointee` in an address space, such as `PtrType(F32, "global")`."""
+
     shape_name = "pointer"
     pointee: Type
     space: str
@@ -76,6 +80,8 @@ class PtrType(Type):
 
 
 class SmemType(Type):
+    """A tile in LDS, as `smem_alloc` gives it. An `exclusive` one shares its space with no other."""
+
     shape_name = "tile"
     elem: Type
     shape: tuple[int, ...]
@@ -126,7 +132,7 @@ def dtype_to_ir_type(dtype: str) -> Type:
 
 
 def element_type(t: Type) -> Type:
-    """A vector's lane type; any other type itself."""
+    """A vector's element type; any other type itself."""
     return t.elem if isinstance(t, VectorType) else t
 
 
@@ -138,6 +144,7 @@ def innermost(t: Type) -> Type:
 
 
 def lane_count(t: Type) -> int:
+    """The length of a vector type, or 1 for any other. It has nothing to do with the lanes of a wave."""
     return t.count if isinstance(t, VectorType) else 1
 
 
@@ -160,6 +167,7 @@ def type_bits(t: Type) -> int:
 
 
 def type_bytes(t: Type) -> int:
+    """The size of a type, which must be a whole number of bytes."""
     if type_bits(t) % 8:
         raise misfit("type_bytes", f"the size of {t}", f"{type_bits(t)} bits", "whole bytes")
     return type_bits(t) // 8

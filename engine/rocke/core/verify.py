@@ -23,6 +23,8 @@ _NAME_OF, _TYPE_OF = operator.attrgetter("name"), operator.attrgetter("type")
 
 @dataclass(frozen=True)
 class Diagnostic:
+    """One problem that the verifier found, with the op and the place in the source if it knows them."""
+
     severity: str  # "error" or "warning"
     message: str
     op: str | None = None

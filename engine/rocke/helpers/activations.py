@@ -12,18 +12,22 @@ GELU_CUBIC = 0.044715
 
 
 def exp(b: IRBuilder, value: Value) -> Value:
+    """e to the power of the value."""
     return b.exp2(b.fmul(value, b.const_f32(LOG2E)))
 
 
 def relu(b: IRBuilder, value: Value) -> Value:
+    """max(value, 0)."""
     return b.fmax(value, b.const_f32(0))
 
 
 def sigmoid(b: IRBuilder, x: Value) -> Value:
+    """1 / (1 + exp(-x))."""
     return b.rcp(b.fadd(b.const_f32(1), exp(b, b.fneg(x))))
 
 
 def silu(b: IRBuilder, value: Value) -> Value:
+    """value * sigmoid(value)."""
     return b.fdiv(value, b.fadd(b.const_f32(1), exp(b, b.fneg(value))))
 
 
@@ -35,6 +39,7 @@ def gelu(b: IRBuilder, value: Value) -> Value:
 
 
 def softplus(b: IRBuilder, x: Value) -> Value:
+    """log(1 + exp(x)). Above `SOFTPLUS_THRESHOLD` it is x itself, so that it cannot overflow."""
     smooth = b.fmul(b.log2(b.fadd(b.const_f32(1), exp(b, x))), b.const_f32(LN2))
     return b.select(b.fcmp("ogt", x, b.const_f32(SOFTPLUS_THRESHOLD)), x, smooth)
 

@@ -45,6 +45,8 @@ class _Atom:
 
 @dataclass(frozen=True)
 class MfmaAtom(_Atom):
+    """An MFMA for a wave of 64. `emit(b, a, bb, c)` issues it, and `zero_acc(b)` gives an accumulator of zeros."""
+
     @classmethod
     def _of(cls, tag: str, side: int, k: int) -> "MfmaAtom":
         suffix = f"{side}x{side}x{k}_{tag}"
@@ -54,82 +56,102 @@ class MfmaAtom(_Atom):
 
     @classmethod
     def f16_4x4x4(cls) -> "MfmaAtom":
+        """16 separate blocks, each of which takes four lanes. It exists from gfx908 on."""
         return cls._of("f16", 4, 4)
 
     @classmethod
     def f16_16x16x16(cls) -> "MfmaAtom":
+        """Each lane gives 4 f16 of A and of B, and holds 4 sums in f32. It exists from gfx908 on."""
         return cls._of("f16", 16, 16)
 
     @classmethod
     def f16_16x16x32(cls) -> "MfmaAtom":
+        """Each lane gives 8 f16 of A and of B, and holds 4 sums in f32. It exists on gfx950."""
         return cls._of("f16", 16, 32)
 
     @classmethod
     def f16_32x32x8(cls) -> "MfmaAtom":
+        """Each lane gives 4 f16 of A and of B, and holds 16 sums in f32. It exists from gfx908 on."""
         return cls._of("f16", 32, 8)
 
     @classmethod
     def f16_32x32x16(cls) -> "MfmaAtom":
+        """Each lane gives 8 f16 of A and of B, and holds 16 sums in f32. It exists on gfx950."""
         return cls._of("f16", 32, 16)
 
     @classmethod
     def f32_16x16x4(cls) -> "MfmaAtom":
+        """Each lane gives 1 f32 of A and of B, and holds 4 sums in f32. It exists from gfx908 on."""
         return cls._of("f32", 16, 4)
 
     @classmethod
     def f32_32x32x2(cls) -> "MfmaAtom":
+        """Each lane gives 1 f32 of A and of B, and holds 16 sums in f32. It exists from gfx908 on."""
         return cls._of("f32", 32, 2)
 
     @classmethod
     def bf16_16x16x16(cls) -> "MfmaAtom":
+        """Each lane gives 4 bf16 of A and of B, and holds 4 sums in f32. It exists from gfx90a on."""
         return cls._of("bf16", 16, 16)
 
     @classmethod
     def bf16_16x16x32(cls) -> "MfmaAtom":
+        """Each lane gives 8 bf16 of A and of B, and holds 4 sums in f32. It exists on gfx950."""
         return cls._of("bf16", 16, 32)
 
     @classmethod
     def bf16_32x32x8(cls) -> "MfmaAtom":
+        """Each lane gives 4 bf16 of A and of B, and holds 16 sums in f32. It exists from gfx90a on."""
         return cls._of("bf16", 32, 8)
 
     @classmethod
     def bf16_32x32x16(cls) -> "MfmaAtom":
+        """Each lane gives 8 bf16 of A and of B, and holds 16 sums in f32. It exists on gfx950."""
         return cls._of("bf16", 32, 16)
 
     @classmethod
     def fp8_16x16x32(cls) -> "MfmaAtom":
+        """Each lane gives 8 fp8 of A and of B, and holds 4 sums in f32. It exists from gfx942 on."""
         return cls._of("fp8", 16, 32)
 
     @classmethod
     def fp8_32x32x16(cls) -> "MfmaAtom":
+        """Each lane gives 8 fp8 of A and of B, and holds 16 sums in f32. It exists from gfx942 on."""
         return cls._of("fp8", 32, 16)
 
     @classmethod
     def bf8_16x16x32(cls) -> "MfmaAtom":
+        """Each lane gives 8 bf8 of A and of B, and holds 4 sums in f32. It exists from gfx942 on."""
         return cls._of("bf8", 16, 32)
 
     @classmethod
     def bf8_32x32x16(cls) -> "MfmaAtom":
+        """Each lane gives 8 bf8 of A and of B, and holds 16 sums in f32. It exists from gfx942 on."""
         return cls._of("bf8", 32, 16)
 
     @classmethod
     def fp8_16x16x128(cls) -> "MfmaAtom":
+        """rocKE's atom for its sizes only. To issue one, call `IRBuilder.mfma_f32_16x16x128_fp4fp6fp8`."""
         return cls._of("fp8", 16, 128)
 
     @classmethod
     def fp4_16x16x128(cls) -> "MfmaAtom":
+        """rocKE's atom for its sizes only. To issue one, call `IRBuilder.mfma_f32_16x16x128_fp4fp6fp8`."""
         return cls._of("fp4", 16, 128)
 
     @classmethod
     def fp6_16x16x96(cls) -> "MfmaAtom":
+        """rocKE's atom for its sizes only. To issue one, call `IRBuilder.mfma_f32_16x16x128_fp4fp6fp8`."""
         return cls._of("fp6", 16, 96)
 
     @property
     def k_per_xdlops(self) -> int:
+        """Composable Kernel's name for `k`."""
         return self.k
 
     @property
     def is_f4f6(self) -> bool:
+        """Whether its inputs are floats of 4 or 6 bits."""
         return self.dtype_in in ("fp4", "fp6")
 
     @property
@@ -155,30 +177,38 @@ class MfmaAtom(_Atom):
 
 @dataclass(frozen=True)
 class WmmaAtom(_Atom):
+    """A WMMA for a wave of 32. `emit(b, a, bb, c)` issues it, and `zero_acc(b)` gives an accumulator of zeros."""
+
     family: str = "wmma"
     wave_size: int = 32
 
     @classmethod
     def f16_16x16x16(cls) -> "WmmaAtom":
+        """The WMMA of f16 with sums in f32, as gfx11 has it."""
         return cls(16, 16, 16, 16, 16, 8, "f16", "f32", "wmma_f32_16x16x16_f16")
 
     @classmethod
     def bf16_16x16x16(cls) -> "WmmaAtom":
+        """The WMMA of bf16 with sums in f32, as gfx11 has it."""
         return cls(16, 16, 16, 16, 16, 8, "bf16", "f32", "wmma_f32_16x16x16_bf16")
 
     def mma_op(self, arch: str = "gfx1151") -> MmaOp:
+        """The catalog's instruction for this atom. It is a ValueError if the target lacks it."""
         op = ArchTarget.from_gfx(arch).mma.by_op_id(self.name)
         if op is None:
             raise refuse(f"{arch} has no {self.name}; choose from ArchTarget.from_gfx({arch!r}).mma")
         return op
 
     def a_layout(self, arch: str = "gfx1151") -> LayoutMap:
+        """Which lane and slot hold each element of A."""
         return self.mma_op(arch).a_layout()
 
     def b_layout(self, arch: str = "gfx1151") -> LayoutMap:
+        """Which lane and slot hold each element of B."""
         return self.mma_op(arch).b_layout()
 
     def c_layout(self, arch: str = "gfx1151") -> LayoutMap:
+        """Which lane and slot hold each element of the accumulator."""
         return self.mma_op(arch).c_layout()
 
     acc_layout = c_layout
@@ -223,10 +253,12 @@ def _find(atoms: tuple[Atom, ...], dtype: str, shape: tuple[int, int, int]) -> A
 
 
 def mfma_atom(dtype: str, m: int, n: int, k: int) -> MfmaAtom:
+    """The MFMA with inputs of this dtype and this shape. If there is none, the error lists those that exist."""
     return _find(MFMA_ATOMS, dtype, (m, n, k))
 
 
 def wmma_atom(dtype: str, m: int, n: int, k: int) -> WmmaAtom:
+    """The WMMA with inputs of this dtype and this shape. If there is none, the error lists those that exist."""
     return _find(WMMA_ATOMS, dtype, (m, n, k))
 
 

@@ -26,6 +26,7 @@ def sliding_window_mask(
 
 
 def apply_softcap_scalar(b: IRBuilder, score: Value, softcap: Value) -> Value:
+    """softcap * tanh(score / softcap), which keeps a score between -softcap and softcap."""
     return b.fmul(softcap, b.tanh(b.fdiv(score, softcap)))
 
 
@@ -48,6 +49,7 @@ class OnlineSoftmaxState:
     acc: Value
 
     def update(self, b: IRBuilder, score: Value, value: Value) -> "OnlineSoftmaxState":
+        """The state after one more key, which has this score and this value."""
         return self.merge(b, OnlineSoftmaxState(score, b.const_f32(1), value))
 
     def merge(self, b: IRBuilder, other: "OnlineSoftmaxState") -> "OnlineSoftmaxState":
@@ -61,6 +63,7 @@ class OnlineSoftmaxState:
         return OnlineSoftmaxState(largest, total, sums)
 
     def normalize(self, b: IRBuilder) -> Value:
+        """The weighted mean of the values so far, or 0 if there was no key."""
         return b.fmul(self.acc, softmax_share(b, self.l_sum))
 
 
@@ -75,6 +78,7 @@ class PagedKvDescriptor:
     stride_3: int
 
     def offset(self, b: IRBuilder, physical_block: Index, token_in_block: Index, kv_head: Index, dim: Index) -> Value:
+        """The index of one element in the cache."""
         strides = self.stride_0, self.stride_1, self.stride_2, self.stride_3
         return weighted_sum(b, (physical_block, token_in_block, kv_head, dim), strides)
 
@@ -95,6 +99,8 @@ class PagedKvDescriptor:
 
 @dataclass(frozen=True)
 class Attention2DConfig:
+    """The tile sizes and waves of a 2D kernel, as `select_2d_config` chooses them."""
+
     BLOCK_M: int  # rows of a workgroup: queries times the heads that share a head of K
     BLOCK_Q: int
     TILE_SIZE: int
@@ -105,6 +111,8 @@ class Attention2DConfig:
 
 @dataclass(frozen=True)
 class Attention3DConfig:
+    """The tile size, segments and waves of a 3D kernel, as `select_3d_config` chooses them."""
+
     TILE_SIZE: int
     NUM_SEGMENTS_PER_SEQ: int
     num_warps: int
@@ -142,6 +150,7 @@ def select_2d_config(
     num_queries_per_kv: int,
     num_2d_prgms: int,
 ) -> Attention2DConfig:
+    """Choose a 2D kernel's sizes: one block of the cache at a time to decode, and more rows for a long prefill."""
     rows = least_block_m(num_queries_per_kv)
     tile = 64
     warps = 2

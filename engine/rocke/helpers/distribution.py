@@ -78,6 +78,8 @@ class TileDistributionEncoding(_Counts):
 
 @dataclass(frozen=True)
 class TileDistribution(_Counts):
+    """An encoding put to use: it turns a thread's numbers and an element's Ys into a place in the tile."""
+
     encoding: TileDistributionEncoding
 
     def __post_init__(self) -> None:
@@ -96,9 +98,11 @@ class TileDistribution(_Counts):
         return tuple(weighted_sum(b, [at for at, _ in terms], [place for _, place in terms]) for terms in on_axes)
 
     def iterate_ys(self) -> Iterator[Ys]:
+        """The Ys of each element that one thread holds, with the last Y running fastest."""
         return itertools.product(*map(range, self.Y_lengths))
 
     def y_to_linear(self, y: Sequence[int]) -> int:
+        """The position of these Ys in the order of `iterate_ys`."""
         if len(y) != self.num_Y or not all(0 <= at < length for at, length in zip(y, self.Y_lengths, strict=True)):
             raise misfit("y_to_linear", "y", tuple(y), f"within {self.Y_lengths}")
         return sum(at * stride for at, stride in zip(y, row_major_strides(self.Y_lengths), strict=True))
@@ -114,15 +118,18 @@ class StaticDistributedTensor:
         self.storage: list[Value | None] = [None] * self.num_elements
 
     def get(self, y: Sequence[int]) -> Value:
+        """The element at these Ys. It is a KeyError if it was never set."""
         value = self.storage[self.distribution.y_to_linear(y)]
         if value is None:
             raise refuse(f"element {tuple(y)} of the distributed tensor has not been set", KeyError)
         return value
 
     def set(self, y: Sequence[int], value: Value) -> None:
+        """Replace the element at these Ys. That emits nothing."""
         self.storage[self.distribution.y_to_linear(y)] = value
 
     def fill(self, value: Value) -> None:
+        """Set every element to this value."""
         self.storage = [value] * self.num_elements
 
     def sweep(self, body: Callable[[Ys, Value], Value | None]) -> None:
@@ -134,15 +141,19 @@ class StaticDistributedTensor:
 
 
 def make_static_tile_distribution(encoding: TileDistributionEncoding) -> TileDistribution:
+    """Composable Kernel's name for `TileDistribution(encoding)`."""
     return TileDistribution(encoding)
 
 
 def make_static_distributed_tensor(distribution: TileDistribution, dtype: Type) -> StaticDistributedTensor:
+    """One thread's elements of a tile, none of which is set yet."""
     return StaticDistributedTensor(distribution, dtype)
 
 
 @dataclass(frozen=True)
 class LoadStoreTraits:
+    """Along which Y a tile is loaded and stored in vectors, and how many elements each vector has."""
+
     distribution: TileDistribution
     vector_dim_y: int
     scalar_per_vector: int

@@ -18,6 +18,8 @@ Hook = Callable[[IRBuilder, Value, Value], Value]  # a new accumulator, from the
 
 @dataclass(frozen=True)
 class LaneDecode:
+    """Where a lane stands in an MFMA: its row of A, its column of B, and its run of k."""
+
     lane: Value
     m_in_atom: Value
     n_in_atom: Value
@@ -34,6 +36,7 @@ def mfma_atom_for_dtype(dtype_in: str, m: int = 16, n: int = 16, *, prefer_packe
 
 
 def decode_mfma_lanes(b: IRBuilder, atom: MfmaAtom, lane: Value) -> LaneDecode:
+    """Emit the row, the column and the run of k that this lane loads for the atom."""
     m, n = b.const_i32(atom.m), b.const_i32(atom.n)
     return LaneDecode(lane, b.mod(lane, m), b.mod(lane, n), b.div(lane, m))
 
@@ -144,6 +147,7 @@ def load_smem_frag_contiguous_f16(
 
 
 def validate_arch_and_block_size(arch: str, block_size: int) -> tuple[bool, str, ArchTarget | None]:
+    """Whether the target exists and takes this block size, the reason, and the target if it exists."""
     try:
         target = ArchTarget.from_gfx(arch)
     except KeyError as error:
@@ -154,5 +158,6 @@ def validate_arch_and_block_size(arch: str, block_size: int) -> tuple[bool, str,
 
 
 def validate_mfma_atom_in_catalog(atom: MfmaAtom, arch: str, *, where: str) -> None:
+    """Raise NotImplementedError, with `where` in its message, if the target lacks the atom."""
     if ArchTarget.from_gfx(arch).mma.by_op_id(atom.name) is None:
         raise refuse(f"{where}: {arch} has no {atom.name}; choose another atom or target", NotImplementedError)

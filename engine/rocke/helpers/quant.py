@@ -66,6 +66,7 @@ def quant_ir_type(qdtype: str) -> Type:
 
 
 def ir_to_qdtype(t: Type) -> str:
+    """The name by which these functions know a quantised type. Any other type is a ValueError."""
     return choose("quantised dtype", t.name, (*_BYTES, *_BELOW_A_BYTE))
 
 
@@ -85,6 +86,7 @@ def quant_max_abs(qdtype: str, *, arch: str | None = None) -> float:
 
 
 def validate_quant_out_dtype(out_dtype: str, arch: str) -> Verdict:
+    """Whether a kernel for this target can quantise to this dtype, and if not, why."""
     if out_dtype not in _BYTES:
         return False, f"out_dtype is {out_dtype!r}, but must be one of {_BYTES}"
     if arch not in TARGETS:
@@ -122,11 +124,13 @@ def quantize_prescaled_f32(b: IRBuilder, scaled_f32: Value, *, qdtype: str, arch
 
 
 def quantize_scalar_f32(b: IRBuilder, x_f32: Value, *, inv_scale: Value, qdtype: str, arch: str | None = None) -> Value:
+    """The code nearest to `x_f32 * inv_scale`, clamped to the dtype's range."""
     _require_f32("quantize_scalar_f32", x_f32, inv_scale)
     return quantize_prescaled_f32(b, b.fmul(x_f32, inv_scale), qdtype=qdtype, arch=arch)
 
 
 def dequantize_scalar_to_f32(b: IRBuilder, x_q: Value, *, scale: Value) -> Value:
+    """The value of an 8-bit code, times `scale`."""
     _require_f32("dequantize_scalar_to_f32", scale)
     if x_q.type not in _CODE_OF_TYPE:
         raise misfit("dequantize_scalar_to_f32", "the code", x_q.type, "i8, u8, fp8e4m3 or bf8e5m2")

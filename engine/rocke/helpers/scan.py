@@ -34,6 +34,7 @@ def wave_inclusive_scan(b: IRBuilder, value: Value, lane: Value, wave_size: int,
 
 
 def lds_zero_i32(b: IRBuilder, lds_buf: Value, *, tid: Value, block_size: int, length: int) -> None:
+    """Set the first `length` elements of a tile to 0, with the work shared among the workgroup's threads."""
     if length < 1:
         raise misfit("lds_zero_i32", "length", length, "at least 1")
     require_slots("lds_zero_i32", lds_buf, I32, length)

@@ -17,14 +17,17 @@ def kernel_name_join(prefix: str, *parts: object, flags: Mapping[str, object] | 
 
 
 def ptr_type_str(dtype: str, addr_space: str = "global") -> str:
+    """A pointer's type as a signature spells it, such as `ptr<f16, global>`."""
     return f"ptr<{'f16' if dtype == 'fp16' else dtype}, {addr_space}>"
 
 
 def sig_param(name: str, dtype: str, addr_space: str = "global") -> dict[str, str]:
+    """A signature's item for a pointer to this dtype."""
     return {"name": name, "type": ptr_type_str(dtype, addr_space)}
 
 
 def sig_scalar(name: str, ty: str) -> dict[str, str]:
+    """A signature's item for a scalar, which is an "i32", an "i64" or an "f32"."""
     return {"name": name, "type": choose("scalar type", ty, ("i32", "i64", "f32"))}
 
 
@@ -35,26 +38,32 @@ class SignatureBuilder:
         self._items: Signature = []
 
     def ptr(self, name: str, dtype: str, addr_space: str = "global") -> Self:
+        """Add a pointer to this dtype."""
         return self.extend([sig_param(name, dtype, addr_space)])
 
     def scalar(self, name: str, type: str) -> Self:
+        """Add an "i32", an "i64" or an "f32"."""
         return self.extend([sig_scalar(name, type)])
 
     def extend(self, items: Iterable[Mapping[str, str]]) -> Self:
+        """Add items that `sig_param` and `sig_scalar` made, or those of another signature."""
         self._items += map(dict, items)
         return self
 
     def build(self) -> Signature:
+        """The parameters so far, as the list that `KernelLauncher` takes."""
         return list(map(dict, self._items))
 
 
 def ceil_div(a: int, b: int) -> int:
+    """a / b, rounded up."""
     if b < 1:
         raise misfit("ceil_div", "the divisor", b, "at least 1")
     return -(-a // b)
 
 
 def align_up(n: int, mult: int) -> int:
+    """The least multiple of `mult` that is at least `n`."""
     return ceil_div(n, mult) * mult
 
 
@@ -85,6 +94,7 @@ class IOSpecRule:
 
 
 def validate_io(rule: IOSpecRule) -> Verdict:
+    """Whether a spec's dtype, block size and vector length are allowed and divide its row, and if not, why."""
     if rule.dtype not in rule.allowed_dtypes:
         return False, f"unsupported dtype {rule.dtype!r}; use one of {rule.allowed_dtypes}"
     if rule.block_size not in rule.allowed_block_sizes:

@@ -11,6 +11,8 @@ from rocke.helpers.tensor_view import TileWindow
 
 @dataclass(frozen=True)
 class RowChunkSweepResult:
+    """What `sweep_row_chunks` kept of a row, so that a second pass need not load it again."""
+
     cached: list[Value]  # the thread's values, chunk after chunk
     chunks_per_thread: int
 

@@ -49,6 +49,8 @@ def _require_rank(what: str, entries: Sequence[object], rank: int) -> None:
 
 @dataclass(frozen=True)
 class TensorDescriptor:
+    """A tensor's shape, its strides in elements, and its dtype. It holds no pointer."""
+
     shape: tuple[int, ...]
     strides: tuple[Index, ...]
     dtype: Type
@@ -61,20 +63,25 @@ class TensorDescriptor:
 
     @staticmethod
     def packed(shape: Sequence[int], dtype: Type) -> "TensorDescriptor":
+        """A row-major tensor with no gaps."""
         return TensorDescriptor(tuple(shape), row_major_strides(shape), dtype)
 
     @staticmethod
     def with_strides(shape: Sequence[int], strides: Sequence[Index], dtype: Type) -> "TensorDescriptor":
+        """A tensor with these strides, each of which is a number or an i32 value."""
         return TensorDescriptor(tuple(shape), tuple(strides), dtype)
 
     @property
     def rank(self) -> int:
+        """The number of axes."""
         return len(self.shape)
 
     def numel(self) -> int:
+        """The number of elements."""
         return math.prod(self.shape)
 
     def offset(self, b: IRBuilder, indices: Sequence[Index]) -> Value:
+        """Emit the sum of each index times its stride."""
         _require_rank("indices", indices, self.rank)
         return weighted_sum(b, indices, self.strides)
 
@@ -93,6 +100,8 @@ class _Transformed(TensorDescriptor):
 
 @dataclass(frozen=True)
 class BufferResource:
+    """A buffer descriptor, with its size and a byte offset for all accesses. See `make_buffer_resource`."""
+
     rsrc: Value
     soffset: Value
     num_bytes: Value
@@ -115,14 +124,17 @@ class TensorView:
 
     @property
     def dtype(self) -> Type:
+        """The type of its elements."""
         return self.desc.dtype
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The length of each axis."""
         return self.desc.shape
 
     @property
     def rank(self) -> int:
+        """The number of axes."""
         return self.desc.rank
 
     def is_contiguous(self, axis: int) -> bool:
@@ -133,6 +145,7 @@ class TensorView:
         return not isinstance(stride, Value) and stride == 1
 
     def tile(self, lengths: Sequence[int], origin: Sequence[Index]) -> "TileWindow":
+        """A window of these lengths, whose indices count from `origin`."""
         return TileWindow(self, tuple(lengths), tuple(origin))
 
     def _place(self, b: IRBuilder, indices: Sequence[Index]) -> list[Index]:
@@ -184,6 +197,7 @@ class TensorView:
                 b.buffer_store_vN(memory, at[0], at[1], vector)
 
     def load_scalar(self, b: IRBuilder, indices: Sequence[Index]) -> Value:
+        """The element at these indices."""
         return b.vec_extract(self.load_vec(b, indices, 1), 0)
 
     def load_vec(self, b: IRBuilder, indices: Sequence[Index], n: int) -> Value:
@@ -200,9 +214,11 @@ class TensorView:
         self.store_vec(b, indices, value, 1)
 
     def store_vec(self, b: IRBuilder, indices: Sequence[Index], value: Value, n: int) -> None:
+        """Write the `n` elements of `value` side by side in memory, from these indices on."""
         self._store(b, self._place(b, indices), value, n)
 
     def store_vec_from_f32(self, b: IRBuilder, indices: Sequence[Index], values: Sequence[Value]) -> None:
+        """Round a list of f32 to the view's dtype, and write them as `store_vec` does."""
         self._require_floats("store_vec_from_f32")
         vector = b.vec_pack([narrow(b, value, self.dtype) for value in values], self.dtype)
         self.store_vec(b, indices, vector, len(values))
@@ -213,6 +229,7 @@ class TensorView:
             raise refuse(f"{problem}; rocke.helpers.quant converts 8-bit codes", NotImplementedError)
 
     def load_scalar_at(self, b: IRBuilder, elem_off: Index, *, mask: Value | None = None) -> Value:
+        """The element at a flat offset. Where the mask fails, a buffer view gives zero."""
         return b.vec_extract(self.load_vec_at(b, elem_off, 1, mask=mask), 0)
 
     def load_vec_at(self, b: IRBuilder, elem_off: Index, n: int, *, mask: Value | None = None) -> Value:
@@ -220,6 +237,7 @@ class TensorView:
         return self._load(b, self._flat(elem_off), n, mask)
 
     def store_scalar_at(self, b: IRBuilder, elem_off: Index, value: Value, *, mask: Value | None = None) -> None:
+        """Write one element at a flat offset. Where the mask fails, a buffer view stores nothing."""
         self.store_vec_at(b, elem_off, value, 1, mask=mask)
 
     def store_vec_at(self, b: IRBuilder, elem_off: Index, value: Value, n: int, *, mask: Value | None = None) -> None:
@@ -242,14 +260,17 @@ class TileWindow:
 
     @property
     def rank(self) -> int:
+        """The number of axes."""
         return self.view.rank
 
     @property
     def dtype(self) -> Type:
+        """The type of its elements."""
         return self.view.dtype
 
     @property
     def addr_space(self) -> str:
+        """Where its view lies: "global", "lds" or "buffer"."""
         return self.view.addr_space
 
     def in_view(self, b: IRBuilder, indices: Sequence[Index]) -> list[Value]:
@@ -258,30 +279,39 @@ class TileWindow:
         return [add(b, *pair) for pair in zip(self.origin, indices, strict=True)]
 
     def move_to(self, *origin: Index) -> "TileWindow":
+        """A window like this one, at another origin in the view."""
         return dataclasses.replace(self, origin=origin)
 
     def shift_by(self, b: IRBuilder, *deltas: Index) -> "TileWindow":
+        """A window like this one, with the deltas added to its origin."""
         return self.move_to(*self.in_view(b, deltas))
 
     def load_scalar(self, b: IRBuilder, *indices: Index) -> Value:
+        """The element at these indices."""
         return self.view.load_scalar(b, self.in_view(b, indices))
 
     def load_vec(self, b: IRBuilder, *indices: Index, n: int) -> Value:
+        """A vector of `n` elements that are adjacent in memory, from these indices on."""
         return self.view.load_vec(b, self.in_view(b, indices), n)
 
     def load_vec_scalars(self, b: IRBuilder, *indices: Index, n: int) -> list[Value]:
+        """`load_vec`, as a list of scalars."""
         return unpack(b, self.load_vec(b, *indices, n=n))
 
     def load_vec_as_f32(self, b: IRBuilder, *indices: Index, n: int) -> list[Value]:
+        """`load_vec`, as a list of f32. An f64 stays as it is."""
         return self.view.load_vec_as_f32(b, self.in_view(b, indices), n)
 
     def store_scalar(self, b: IRBuilder, *indices: Index, value: Value, align: int | None = None) -> None:
+        """Write one element at these indices. `align` is rocKE's, and not needed."""
         self.view.store_scalar(b, self.in_view(b, indices), value, align)
 
     def store_vec(self, b: IRBuilder, *indices: Index, value: Value, n: int) -> None:
+        """Write the `n` elements of `value` side by side in memory, from these indices on."""
         self.view.store_vec(b, self.in_view(b, indices), value, n)
 
     def store_vec_from_f32(self, b: IRBuilder, *indices: Index, values: Sequence[Value]) -> None:
+        """Round a list of f32 to the window's dtype, and write them as `store_vec` does."""
         self.view.store_vec_from_f32(b, self.in_view(b, indices), values)
 
     def load(
@@ -293,29 +323,36 @@ class TileWindow:
         traits: LoadStoreTraits | None = None,
         mask_fn: Mask | None = None,
     ) -> StaticDistributedTensor:
+        """This thread's elements of the window, as `load_tile` gives them."""
         return load_tile(b, self, distribution=distribution, ps=ps, traits=traits, mask_fn=mask_fn)
 
     def store(
         self, b: IRBuilder, tensor: StaticDistributedTensor, *, ps: Partitions, traits: LoadStoreTraits | None = None
     ) -> None:
+        """Write this thread's elements of the window, as `store_tile` does."""
         store_tile(b, self, tensor, ps=ps, traits=traits)
 
 
 @dataclass(frozen=True)
 class TensorCoordinate:
+    """A place in a tensor, with one index for each axis."""
+
     desc: TensorDescriptor
     index: tuple[Value, ...]
 
     def offset(self, b: IRBuilder) -> Value:
+        """Emit its flat offset, in elements."""
         return self.desc.offset(b, self.index)
 
 
 def make_tensor_coordinate(b: IRBuilder, desc: TensorDescriptor, index: Sequence[Index]) -> TensorCoordinate:
+    """The place that has these indices, each of which is a number or an i32 value."""
     _require_rank("indices", index, desc.rank)
     return TensorCoordinate(desc, tuple(as_value(b, each) for each in index))
 
 
 def move_tensor_coordinate(b: IRBuilder, coord: TensorCoordinate, deltas: Sequence[Index]) -> TensorCoordinate:
+    """A new place, with the deltas added to the indices."""
     _require_rank("deltas", deltas, coord.desc.rank)
     return TensorCoordinate(coord.desc, tuple(add(b, *pair) for pair in zip(coord.index, deltas, strict=True)))
 
@@ -327,10 +364,12 @@ def _describe(shape: Sequence[int], dtype: Type, strides: Sequence[Index] | None
 def make_global_view(
     base: Value, shape: Sequence[int], dtype: Type, *, strides: Sequence[Index] | None = None
 ) -> TensorView:
+    """View the memory at a global pointer as a tensor. Without `strides` it is row-major, with no gaps."""
     return TensorView(base, _describe(shape, dtype, strides))
 
 
 def make_naive_tensor_view_packed(base: Value, shape: Sequence[int], dtype: Type) -> TensorView:
+    """Composable Kernel's name for `make_global_view` without strides."""
     return make_global_view(base, shape, dtype)
 
 
@@ -348,6 +387,7 @@ def make_lds_view(
 
 
 def make_buffer_resource(b: IRBuilder, ptr: Value, *, num_bytes: Index, soffset: Index | None = None) -> BufferResource:
+    """A buffer descriptor for `num_bytes` at `ptr`. Beyond them, loads give zero and stores are dropped."""
     size = as_value(b, num_bytes)
     return BufferResource(b.buffer_rsrc(ptr, size), as_value(b, 0 if soffset is None else soffset), size)
 
@@ -355,10 +395,12 @@ def make_buffer_resource(b: IRBuilder, ptr: Value, *, num_bytes: Index, soffset:
 def make_buffer_view(
     rsrc: BufferResource, shape: Sequence[int], dtype: Type, *, strides: Sequence[Index] | None = None
 ) -> TensorView:
+    """View the memory behind a buffer descriptor as a tensor. Only such a view takes a `mask`."""
     return TensorView(rsrc, _describe(shape, dtype, strides), "buffer")
 
 
 def make_tile_window(view: TensorView, lengths: Sequence[int], origin: Sequence[Index]) -> TileWindow:
+    """Composable Kernel's name for `view.tile(lengths, origin)`."""
     return view.tile(lengths, origin)
 
 

@@ -21,6 +21,7 @@ def is_code_object(data: bytes) -> bool:
 
 
 def target_of(image: bytes) -> str:
+    """The target that a code object was compiled for."""
     if not is_code_object(image):
         raise ValueError("this is no AMD GPU code object")
     return _processor(image)

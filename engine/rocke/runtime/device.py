@@ -39,6 +39,8 @@ _FILE_NAME = re.compile(r"[^\n{#]*\.(hip|cu|cpp|ll|s|S|asm)")
 
 
 class Source(NamedTuple):
+    """A kernel's code and how to compile it. Pass it to `Device.load_source`, or return it from a family's `build`."""
+
     lang: Literal["llvm", "hip", "assembly", "code_object"]
     text: str
     name: str | None = None  # picks among several kernels
@@ -48,6 +50,7 @@ class Source(NamedTuple):
     image: bytes | Callable[[], bytes] = b""  # a code object; with a text, what its own compiler makes of that
 
     def code_object(self) -> bytes:
+        """The bytes of `image`, which are made now if it is a function."""
         return self.image() if callable(self.image) else self.image
 
     def with_flags_attached(self) -> "Source":
@@ -121,7 +124,8 @@ class Device(ABC):
         return f"<{self.kind} {self.arch}>"
 
     @abstractmethod
-    def prepare(self, source: Source) -> Executable: ...
+    def prepare(self, source: Source) -> Executable:
+        """Make a source ready to launch. Each kind of device implements this, and `load_source` calls it."""
 
     def prepare_beside(self, loaded: Executable, source: Source) -> Executable:
         """Another kernel of the source that `loaded` came from, with the same variables."""
@@ -151,6 +155,7 @@ class Device(ABC):
         self.count_allowed(allowances.checked(allowance), 0)
 
     def count_allowed(self, allowance: Allowance, faults: int) -> None:
+        """Record that an allowance let this many faults pass, for the run's summary."""
         self.allowances[allowance] = self.allowances.get(allowance, 0) + faults
         for listener in listeners.current():
             listener.allowed(self, allowance, faults)
@@ -221,6 +226,7 @@ class Device(ABC):
         return self.load_source(Source("llvm", compiled.asm["llir"], level=level, image=lambda: compiled.asm["hsaco"]))
 
     def load_source(self, source: Source) -> "Run":
+        """Load a kernel from a `Source` in any language. The other `load` methods come down to this one."""
         if not isinstance(source.text, str):
             raise TypeError(f"load_{source.lang} takes a str or a Path, but got {type(source.text).__name__}")
         if _FILE_NAME.fullmatch(source.text):
@@ -232,6 +238,7 @@ class Device(ABC):
 
     @contextlib.contextmanager
     def noting_faults(self) -> Iterator[None]:
+        """Record in `faults` a fault or an `Unsupported` that passes through, so that no caller can lose it."""
         __tracebackhide__ = True
         try:
             yield
@@ -251,6 +258,7 @@ class Module:
         self._first = first
 
     def kernel(self, name: str) -> "Run":
+        """Another kernel of this load, by its name."""
         with self.device.noting_faults():
             executable = self.device.prepare_beside(self._first, self.source._replace(name=name))
         return Run(self.device, executable, executable.signature, self)
@@ -273,6 +281,7 @@ class Run:
 
     @property
     def module(self) -> Module:
+        """The load that this kernel came from, through which to reach the source's other kernels."""
         if self._module is None:
             raise AttributeError(f"{self!r} was not loaded from a source, so it has no module")
         return self._module

@@ -26,6 +26,8 @@ class LaunchConfig:
 
 @dataclass(frozen=True)
 class LaunchSummary:
+    """What a call of a launcher gives: the number of launches that it made."""
+
     launches: int
 
 
@@ -52,6 +54,7 @@ class DeviceMem:
         weakref.finalize(self, runtime.free, self._address)
 
     def ptr(self) -> int:
+        """Its address, for `Runtime`'s copies and for a kernel's arguments."""
         return self._address
 
 

@@ -25,14 +25,17 @@ def probe_device_arch() -> tuple[str | None, str]:
 
 
 def current_device_arch() -> str:
+    """The target on which this test's kernels will run: a GPU's, or else the emulated one."""
     return choose_device().arch
 
 
 def current_device_arch_in(arches: Iterable[str], subject: str = "this test") -> str:
+    """The one of these targets on which the test will run. A GPU's is preferred to an emulated one."""
     return choose_device(arches, subject).arch
 
 
 def supported_device_arch(kernel: Any, arches: Iterable[str]) -> str:
+    """`current_device_arch_in`, with the kernel's name as the subject of its messages."""
     return current_device_arch_in(arches, kernel.name)
 
 

@@ -27,6 +27,7 @@ class LayoutMap:
 
     @property
     def frag_len(self) -> int:
+        """How many of the operand's elements each lane holds."""
         return self.row.slots(self.operand)
 
     def element(self, lane: int, slot: int) -> Element | None:
@@ -35,10 +36,12 @@ class LayoutMap:
 
     @property
     def role(self) -> str:
+        """The operand that it describes, such as "a" or "c"."""
         return self.operand
 
     @property
     def wave_size(self) -> int:
+        """The number of lanes that share the operand."""
         return self.row.wave_size
 
     def coord(self, builder: IRBuilder, lane: Value, slot: int) -> tuple[Value, Value]:
@@ -138,42 +141,51 @@ class MmaOp:
         return LayoutMap(self.row, cast(Operand, choose("operand", operand, ("a", "b", "c", "d", *self.row.extras))))
 
     def a_layout(self) -> LayoutMap:
+        """Which lane and slot hold each element of A."""
         return self.layout("a")
 
     def b_layout(self) -> LayoutMap:
+        """Which lane and slot hold each element of B."""
         return self.layout("b")
 
     def c_layout(self) -> LayoutMap:
+        """Which lane and slot hold each element of the accumulator."""
         return self.layout("c")
 
     acc_layout = c_layout
 
     def src_layout(self, index: int) -> LayoutMap:
+        """The lane map of A, B or C, for an index of 0, 1 or 2."""
         return self.layout("abc"[index])
 
     @property
     def shape(self) -> tuple[int, int, int]:
+        """(m, n, k), where A is m by k and B is k by n."""
         return self.m, self.n, self.k
 
     @property
     def wave_size(self) -> int:
+        """The number of lanes that issue it together."""
         return self.row.wave_size
 
     def _frag_len(self, operand: Operand) -> int:
-        """The lanes of the operand's vector. rocKE counts gfx1250's 8-bit floats in i32 words."""
+        """The length of the operand's vector. rocKE counts gfx1250's 8-bit floats in i32 words."""
         in_words = self.row.supports("gfx1250") and self.row.dtype(operand) in ("fp8e4m3", "bf8e5m2")
         return (registers.passed if in_words else registers.own)(self.row, operand).lanes or 1
 
     @property
     def a_frag_len(self) -> int:
+        """The length of each lane's vector of A. Packed dtypes may count words, and not elements."""
         return self._frag_len("a")
 
     @property
     def b_frag_len(self) -> int:
+        """The length of each lane's vector of B, counted as for A."""
         return self._frag_len("b")
 
     @property
     def c_frag_len(self) -> int:
+        """The length of each lane's vector of the accumulator."""
         return self._frag_len("c")
 
     @property
@@ -185,10 +197,13 @@ class MmaOp:
 
     @property
     def dst(self) -> MmaOperand:
+        """The dtype and the length of each lane's result."""
         return MmaOperand(self.row.d_dtype, self._frag_len("d"))
 
 
 class MmaCatalog:
+    """The matrix instructions of one target, which an `ArchTarget` has as its `.mma`."""
+
     def __init__(self, gfx: str) -> None:
         self._gfx = gfx
 
@@ -198,9 +213,11 @@ class MmaCatalog:
 
     @functools.cached_property
     def ops(self) -> tuple[MmaOp, ...]:
+        """Those that can be selected by dtypes and shape. The others, such as the sparse ones, need `by_op_id`."""
         return tuple(op for op in self._all if op.row.auto_select and op.row.family != "sparse")
 
     def by_op_id(self, op_id: str) -> MmaOp | None:
+        """The instruction with this op id or alias, or None if the target lacks it."""
         return next((op for op in self._all if op_id in (op.row.op_id, *op.row.aliases)), None)
 
     def enumerate(
@@ -230,8 +247,10 @@ class MmaCatalog:
         return next((op for op in self.enumerate(**selection) if op.k == k), None)
 
     def has_shape(self, *, k: int, **selection: Any) -> bool:
+        """Whether `op_for_shape` finds an instruction for these arguments."""
         return self.op_for_shape(k=k, **selection) is not None
 
     def select_largest_k(self, *, k_max: int | None = None, **selection: Any) -> MmaOp | None:
+        """Of those that `enumerate` gives, the one with the largest k up to `k_max`, or None."""
         fitting = (op for op in self.enumerate(**selection) if k_max is None or op.k <= k_max)
         return max(fitting, key=lambda op: op.k, default=None)

@@ -13,6 +13,8 @@ from rocke.data.targets import MAX_THREADS_PER_BLOCK, TARGETS, Feature
 
 @dataclass(frozen=True)
 class ResourceLimits:
+    """The most threads that a workgroup may have, and the most registers of each kind that a wave may use."""
+
     max_threads_per_block: int
     vgprs: int
     agprs: int
@@ -21,6 +23,8 @@ class ResourceLimits:
 
 @dataclass(frozen=True)
 class MemoryCapabilities:
+    """Which of the special loads, copies and atomics a target has."""
+
     has_async_lds: bool  # buffer and global loads that land in LDS
     async_lds_max_dwords: int
     has_ds_read_tr: bool
@@ -57,6 +61,8 @@ def _memory_capabilities(features: Feature) -> MemoryCapabilities:
 
 @dataclass(frozen=True)
 class ArchTarget:
+    """The facts about one target that a kernel's author needs. Get one with `ArchTarget.from_gfx("gfx942")`."""
+
     gfx: str
     family: str
     target_family: str
@@ -81,6 +87,7 @@ class ArchTarget:
     @staticmethod
     @functools.cache
     def from_gfx(gfx: str) -> "ArchTarget":
+        """The target of this name. An unknown name raises an error that is both KeyError and ValueError."""
         row = TARGETS[validate_arch(gfx)]
         gfx9 = row.is_gfx9
         gfx1250 = Feature.GFX1250 in row.features
@@ -107,10 +114,12 @@ class ArchTarget:
 
     @property
     def isa_triple(self) -> str:
+        """The name by which ROCm knows it, such as `amdgcn-amd-amdhsa--gfx942`."""
         return f"{TRIPLE}--{self.gfx}"
 
     @property
     def max_threads_per_block(self) -> int:
+        """The most threads that a workgroup may have."""
         return self.limits.max_threads_per_block
 
     def max_vector_load_dwords(self, dtype: str | Type) -> int:
@@ -118,13 +127,16 @@ class ArchTarget:
         return self.memory.buffer_load_max_dwords
 
     def fits_lds(self, bytes_in_use: int) -> bool:
+        """Whether one workgroup can have this many bytes of LDS."""
         return bytes_in_use <= self.lds_capacity_bytes
 
     def supports_dtype_combo(self, a: str | Type, b: str | Type, c: str | Type, *, family: str = "mma") -> bool:
+        """Whether it has a matrix instruction of this family for these dtypes of A, B and C."""
         return bool(self.mma.enumerate(family=family, a_dtype=a, b_dtype=b, c_dtype=c))
 
 
 def known_arches() -> tuple[str, ...]:
+    """The names of all targets."""
     return tuple(TARGETS)
 
 

@@ -19,6 +19,7 @@ def gpu_check_word_symbol(kernel_name: str) -> str:
 
 
 def kernel_checks_on_gpu(kernel: KernelDef) -> bool:
+    """Whether the kernel has a range check that runs on the device."""
     return any(op.name == "tile.gpu_check_failed" for op in kernel.body.walk())
 
 

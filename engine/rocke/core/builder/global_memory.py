@@ -29,13 +29,15 @@ from rocke.core.types import (
 
 
 class TemporalHint(enum.Enum):
+    """Tells the caches whether the data of a load or a store will soon be used again."""
+
     DEFAULT = "default"
     STREAMING = "streaming"  # the data will not be used again soon
 
 
 def require_lanes(method: str, value: Value, n: int) -> None:
     if lane_count(type_of(method, value)) != n:
-        raise misfit(method, "n", quoted(n), f"{lane_count(value.type)}, the lane count of {value.type.name}")
+        raise misfit(method, "n", quoted(n), f"{lane_count(value.type)}, the length of {value.type.name}")
 
 
 def _natural_alignment(t: Type) -> int | None:
@@ -164,7 +166,7 @@ class GlobalMemory(Vectors):
         self.global_store_vN(ptr, idx, value, n, align=align)
 
     def cooperative_global_store(self, ptr: Value, addrs: Value, values: Value) -> Op:
-        """Write each lane of `values` at the index in the same lane of `addrs`."""
+        """Write each element of `values` at the index in the same element of `addrs`."""
         return self._op("memref.cooperative_global_store", (ptr, addrs, values), None, {})
 
     def global_ptr_add(self, ptr: Value, byte_off: Value) -> Value:

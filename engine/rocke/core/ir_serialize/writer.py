@@ -144,4 +144,5 @@ def canonicalize(kernel: KernelDef) -> str:
 
 
 def canonical_equal(a: KernelDef, b: KernelDef) -> bool:
+    """Whether two kernels are the same, apart from the names of their values and their source locations."""
     return canonicalize(a) == canonicalize(b)

@@ -13,6 +13,8 @@ __all__ = ["PassStats", "canonicalize_region", "constant_int", "eliminate_dead_p
 
 @dataclass(frozen=True)
 class PassStats:
+    """How many ops each pass changed. Two of these can be added."""
+
     constants_folded: int = 0
     common_subexpressions: int = 0
     dead_ops_removed: int = 0

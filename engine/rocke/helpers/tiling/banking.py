@@ -31,6 +31,7 @@ class LdsUse(NamedTuple):
 
 
 def by_lanes(direction: banks.Direction, place_of: Callable[[int], tuple[int, ...]], run: int = 1) -> LdsUse:
+    """An access to LDS in which each lane moves `run` elements, from the row and column that `place_of(lane)` gives."""
     return LdsUse(direction, run, tuple(map(place_of, range(_LANES))))
 
 
@@ -48,6 +49,7 @@ def reading(tile: TileDesc) -> LdsUse:
 
 @functools.lru_cache(256)
 def writing(tile: TileDesc) -> LdsUse:
+    """What `store_fragment` does with a tile of two axes."""
     return _of_tile("write", tile)
 
 

@@ -12,6 +12,8 @@ Tier = Literal["reorder", "cross_lane"]
 
 @dataclass(frozen=True)
 class TransformPlan:
+    """Whether a change of layout only reorders each lane's registers, or moves data between lanes."""
+
     tier: Tier
     permutation: tuple[int, ...] | None  # for each source register, its target register
     reason: str
@@ -19,6 +21,8 @@ class TransformPlan:
 
 @dataclass(frozen=True)
 class ReorderPlan:
+    """What it costs to load a tile in one layout and compute in another, as `reorder_between` estimates it."""
+
     tier: Tier
     permutation: tuple[int, ...] | None
     label: str

@@ -89,6 +89,7 @@ class WarpDistributionEncoding:
         return (self.replication_lengths, *self.hierarchical_lengths)
 
     def bucket_length(self, major: int, minor: int) -> int:
+        """How many values the digit (major, minor) takes."""
         return self._buckets[major][minor]
 
     def _digits(self, majors: Sequence[int], minors: Sequence[int]) -> tuple[Digit, ...]:
@@ -101,6 +102,7 @@ class WarpDistributionEncoding:
 
     @property
     def shape(self) -> Coordinates:
+        """The length of each axis of the tile."""
         return tuple(map(math.prod, self.hierarchical_lengths))
 
     @property
@@ -110,6 +112,7 @@ class WarpDistributionEncoding:
 
     @property
     def register_digits(self) -> tuple[Digit, ...]:
+        """The digits of a register's number, from the slowest."""
         return self._digits(self.register_to_rh_major, self.register_to_rh_minor)
 
 

@@ -55,10 +55,12 @@ class Fragment:
 
     @property
     def tile_desc(self) -> TileDesc:
+        """The shape and the layout of the whole tile."""
         return self._tile_desc
 
     @property
     def dtype(self) -> Type:
+        """The type of the tile's elements."""
         return self._dtype
 
     @property
@@ -69,6 +71,7 @@ class Fragment:
 
     @property
     def value(self) -> Value:
+        """The IR value that holds this thread's elements. To read it before it is set is a ValueError."""
         if self._value is None:
             raise refuse(f"{self} has no value yet; use fill_fragment or load_fragment, or assign its .value")
         return self._value
@@ -85,6 +88,7 @@ class Fragment:
 
 
 def make_fragment(tile_desc: TileDesc, dtype: Type, value: Value | None = None) -> Fragment:
+    """A thread's share of a tile. Without `value` it is empty, until you fill it or assign its `.value`."""
     return Fragment(tile_desc, dtype, value)
 
 

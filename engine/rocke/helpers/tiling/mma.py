@@ -59,6 +59,8 @@ def _gathered(b: IRBuilder, vector: Value, stride: int) -> Value:
 
 
 class TileMmaDriver:
+    """Issues the instructions of a plan: `accumulator = driver(b, a_fragment, b_fragment, accumulator)`."""
+
     def __init__(self, plan: TileMmaPlan) -> None:
         self.plan = plan
 
@@ -114,10 +116,12 @@ class TileMma(TileMmaPlan):
 
     @property
     def plan(self) -> TileMmaPlan:
+        """This object itself, as it is its own plan."""
         return self
 
     @functools.cached_property
     def driver(self) -> TileMmaDriver:
+        """The object that issues its instructions when it is called."""
         return TileMmaDriver(self)
 
     def __call__(self, b: IRBuilder, a_fragment: Fragment, b_fragment: Fragment, accumulator: Fragment) -> Fragment:

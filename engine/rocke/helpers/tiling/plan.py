@@ -24,6 +24,8 @@ def _extents(name: str, shape: Sequence[int]) -> tuple[int, ...]:
 
 @dataclass(frozen=True)
 class Tiling:
+    """How a wave's tile is cut into matrix instructions, and in which order they are issued."""
+
     atom_shape: tuple[int, ...] | None = None  # one instruction's (M, N, K); by default the whole tile's
     order: str = "MNK"  # the loops over instructions, the last one innermost
     mac_prio: int = 0  # the wave's priority from the second instruction to the last

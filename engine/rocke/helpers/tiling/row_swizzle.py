@@ -37,6 +37,7 @@ class RowSwizzle:
         return 1 << max(self.masks, default=0).bit_length()
 
     def of_row(self, row: int) -> int:
+        """The mask with which the index of each element of this row is XORed."""
         return functools.reduce(operator.xor, (mask for bit, mask in enumerate(self.masks) if (row >> bit) & 1), 0)
 
     def check(self, tensor: TensorDesc) -> None:

@@ -14,6 +14,8 @@ from rocke.helpers.tiling.encoding import Coordinates, ForwardMap, Layout, forwa
 
 @dataclass(frozen=True)
 class Diagnostic:
+    """Whether some layouts suit a matrix instruction, and why."""
+
     severity: Literal["ok", "warning", "error"]
     message: str
 

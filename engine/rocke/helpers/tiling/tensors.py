@@ -29,6 +29,7 @@ class TensorDesc:
 
     @property
     def rank(self) -> int:
+        """The number of axes."""
         return len(self.lengths)
 
     @property
@@ -95,12 +96,14 @@ class TensorWindow:
 
 
 def make_tensor_desc(lengths: Sequence[Position], strides: Sequence[Position], dtype: Type) -> TensorDesc:
+    """Describe a tensor by the length and the stride of each axis, both in elements."""
     return TensorDesc(tuple(lengths), tuple(strides), dtype)
 
 
 def make_window(
     tensor: TensorDesc, origin: Sequence[Position], bounds: Sequence[Position | None] | None = None
 ) -> TensorWindow:
+    """Place a tile at `origin` in a tensor. On each axis, `bounds` may give an end other than the tensor's."""
     return TensorWindow(tensor, tuple(origin), None if bounds is None else tuple(bounds))
 
 

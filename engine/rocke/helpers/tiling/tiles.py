@@ -14,6 +14,8 @@ Broadcast = int | Sequence[int]
 
 @dataclass(frozen=True)
 class TileDesc:
+    """A tile's shape, and which thread and register hold each element. `make_tile_desc` makes one."""
+
     shape: tuple[int, ...]
     layout: WarpDistributionEncoding
 
@@ -24,6 +26,7 @@ class TileDesc:
 
     @property
     def register_count(self) -> int:
+        """How many of the tile's elements each thread holds."""
         return fragment_length(self.layout)
 
     def swap_dims(self, i: int, j: int) -> "TileDesc":

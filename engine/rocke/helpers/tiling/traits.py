@@ -32,6 +32,8 @@ _RECORDS: dict[str, Any] = {"dims": Dims, "layout_params": LayoutParams, "scale"
 
 
 class MmaTraitsCatalog:
+    """The matrix instructions of all targets, as `load_mma_traits` gives them."""
+
     def __init__(self, rows: Iterable[MmaTraits]) -> None:
         self._by_any_id = load(rows)
         self.by_op_id: Mapping[str, MmaTraits] = MappingProxyType({row.op_id: row for row in self._by_any_id.values()})
@@ -160,7 +162,7 @@ def _row(record: Any, number: int) -> MmaTraits:
         row = MatrixRow(**fields | {key: kind(**fields[key]) for key, kind in _RECORDS.items() if fields.get(key)})
         load([row])  # a field of the wrong type fails here, where the instruction can still be named
     except (TypeError, AttributeError) as error:
-        raise ValueError(f"matrix catalog row {name}: {str(error).replace('.__new__()', '')}") from None
+        raise ValueError(f"matrix instruction {name}: {str(error).replace('.__new__()', '')}") from None
     return row
 
 

@@ -44,6 +44,7 @@ class TensorDescriptor:
         return cls(name, tuple(names), tuple(lengths), tuple(strides), dtype=dtype)
 
     def transform(self, *steps: Transform) -> Self:
+        """A new descriptor, with these steps added to its chain."""
         return dataclasses.replace(self, chain=(*self.chain, *steps))
 
     @property
@@ -118,6 +119,8 @@ def _test_before(step: Transform, waiting: Sequence[Transform]) -> Transform | N
 
 
 class DynamicTensorDescriptor(TensorDescriptor):
+    """A descriptor for a tensor whose strides are known only at run time. Make one with `create`."""
+
     @classmethod
     def create(cls, name: str, *, coord_names: Sequence[str], strides: Sequence[Index]) -> Self:
         """A descriptor whose strides are run-time values, and whose lengths are unknown."""

@@ -14,6 +14,8 @@ _FAR = 1 << 30  # the bound of an embedding that is given none
 
 @dataclass(frozen=True)
 class CoordVar:
+    """A named coordinate: its value, and whether it is valid."""
+
     name: str
     value: Value
     valid: Value | None = None  # an i1, or None for always
@@ -51,6 +53,7 @@ class Transform:
         return read[: len(self.lower)]
 
     def apply(self, b: IRBuilder, coords: Mapping[str, CoordVar]) -> dict[str, CoordVar]:
+        """Emit the step. It takes the coordinates so far, and gives those that it writes."""
         read = [coords[name] for name in self.upper]
         written = self.compute(b, *(each.value for each in read))
         tests = [each.valid for each in read]
@@ -62,11 +65,15 @@ class Transform:
 
 
 class PassThrough(Transform):
+    """A coordinate unchanged, or under the new name `into`."""
+
     def __init__(self, coord: str, into: str | None = None) -> None:
         super().__init__(coord, into or coord)
 
 
 class PadDynamic(Transform):
+    """A coordinate unchanged, but valid only from `lo` up to but not `hi`. Each bound may be a run-time value."""
+
     def __init__(self, coord: str, lo: Index | None = None, hi: Index | None = None) -> None:
         super().__init__(coord, coord)
         self.lo = lo
@@ -74,6 +81,8 @@ class PadDynamic(Transform):
 
 
 class Pad(PadDynamic):
+    """A coordinate unchanged, but valid only from `lo` up to but not `hi`."""
+
     def __init__(self, coord: str, lo: int, hi: int) -> None:
         super().__init__(coord, lo, hi)
 
@@ -148,6 +157,7 @@ class Unmerge(Transform):
         self.dims = tuple(dims)
 
     def divide(self, b: IRBuilder, number: Value, divisor: int) -> Value:
+        """Emit the division that splits off one digit. A subclass may do it in another way."""
         return b.div(number, b.const_i32(divisor))
 
     def compute(self, b: IRBuilder, *read: Value) -> Sequence[Value]:
@@ -156,11 +166,14 @@ class Unmerge(Transform):
 
 
 class UnmergeDivMod(Unmerge):
-    pass
+    """rocKE's other name for `Unmerge`, which splits by plain division."""
 
 
 class UnmergeMagicDiv(Unmerge):
+    """`Unmerge` by a multiplication and a shift in place of each division. It is exact below 2**31."""
+
     def divide(self, b: IRBuilder, number: Value, divisor: int) -> Value:
+        """Emit the division as a multiplication and a shift."""
         return do_magic_division(b, number, *calculate_magic_numbers(divisor))
 
 
@@ -243,18 +256,22 @@ modulo = Modulo
 
 
 def unmerge(upper: str, into: Names, *, dims: Sequence[int]) -> Unmerge:
+    """Split `upper` into the coordinates `into`, whose lengths are `dims`. The last runs fastest."""
     return Unmerge(upper, into, dims)
 
 
 def unmerge_magic(upper: str, into: Names, *, dims: Sequence[int]) -> UnmergeMagicDiv:
+    """`unmerge`, with a multiplication and a shift in place of each division."""
     return UnmergeMagicDiv(upper, into, dims)
 
 
 def unmerge_div_mod(upper: str, into: Names, *, dims: Sequence[int]) -> UnmergeDivMod:
+    """rocKE's other name for `unmerge`."""
     return UnmergeDivMod(upper, into, dims)
 
 
 def offset(coord: str, *, offset_length: int, into: str | None = None) -> Transform:
+    """The coordinate plus `offset_length`."""
     return EmbedDynamic(coord, into or coord, [1], offset_length)
 
 
@@ -265,14 +282,17 @@ def slice_(coord: str, *, begin: int, end: int, into: str | None = None) -> Tran
 
 
 def left_pad(coord: str, *, left_pad: int, into: str | None = None) -> Transform:
+    """The coordinate minus `left_pad`, which is valid where that is not negative."""
     return EmbedDynamic(coord, into or coord, [1], -left_pad, lo=0)
 
 
 def right_pad(coord: str, *, low_length: int) -> Transform:
+    """The coordinate unchanged, but valid only below `low_length`."""
     return PadDynamic(coord, hi=low_length)
 
 
 def freeze(into: str, *, low_idx: int) -> Transform:
+    """Fix the coordinate `into` at `low_idx`, so that the caller does not give it."""
     return EmbedDynamic((), into, (), low_idx)
 
 
@@ -283,4 +303,5 @@ def replicate(uppers: Names, *, lengths: Sequence[int]) -> Transform:
 
 
 def insert(coord: str, *, length: int) -> Transform:
+    """One more coordinate that the caller gives, and that changes nothing."""
     return replicate(coord, lengths=[length])

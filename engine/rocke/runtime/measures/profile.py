@@ -64,6 +64,8 @@ def _coalescing(fewest: int, touched: int) -> float:
 
 @dataclass
 class Line:
+    """The counters of one line of source, summed over all the waves that ran it."""
+
     file: str
     line: int
     text: str = ""
@@ -83,37 +85,45 @@ class Line:
 
     @property
     def coalescing(self) -> float:
+        """The fewest cache lines that its accesses could have touched, over those that they did. The best is 1."""
         return _coalescing(self.fewest_cache_lines, self.cache_lines)
 
     @property
     def wasted_cache_lines(self) -> int:
+        """How many more cache lines it touched than it needed."""
         return self.cache_lines - self.fewest_cache_lines
 
     @property
     def active_share(self) -> float:
+        """The share of lanes that were active in its vector instructions, from 0 to 1."""
         return self.active_lanes / self.lanes if self.lanes else 1.0
 
     @property
     def bytes_moved(self) -> int:
+        """Its traffic to global memory, LDS and scratch together."""
         return self.global_bytes + self.lds_bytes + self.scratch_bytes
 
     @property
     def place(self) -> str:
+        """`FILE:LINE`, or the instruction's address where the code has no line table."""
         if self.file != NO_SOURCE:
             return f"{self.file}:{self.line}"
         return f"address {self.line:#x}" if self.line else "no source line"
 
     def add(self, other: Line) -> None:
+        """Add another line's counts to these, and keep the worse conflict."""
         for name in _SUMS:
             setattr(self, name, getattr(self, name) + getattr(other, name))
         self.instructions = dict(Counter(self.instructions) + Counter(other.instructions))
         self.conflict = max(self.conflict, other.conflict, key=_badness)
 
     def about_conflicts(self) -> list[str]:
+        """The lines of a report on its bank conflicts, with the worst one and its cure."""
         details = [str(self.conflict), self.conflict.advice] if self.conflict else []
         return self._about(f"{self.bank_conflicts:,} of {self.lds_cycles:,} LDS cycles lost to bank conflicts", details)
 
     def about_coalescing(self, target: str) -> list[str]:
+        """The lines of a report on the cache lines that it wastes on this target."""
         touched = f"{self.cache_lines:,} cache lines touched, where {self.fewest_cache_lines:,} would do"
         fetched = self.cache_lines * banks.cache_line(target).size
         used = f"coalescing {self.coalescing:.2f}: {self.distinct_bytes:,} of {fetched:,} bytes used"
@@ -133,6 +143,8 @@ def _badness(conflict: Conflict | None) -> tuple[int, bool, list[int]]:
 
 @dataclass(repr=False)
 class Profile:
+    """The counters of a kernel's launches on one target, as `run.profile` gives them. It prints as a table."""
+
     kernel: str
     target: str
     residency: Residency  # of the launch that had the least
@@ -164,12 +176,14 @@ class Profile:
 
     @property
     def total(self) -> Line:
+        """The sums over all lines."""
         total = Line("", 0)
         for line in self.lines:
             total.add(line)
         return total
 
     def most_conflicts(self) -> list[Line]:
+        """The lines that have bank conflicts, the worst first."""
         return sorted((line for line in self.lines if line.bank_conflicts), key=lambda line: -line.bank_conflicts)
 
     def least_coalesced(self) -> list[Line]:
@@ -178,6 +192,7 @@ class Profile:
         return sorted(wasteful, key=lambda line: -line.wasted_cache_lines)
 
     def add(self, other: Profile) -> None:
+        """Add the launches of another profile of this kernel, and keep the lower occupancy."""
         self.launches += other.launches
         self.residency = min(self.residency, other.residency, key=dataclasses.astuple)
         self.assumptions = sorted({*self.assumptions, *other.assumptions})
@@ -197,6 +212,7 @@ class Profile:
         return f"not modelled: the banks of {count:,} LDS accesses that transpose, copy or are misaligned"
 
     def notes(self) -> list[str]:
+        """What the counts leave uncertain: the rules that were assumed, and the accesses that have no rule."""
         return [*self.assumptions, self.unmodelled] if self.unmodelled else self.assumptions
 
     def __repr__(self) -> str:

@@ -57,6 +57,7 @@ def wrapped(value: Any) -> Any:
 
 
 def array_of(tensor: Any) -> NDArray[Any]:
+    """A NumPy array over the tensor's own memory."""
     if isinstance(tensor, ArrayTensor):
         return tensor.array
     if not hasattr(tensor, "untyped_storage"):
