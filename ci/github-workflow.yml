@@ -1,4 +1,4 @@
-# Copy this to .github/workflows/. It runs every shard of every lane that a hosted runner can, and audits the receipts.
+# Copy this to .github/workflows/. It runs every shard of every CI lane that a hosted runner can, and audits them.
 name: rocke
 
 on:
@@ -33,7 +33,7 @@ jobs:
           from pytest_rocke.lanes import read_lanes
 
           compilers = {"llvm20", "llvm22", "llvm23"}
-          hosted = {"cpp", "emulator", "amd_llvm", *compilers}  # the audit lists the lanes that require more
+          hosted = {"cpp", "emulator", "amd_llvm", *compilers}  # the audit lists the CI lanes that require more
           shards = [
               {
                   "lane": lane.name,

@@ -1,6 +1,6 @@
 """The `rocke` command. Exit codes: 0 holds, 1 a finding, 2 wrong use.
 
-A command is one module here and one row of COMMANDS. The module has `EXAMPLE`, `add_arguments(parser)` and
+A command is one module here and one entry of COMMANDS. The module has `EXAMPLE`, `add_arguments(parser)` and
 `run(arguments) -> int`, raises UsageError for bad input, and is imported only when it is the one that runs. One that
 hands on what it does not know sets `TAKES_ANY_OPTION`, and finds those words in `arguments.others`. One whose
 arguments are another program's sets `TAKES_ITS_WORDS_WHOLE`, and finds them all in `arguments.words`.

@@ -72,7 +72,7 @@ def _switch_on(config: pytest.Config, options: argparse.Namespace) -> None:
     if len(archs) != 1:
         raise pytest.UsageError(
             f"--rocke-triton emulates one device, but --rocke-arch names {', '.join(archs) or 'none'}; "
-            "run pytest once for each target, or give each a lane"
+            "run pytest once for each target, or give each a CI lane"
         )
     if options.rocke_max_elements is not None and options.rocke_max_elements < 1:
         raise pytest.UsageError(f"--rocke-max-elements is a positive number, not {options.rocke_max_elements}")

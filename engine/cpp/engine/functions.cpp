@@ -242,7 +242,7 @@ constexpr Function kFunctions[] = {
 
 std::string call_function(Text name, const Facts& facts) {
   const Function* function = find<Function>(kFunctions, name);
-  if (!function) throw std::logic_error(cat("a row names the function ", name, ", which the C++ engine lacks"));
+  if (!function) throw std::logic_error(cat("an op's entry names the function ", name, ", which the C++ engine lacks"));
   return function->call(facts);
 }
 

@@ -218,7 +218,7 @@ def element_bytes(dtype: str) -> int:
 
 
 def register_packing(dtype: str, count: int) -> FragmentPacking | None:
-    """How `count` elements fill i32 registers; None from 8 bits up, where each has a vector lane to itself."""
+    """How `count` elements fill i32 registers; None from 8 bits up, where each is an element of a vector."""
     _require_counts("register_packing", 0, count=count)
     if not is_register_packed(dtype):
         return None

@@ -65,7 +65,7 @@ class Basics(BuilderBase):
         return self.zero_vec(F16, n)
 
     def undef_vec(self, elem: Type, n: int) -> Value:
-        """A vector whose lanes hold anything, to be filled by `vec_insert`."""
+        """A vector whose elements hold anything, to be filled by `vec_insert`."""
         return self._value("vector.undef", result=VectorType(elem, n))
 
     def thread_id_x(self) -> Value:

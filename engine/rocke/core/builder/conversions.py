@@ -66,7 +66,7 @@ class Conversions(Arithmetic):
         return self._value("arith.cvt_f32_to_u8_sat", v)
 
     def cvt_pk_i8_f32x4(self, v: Value) -> Value:
-        """`cvt_f32_to_i8_sat` on four lanes."""
+        """`cvt_f32_to_i8_sat` on four elements."""
         return self._value("arith.cvt_pk_i8_f32x4", v)
 
     def cvt_fp8_to_f32(self, v: Value) -> Value:

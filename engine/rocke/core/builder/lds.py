@@ -76,7 +76,7 @@ class Lds(Buffers):
         return self._tile_load("tile.smem_load_v4", smem, (row, col), VectorType(F16, 4), None)
 
     def smem_store_distributed(self, smem: Value, layout_attrs: Mapping[str, Any], values: Value) -> Op:
-        """Write each thread's lanes side by side, in thread order. `layout_attrs` is kept on the op, and not read."""
+        """Write each thread's elements side by side, in thread order. `layout_attrs` is kept, but not read."""
         return self._op("tile.smem_store_distributed", (smem, values), None, dict(layout_attrs))
 
     def smem_addr_of(self, smem: Value) -> Value:
