@@ -10,6 +10,8 @@ namespace rocke::emulator {
 struct Group;
 struct Wave;
 
+inline constexpr u32 kNoStride = ~0u;
+
 // Some lanes' accesses to one allocation, all within its bounds.
 struct Span {
   const Allocation* allocation;
@@ -18,6 +20,7 @@ struct Span {
   bool contiguous;     // every lane takes part, and each follows the one before
   const Row* offsets;  // valid in every lane: those that take no part repeat one that does
   u32 least, greatest;
+  u32 stride;    // from each offset to the next within a run of lanes, or kNoStride
   u8* data;      // a lane's bytes are at data + offsets[lane]
   u64 position;  // which is position + offsets[lane] into the LDS, the private memory or the global allocation
   u64 origin;    // and origin + its address's low word into the allocation

@@ -9,16 +9,19 @@
 #if defined(__clang__)
 #define ROCKE_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #define ROCKE_UNROLLED _Pragma("unroll")
+#define ROCKE_ROLLED
 #define ROCKE_OUTLINED [[gnu::noinline]]
 #define ROCKE_INLINED [[gnu::always_inline]]
 #elif defined(__GNUC__)
 #define ROCKE_INDEPENDENT _Pragma("GCC ivdep")
 #define ROCKE_UNROLLED _Pragma("GCC unroll 16")
+#define ROCKE_ROLLED _Pragma("GCC unroll 1")  // or a short loop is unrolled before it can be vectorized
 #define ROCKE_OUTLINED [[gnu::noinline]]
 #define ROCKE_INLINED [[gnu::always_inline]]
 #else
 #define ROCKE_INDEPENDENT
 #define ROCKE_UNROLLED
+#define ROCKE_ROLLED
 #define ROCKE_OUTLINED
 #define ROCKE_INLINED
 #endif
@@ -27,6 +30,7 @@ namespace rocke::emulator {
 
 using Mask = u64;                     // a bit for each lane
 inline constexpr u32 kMaxWaves = 32;  // in one workgroup
+inline constexpr u32 kRun = 16;  // neighbouring lanes: few tiles are narrower, so these mostly share a row or a column
 
 struct alignas(64) Row : std::array<u32, kMaxLanes> {};
 
@@ -44,6 +48,23 @@ void for_all(u32 wave_size, Body body) {
     ROCKE_INDEPENDENT
     for (std::size_t lane = 0; lane < 64; ++lane) body(lane);
   }
+}
+
+// Calls `body` with the first lane of each run.
+template <class Body>
+void for_each_run(u32 wave_size, Body body) {
+  ROCKE_UNROLLED
+  for (std::size_t first = 0; first < kMaxLanes; first += kRun) {
+    if (first < wave_size) body(first);
+  }
+}
+
+// Every lane of a run, counted from its first. An iteration may not read what another one writes.
+template <class Body>
+void for_all_of_run(Body body) {
+  ROCKE_INDEPENDENT
+  ROCKE_ROLLED
+  for (std::size_t step = 0; step < kRun; ++step) body(step);
 }
 
 template <class Body>

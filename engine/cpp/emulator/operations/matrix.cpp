@@ -2,14 +2,20 @@
 #include "emulator/operations/matrix.hpp"
 
 #include <algorithm>
-#include <stdexcept>
+#include <cmath>
 
 #include "emulator/operations/lanewise.hpp"
 
 namespace rocke::emulator {
 namespace {
 
-constexpr std::size_t kMostElements = 4096;  // of any one operand
+constexpr std::size_t kRows = 4;  // of a tile
+
+template <std::size_t kCount, class Body>
+void repeat(Body body) {
+  ROCKE_UNROLLED
+  for (std::size_t index = 0; index < kCount; ++index) body(index);
+}
 
 // Doubles that compilers keep in one register, where the host has one so wide.
 template <std::size_t kWidth>
@@ -44,59 +50,60 @@ struct Doubles {
   Vector values;
 };
 
-// A tile of 4 rows and kRuns times kWidth columns stays in registers on its way from C to D. `row_of_b` gives the row
-// of B that an element of A multiplies, from the element's number and its place in its row.
+// A tile of kRows rows and kRuns times kWidth columns stays in registers on its way from C to D. `row_of_b` gives the
+// row of B that an element of A multiplies, from the element's number and its place in its row. Returns the sum of all
+// results, which is a NaN if any of them is.
 template <class F, std::size_t kWidth, std::size_t kRuns, class RowOfB>
-void multiply(Wave& wave, const Instruction& instruction, const Plan& plan, const double* a, const double* b,
-              RowOfB row_of_b) {
-  const std::size_t n = plan.counts.n, depth = plan.counts.stored_k;
-  for (std::size_t top = 0; top < plan.counts.blocks * plan.counts.m; top += 4) {
-    const double* block = b + top / plan.counts.m * plan.counts.k * n;
-    for (std::size_t left = 0; left < n; left += kWidth * kRuns) {
-      Doubles<kWidth> tile[4][kRuns];
-      const auto for_tile = [&](auto body) {
-        ROCKE_UNROLLED
-        for (std::size_t each = 0; each < 4 * kRuns; ++each) {
-          body(tile[each / kRuns][each % kRuns], top + each / kRuns, left + each % kRuns * kWidth);
-        }
-      };
-      for_tile([&](Doubles<kWidth>& sum, std::size_t row, std::size_t column) {
-        const u64 place = plan.c[row * n + left];
-        sum.load(Input<F>(wave, instruction, place / kMaxLanes * kRowsOf<F>), place % kMaxLanes + column - left);
-      });
-      for (std::size_t k = 0; k < depth; ++k) {
-        for_tile([&](Doubles<kWidth>& sum, std::size_t row, std::size_t column) {
-          Doubles<kWidth> run;
-          std::memcpy(&run, block + row_of_b(row * depth + k, k) * n + column, sizeof run);
-          sum.add_product(a[row * depth + k], run);
+double multiply(Wave& wave, const Instruction& instruction, const Plan& plan, const double* held, RowOfB row_of_b) {
+  const std::size_t n = plan.counts.n;
+  const std::size_t depth = plan.counts.stored_k;
+  Doubles<kWidth> totals[kRuns] = {};
+  const auto multiply_tile = [&](const u64* b, std::size_t top, std::size_t left) {
+    Doubles<kWidth> tile[kRows][kRuns];
+    repeat<kRows>([&](std::size_t row) {
+      const u64 place = plan.c[(top + row) * n] + left;
+      const Input<F> c(wave, instruction, place / kMaxLanes * kRowsOf<F>);
+      repeat<kRuns>([&](std::size_t run) { tile[row][run].load(c, place % kMaxLanes + run * kWidth); });
+    });
+    for (std::size_t k = 0; k < depth; ++k) {
+      repeat<kRows>([&](std::size_t row) {
+        const std::size_t element = (top + row) * depth + k;
+        const u64* const columns = b + row_of_b(element, k) * n + left;
+        repeat<kRuns>([&](std::size_t run) {
+          Doubles<kWidth> factors;
+          std::memcpy(&factors, held + columns[run * kWidth], sizeof factors);
+          tile[row][run].add_product(held[plan.a[element]], factors);
         });
-      }
-      ROCKE_UNROLLED
-      for (std::size_t row = 0; row < 4; ++row) {
-        const u64 place = plan.place_in_d((top + row) * n + left);
-        const Output<F> output(wave, instruction, place / kMaxLanes * kRowsOf<F>);
-        ROCKE_UNROLLED
-        for (std::size_t run = 0; run < kRuns; ++run) tile[row][run].store(output, place % kMaxLanes + run * kWidth);
-      }
+      });
+    }
+    repeat<kRows>([&](std::size_t row) {
+      const u64 place = plan.place_in_d((top + row) * n) + left;
+      const Output<F> d(wave, instruction, place / kMaxLanes * kRowsOf<F>);
+      repeat<kRuns>([&](std::size_t run) {
+        tile[row][run].store(d, place % kMaxLanes + run * kWidth);
+        totals[run].add_product(1, tile[row][run]);
+      });
+    });
+  };
+  for (std::size_t block = 0; block < plan.counts.blocks; ++block) {
+    const u64* const b = &plan.b[block * plan.counts.k * n];
+    for (std::size_t top = block * plan.counts.m; top < (block + 1) * plan.counts.m; top += kRows) {
+      for (std::size_t left = 0; left < n; left += kWidth * kRuns) multiply_tile(b, top, left);
     }
   }
+  for (std::size_t run = 1; run < kRuns; ++run) totals[0].add_product(1, totals[run]);
+  double total = 0;
+  repeat<kWidth>([&](std::size_t index) { total += totals[0].values[index]; });
+  return total;
 }
 
-void apply_scales(const Plan& plan, const double* held, double* a, double* b) {
+// No two elements of a scaled instruction have one place.
+void apply_scales(const Plan& plan, double* held) {
   const std::size_t n = plan.counts.n, block_k = plan.counts.k / plan.counts.scales;
   for (std::size_t element = 0; element < plan.a.size(); ++element)
-    a[element] *= held[plan.a_scales[element / block_k]];
+    held[plan.a[element]] *= held[plan.a_scales[element / block_k]];
   for (std::size_t element = 0; element < plan.b.size(); ++element)
-    b[element] *= held[plan.b_scales[element / n / block_k * n + element % n]];
-}
-
-template <class F>
-ROCKE_OUTLINED void note_nan(Wave& wave, const Instruction& instruction) {
-  for (std::size_t position = 0; position < instruction.inputs.size(); position += kRowsOf<F>) {
-    const Input<F> input(wave, instruction, position);
-    if (any_bits(wave.size, [&](std::size_t lane) { return u32{input[lane] != input[lane]}; })) return;
-  }
-  wave.worker.note({MadeNan{}, wave.place(instruction)});
+    held[plan.b[element]] *= held[plan.b_scales[element / n / block_k * n + element % n]];
 }
 
 template <class F>
@@ -109,6 +116,16 @@ bool gives_nan(Wave& wave, const Instruction& instruction) {
   return any_bits(wave.size, [&](std::size_t lane) { return found[lane]; });
 }
 
+template <class F>
+ROCKE_OUTLINED void note_nan(Wave& wave, const Instruction& instruction) {
+  if (!gives_nan<F>(wave, instruction)) return;
+  for (std::size_t position = 0; position < instruction.inputs.size(); position += kRowsOf<F>) {
+    const Input<F> input(wave, instruction, position);
+    if (any_bits(wave.size, [&](std::size_t lane) { return u32{input[lane] != input[lane]}; })) return;
+  }
+  wave.worker.note({MadeNan{}, wave.place(instruction)});
+}
+
 // `kWidth` is the number of doubles in the host's widest register.
 template <class F, std::size_t kWidth>
 void matrix(Wave& wave, const Instruction& instruction) {
@@ -116,9 +133,7 @@ void matrix(Wave& wave, const Instruction& instruction) {
   wave.worker.steps += plan.c.size() / 4;
   thread_local std::vector<double> storage;
   const std::size_t values = instruction.inputs.size() / kRowsOf<F>;
-  if (std::max({plan.a.size(), plan.b.size(), plan.c.size()}) > kMostElements)
-    throw std::length_error("matrix too large");
-  storage.resize(std::max(storage.size(), (values + 1) * kMaxLanes + 2 * kMostElements));
+  storage.resize(std::max(storage.size(), (values + 1) * kMaxLanes));
   // On a cache line's boundary, so that no run of doubles straddles two.
   double* const held = storage.data() + (0 - reinterpret_cast<std::uintptr_t>(storage.data())) % 64 / sizeof(double);
   const std::size_t first_c = plan.c[0] / kMaxLanes, results = instruction.outputs.size() / kRowsOf<F>;
@@ -143,30 +158,26 @@ void matrix(Wave& wave, const Instruction& instruction) {
     wave.worker.stop({UnequalHalves{}, wave.place(instruction, other % kMaxLanes)});
   }
 
-  double *const a = held + values * kMaxLanes, *const b = a + plan.a.size();
-  for (std::size_t element = 0; element < plan.a.size(); element += 4) {
-    const u64* const at = &plan.a[element];
-    const double four[] = {held[at[0]], held[at[1]], held[at[2]], held[at[3]]};
-    std::memcpy(a + element, four, sizeof four);
-  }
-  for (std::size_t element = 0; element < plan.b.size(); element += 4) {
-    std::memcpy(b + element, held + plan.b[element], 4 * sizeof(double));
-  }
-  if (plan.counts.scales) apply_scales(plan, held, a, b);
+  if (plan.counts.scales) apply_scales(plan, held);
 
   const auto dense = [](std::size_t, std::size_t k) { return k; };
   // Each pair of A's values stands for four of K, and their index fields say which. B's other two are never read.
   const auto sparse = [&](std::size_t element, std::size_t k) {
     return k / 2 * 4 + static_cast<std::size_t>(held[plan.index[element]]) % 4;
   };
+  // Only a host with the widest vectors has the registers for 16 sums.
+  constexpr std::size_t kRuns = kWidth == 8 ? 4 : 2;
+  double total;
   if (!plan.index.empty()) {
-    multiply<F, 4, 1>(wave, instruction, plan, a, b, sparse);
+    total = multiply<F, 4, 1>(wave, instruction, plan, held, sparse);
+  } else if (plan.counts.n % (kRuns * kWidth) == 0) {
+    total = multiply<F, kWidth, kRuns>(wave, instruction, plan, held, dense);
   } else if (plan.counts.n % (2 * kWidth) == 0) {
-    multiply<F, kWidth, 2>(wave, instruction, plan, a, b, dense);
+    total = multiply<F, kWidth, 2>(wave, instruction, plan, held, dense);
   } else {
-    multiply<F, 4, 1>(wave, instruction, plan, a, b, dense);
+    total = multiply<F, 4, 1>(wave, instruction, plan, held, dense);
   }
-  if (gives_nan<F>(wave, instruction)) note_nan<F>(wave, instruction);
+  if (std::isnan(total)) note_nan<F>(wave, instruction);
 }
 
 template <class F>

@@ -14,8 +14,9 @@ void read_vectors(Wave& wave, const Span& span) {
   alignas(Row) std::array<u8, kBytes * kMaxLanes> gathered;
   const u8* source = span.data + offsets[0];
   if (!span.contiguous) {
-    for (u32 lane = 0; lane < wave.size; ++lane)
-      std::memcpy(&gathered[kBytes * lane], span.data + offsets[lane], kBytes);
+    for_each_address<kBytes>(wave.size, span, span.data, [&](std::size_t lane, const u8* at) {
+      std::memcpy(&gathered[kBytes * lane], at, kBytes);
+    });
     source = gathered.data();
   }
   std::array<u32*, kWords> rows;
@@ -34,8 +35,8 @@ void write_vectors(const Wave& wave, const Span& span) {
   for_all(wave.size, [&](std::size_t lane) {
     for (std::size_t word = 0; word < kWords; ++word) words[kWords * lane + word] = rows[word][lane];
   });
-  for_each(span.lanes,
-           [&](u32 lane) { std::memcpy(span.data + (*span.offsets)[lane], &words[kWords * lane], 4 * kWords); });
+  for_each_writer<4 * kWords>(wave.size, span, span.data,
+                              [&](std::size_t lane, u8* at) { std::memcpy(at, &words[kWords * lane], 4 * kWords); });
 }
 
 // `is_whole` says that no other span fills the registers.
@@ -50,13 +51,14 @@ void read(Wave& wave, const Span& span, bool is_whole) {
       for_each(span.lanes, [&](u32 lane) {
         row[lane] = (byte ? row[lane] : 0) | u32{read_as<T>(data + offsets[lane])} << 8 * byte;
       });
-    } else if (span.least == span.greatest && span.space() != Space::kPrivate) {
-      broadcast(wave, read_as<T>(data + span.least), row);
-    } else if (span.contiguous && span.size == sizeof(T)) {
-      data += offsets[0];
-      for_all(wave.size, [&](std::size_t lane) { row[lane] = read_as<T>(data + lane * sizeof(T)); });
+    } else if (span.stride == 0) {
+      for_each_run(wave.size, [&](std::size_t first) {
+        const u32 shared = read_as<T>(data + offsets[first]);
+        for_all_of_run([&](std::size_t step) { row[first + step] = shared; });
+      });
     } else {
-      for_all(wave.size, [&](std::size_t lane) { row[lane] = read_as<T>(data + offsets[lane]); });
+      for_each_address<sizeof(T)>(wave.size, span, data,
+                                  [&](std::size_t lane, const u8* at) { row[lane] = read_as<T>(at); });
     }
   });
   if (span.lead) wave.rows[span.words[0]][first_lane(span.lanes)] <<= 8 * span.lead;

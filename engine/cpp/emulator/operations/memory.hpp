@@ -27,7 +27,23 @@ Mask screen(Wave& wave, const Instruction& instruction, const Span& span);
 // Cuts the span down to one lane whose word lies partly in the allocation, and to that part, if there is such a lane.
 bool trim(const Wave& wave, const Instruction& instruction, Row& patched, Span& span);
 
-// Sets the span's offsets, and returns the bits that are set in any of them.
+inline u32 stride_of(const Wave& wave, const Row& offsets) {
+  const u32 stride = offsets[1] - offsets[0];
+  if (offsets[kRun - 1] != offsets[0] + u64{stride} * (kRun - 1)) return kNoStride;
+  std::array<u32, kRun> strays{};
+  bool wraps = false;
+  for_each_run(wave.size, [&](std::size_t first) {
+    wraps |= offsets[first + kRun - 1] < offsets[first];
+    for_all_of_run([&](std::size_t step) {
+      strays[step] |= (offsets[first + step] - offsets[first]) ^ (static_cast<u32>(step) * stride);
+    });
+  });
+  u32 found = 0;
+  for_all_of_run([&](std::size_t step) { found |= strays[step]; });
+  return found || wraps ? kNoStride : stride;
+}
+
+// Sets the span's offsets. Returns some bits, of which the lowest is the lowest that is set in any offset.
 inline u32 measure(const Wave& wave, const Row& low, Row& patched, Span& span) {
   span.offsets = &low;
   if (span.lanes != low_lanes(wave.size)) {
@@ -36,16 +52,23 @@ inline u32 measure(const Wave& wave, const Row& low, Row& patched, Span& span) {
     span.offsets = &patched;
   }
   const Row& offsets = *span.offsets;
-  const u32 size = span.size;
-  u32 least = offsets[0], greatest = offsets[wave.size - 1], bits = least | size;
-  const auto strays = [&](std::size_t lane) { return offsets[lane] ^ (least + static_cast<u32>(lane) * size); };
-  span.contiguous = greatest == u64{least} + (wave.size - 1) * size && !any_bits(wave.size, strays);
-  if (!span.contiguous) {
-    bits = 0;
+  u32 least = offsets[0];
+  u32 greatest = 0;
+  u32 bits = 0;
+  span.stride = stride_of(wave, offsets);
+  span.contiguous = span.stride == span.size;
+  if (span.stride == kNoStride) {
     for_all(wave.size, [&](std::size_t lane) {
       least = std::min(least, offsets[lane]);
       greatest = std::max(greatest, offsets[lane]);
       bits |= offsets[lane];
+    });
+  } else {
+    for_each_run(wave.size, [&](std::size_t first) {
+      least = std::min(least, offsets[first]);
+      greatest = std::max(greatest, offsets[first + kRun - 1]);
+      bits |= offsets[first] | span.stride;
+      span.contiguous &= offsets[first] == offsets[0] + u64{first} * span.size;
     });
   }
   span.least = least;
@@ -68,6 +91,7 @@ inline void place(Wave& wave, Row& patched, Span& span) {
     span.position += least;
     span.offsets = &patched;
     span.contiguous = false;
+    if (span.stride != kNoStride) span.stride += stride;
     memory = wave.private_memory.data();
   }
   span.data = reinterpret_cast<u8*>(reinterpret_cast<std::uintptr_t>(memory) + span.position);

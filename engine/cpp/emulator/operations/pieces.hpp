@@ -14,25 +14,39 @@ void for_each_piece(u32 size, Body body) {
   if (size & 1) body(u8{}, word, size & 2);
 }
 
+// Calls `body` with each lane in turn, whether it takes part or not, and the place of its `kBytes` bytes.
+template <std::size_t kBytes, class Byte, class Body>
+void for_each_address(u32 wave_size, const Span& span, Byte* start, Body body) {
+  const Row& offsets = *span.offsets;
+  if (span.stride == kBytes) {
+    for_each_run(wave_size, [&](std::size_t first) {
+      Byte* const run = start + offsets[first];
+      for_all_of_run([&](std::size_t step) { body(first + step, run + step * kBytes); });
+    });
+  } else {
+    for (std::size_t first = 0; first < wave_size; first += kRun) {
+      ROCKE_UNROLLED
+      for (std::size_t lane = first; lane < first + kRun; ++lane) body(lane, start + offsets[lane]);
+    }
+  }
+}
+
+// The same, for those that take part.
+template <std::size_t kBytes, class Body>
+void for_each_writer(u32 wave_size, const Span& span, u8* start, Body body) {
+  if (span.lanes == low_lanes(wave_size)) return for_each_address<kBytes>(wave_size, span, start, body);
+  for_each(span.lanes, [&](u32 lane) { body(lane, start + (*span.offsets)[lane]); });
+}
+
 // `value(word)` gives the register to write. Of lanes with one address, the highest wins.
 template <class Value>
 void write(u32 wave_size, const Span& span, u8* start, Value value) {
-  const Row& offsets = *span.offsets;
   for_each_piece(span.size, [&]<class T>(T, u32 word, u32 byte) {
-    u8* data = start + 4 * word + byte;
     const Row& row = value(word);
-    const auto put = [&](u8* to, std::size_t lane) {
+    for_each_writer<sizeof(T)>(wave_size, span, start + 4 * word + byte, [&](std::size_t lane, u8* at) {
       const T piece = static_cast<T>(row[lane] >> 8 * byte);
-      std::memcpy(to, &piece, sizeof piece);
-    };
-    if (span.contiguous && span.size == sizeof(T)) {
-      data += offsets[0];
-      for_all(wave_size, [&](std::size_t lane) { put(data + lane * sizeof(T), lane); });
-    } else if (span.lanes == low_lanes(wave_size)) {
-      for (std::size_t lane = 0; lane < wave_size; ++lane) put(data + offsets[lane], lane);
-    } else {
-      for_each(span.lanes, [&](u32 lane) { put(data + offsets[lane], lane); });
-    }
+      std::memcpy(at, &piece, sizeof piece);
+    });
   });
 }
 

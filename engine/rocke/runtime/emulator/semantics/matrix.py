@@ -132,6 +132,10 @@ def _lane_of_b(lane: int, blgp: int) -> int:
     return (lane, lane % 32, 32 + lane % 32, (lane + 16) % 64)[blgp] if blgp < 4 else 16 * (blgp - 4) + lane % 16
 
 
+def _is_in_runs(places: list[int], length: int) -> bool:
+    return places == [start + lane for start in places[::length] for lane in range(length)]
+
+
 @functools.cache
 def _plan(row: MatrixRow, cbsz: int, abid: int, blgp: int, selectors: tuple[int, ...]) -> tuple[int, ...]:
     """The executor's `Plan`."""
@@ -156,8 +160,9 @@ def _plan(row: MatrixRow, cbsz: int, abid: int, blgp: int, selectors: tuple[int,
     first_b = row.slots("a")
     first_c = row.slots("a") + row.slots("b")
     a, b, c = places("a", 0), places("b", first_b), places("c", first_c)
-    run = min(row.dims.N, 16)
-    assert c == places("d", first_c) and b + c == [start + lane for start in (b + c)[::run] for lane in range(run)]
+    assert c == places("d", first_c)
+    assert _is_in_runs(b, min(row.dims.N, 16))
+    assert _is_in_runs(c, row.dims.N)
     extras = []
     first = first_c + row.slots("c") // row.result_stride
     for operand, selector in zip(row.extras, selectors, strict=True):
