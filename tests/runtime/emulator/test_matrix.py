@@ -62,6 +62,17 @@ def test_broadcasts_of_a_and_b():
     np.testing.assert_array_equal(issue(row, *packed(row), cbsz=2, abid=1, blgp=1), pack(row, "d", expected))
 
 
+@pytest.mark.parametrize(
+    ("blgp", "lanes"),
+    [(3, np.roll(np.arange(64), -16)), (6, np.tile(np.arange(32, 48), 4))],
+    ids=["rotated", "one quarter for all"],
+)
+def test_lanes_of_b_that_move_by_less_than_a_line_of_the_matrix(blgp, lanes):
+    row = ROWS_BY_ID["mfma_f32_32x32x8_f16"]
+    a, b, c = packed(row)
+    np.testing.assert_array_equal(issue(row, a, b, c, blgp=blgp), issue(row, a, b[lanes], c))
+
+
 def test_negations():
     row = ROWS_BY_ID["wmma_gfx1250_f32_16x16x32_f16"]
     a, b, c = matrices(row)
