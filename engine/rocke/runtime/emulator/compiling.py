@@ -14,7 +14,7 @@ from ..bundles import image_with
 from ..device import Source
 from ..errors import UnsupportedCode
 from .machine_code.image import Image
-from .machine_code.kernel import MachineCode
+from .machine_code.kernel import Decoder, MachineCode
 
 _DEVICE_LIBRARY = re.compile(r"undefined (?:\w+ )?symbol: (__o(?:cml|ckl)\w+|\w*printf\w*)")
 
@@ -58,7 +58,8 @@ def _disassemble(arch: str, code: bytes, features: str) -> list[tuple[int, str]]
 @functools.lru_cache(32)
 def _front_end(image: bytes, target: Target, text: str) -> MachineCode:
     """Kept, so that a kernel is lifted once however often it is loaded."""
-    return MachineCode(Image(image), target, functools.partial(_disassemble, target.name), text)
+    identity = find_compiler(machine_code.DECODER).key("decoder")
+    return MachineCode(Image(image), target, Decoder(identity, functools.partial(_disassemble, target.name)), text)
 
 
 def machine_code_of(source: Source, target: Target) -> MachineCode:

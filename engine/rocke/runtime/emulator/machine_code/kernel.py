@@ -4,6 +4,7 @@ import functools
 import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from ...signature import Signature
 from ..program.code import Rows
 from ..program.kernel import Initial, Kernel, Relocation, Variable
 from ..program.objects import MOST_PRIVATE_BYTES, Object
+from ..program.remembering import pack, recall, unpack
 from . import clobbers, cross_lane, flags, host_calls, indexing, matrix, narrow, start, wait_states  # noqa: F401 (for handlers)
 from .flow import Flow
 from .image import Image
@@ -27,11 +29,13 @@ from .scalar import COMPUTED, SATURATES, sets_mode
 from .syntax import Instruction
 from .text import Reach, Text
 
-# From code and LLVM's features to the size and the text of each instruction.
-Disassembler = Callable[[bytes, str], list[tuple[int, str]]]
-
 _DYNAMIC_STACK = 1 << 14  # bytes for each lane, where the compiler cannot bound the stack
 COMPUTED_JUMP = "jump"
+
+
+class Decoder(NamedTuple):
+    identity: str  # which changes when its answers may
+    disassemble: Callable[[bytes, str], list[tuple[int, str]]]  # code and LLVM's features, to sizes and texts
 
 
 class MachineCode:
@@ -39,10 +43,10 @@ class MachineCode:
 
     level = "machine"
 
-    def __init__(self, image: Image, target: Target, disassemble: Disassembler, text: str = "") -> None:
+    def __init__(self, image: Image, target: Target, decoder: Decoder, text: str = "") -> None:
         self.image = image
         self.target = target
-        self.disassemble = disassemble
+        self.decoder = decoder
         self.text = text
         self.lines: list[str] = []
         self.table = LineTable(image)
@@ -73,8 +77,17 @@ class MachineCode:
         is_symbol = name is not None and name.startswith("_Z")
         symbol = pick(self.image.kernels, name if is_symbol else symbol_of(self.text, name))
         if symbol not in self._kernels:
-            self._kernels[symbol] = _Builder(self, symbol).kernel()
+            self._kernels[symbol] = self._remembered(symbol)
         return self._kernels[symbol]
+
+    def _remembered(self, symbol: str) -> Kernel:
+        question = self.symbol, symbol, self.target.name, self.decoder.identity, self.text
+        packed = recall(question, lambda: pack(_Builder(self, symbol).kernel(), _without_table))
+        return unpack(packed, lambda source: Instruction._make((*source, self.table)))
+
+
+def _without_table(instruction: Instruction) -> tuple[int, bytes, str]:
+    return instruction.address, instruction.encoding, instruction.text
 
 
 def has_gaps(kernel: Kernel) -> bool:
@@ -101,7 +114,7 @@ class _Builder:
         self.target = source.target._replace(wave_size=wave_size)
         features = "" if is_gfx9 else f"+real-true16,+wavefrontsize{wave_size}"
         first = start.first_address(descriptor, is_gfx9)
-        self.text = Text(source.image, source.table, lambda code: source.disassemble(code, features), first)
+        self.text = Text(source.image, source.table, lambda code: source.decoder.disassemble(code, features), first)
         if not any(each.start <= first <= each.stop for each in source.image.code):  # a kernel may be empty
             raise ValueError(f"the descriptor of {symbol!r} points outside the code")
         self.code = Lifter(self.target, self.text.at(first))
