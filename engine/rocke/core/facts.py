@@ -1,5 +1,6 @@
 """The interpreter of entries: the facts about one use of an op, which guards test and placeholders print."""
 
+import functools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -15,6 +16,13 @@ from rocke.data.targets import TARGETS
 PLACEHOLDER = re.compile(r"\{\{|\{([A-Za-z%@#][^{}]*)\}")
 _INTEGER = re.compile(r"-?[0-9]+")
 _NAMED_TYPES = {"descriptor": DESCRIPTOR, "lds_pointer": PtrType(I8, "lds")}
+
+
+@functools.cache
+def _by_kind(values: tuple[str, ...]) -> tuple[frozenset[str], tuple[str, ...]]:
+    """Those without a placeholder, and those with one."""
+    templates = tuple(value for value in values if "{" in value)
+    return frozenset(values).difference(templates), templates
 
 
 class Facts:
@@ -83,16 +91,20 @@ class Facts:
         return PLACEHOLDER.sub(lambda match: self.text(match[1]) if match[1] else "{", template)
 
     def holds(self, test: Test) -> bool:
-        found = self.text(test.fact)
-        if isinstance(test.values, range):
-            among = bool(_INTEGER.fullmatch(found)) and int(found) in test.values
-        else:
-            among = any(found == (self.render(value) if "{" in value else value) for value in test.values)
-        return among != test.negated
+        return self._is_among(self.text(test.fact), test.values) != test.negated
+
+    def _is_among(self, found: str, values: tuple[str, ...] | range) -> bool:
+        if isinstance(values, range):
+            return bool(_INTEGER.fullmatch(found)) and int(found) in values
+        plain, templates = _by_kind(values)
+        return found in plain or (bool(templates) and found in map(self.render, templates))
 
     def first(self, forms: Iterable[Form]) -> str | Refuse | None:
         """The outcome of the first form whose guard holds."""
-        return next((form.outcome for form in forms if all(map(self.holds, form.guard))), None)
+        for guard, outcome in forms:
+            if all(map(self.holds, guard)):
+                return outcome
+        return None
 
     def check(self, forms: Iterable[Form]) -> str | None:
         """Raise the first form that applies if it is a refusal, and otherwise return its template."""

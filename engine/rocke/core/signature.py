@@ -1,5 +1,6 @@
 """Hold one use of an op to its entry. The builder and the verifier both come here, so they refuse alike."""
 
+import contextlib
 import functools
 import operator
 import re
@@ -11,7 +12,7 @@ from rocke.core.facts import Facts
 from rocke.core.refusal import misfit, quoted, refusal
 from rocke.core.types import DESCRIPTOR, Type, is_known, is_packed_only
 from rocke.data.limits import LIMITS
-from rocke.data.ops import OPS
+from rocke.data.ops import OPS, PARAMETER
 from rocke.data.ops.schema import ANY_RESULTS, GIVEN, Row
 
 WORD = re.compile(r"[A-Za-z0-9_.+-]+")
@@ -46,7 +47,7 @@ def plain(value: Any, depth: int = 0) -> Any:
     """An attribute's value in the few types that serialized IR has."""
     if depth > LIMITS["attribute_depth"]:
         raise refusal("over_limit", what="the nesting of an attribute", limit=LIMITS["attribute_depth"])
-    if isinstance(value, bool):
+    if type(value) in (bool, str):
         return value
     if hasattr(value, "__index__") and operator.index(value) in INTEGERS:
         return operator.index(value)
@@ -133,3 +134,15 @@ def resolve_slowly(name: str, operands: Sequence[Type], attrs: Mapping[str, Any]
 def resolve(name: str, given: Given, /, *operands: Type, **attrs: Any) -> Resolved:
     """The same, remembered. A `TypeError` may only mean that an attribute cannot be hashed: ask again slowly."""
     return resolve_slowly(name, operands, attrs, given)
+
+
+def resolve_parameter(t: Type, attrs: Mapping[str, Any]) -> Resolved:
+    """The result may be shared, and so must not be changed."""
+    with contextlib.suppress(TypeError):  # which may only mean that an attribute cannot be hashed
+        return _remembered_parameter(t, **attrs)
+    return apply_row(PARAMETER, (t,), attrs)
+
+
+@functools.lru_cache(maxsize=1 << 10, typed=True)
+def _remembered_parameter(t: Type, /, **attrs: Any) -> Resolved:
+    return apply_row(PARAMETER, (t,), attrs)

@@ -9,10 +9,10 @@ from typing import Any
 from rocke.core.literals import constant_bits
 from rocke.core.nodes import KernelDef, Op, Param, Region, Value, constant_value, loop_variables
 from rocke.core.refusal import deliberate, is_refusal, misfit, quoted, refusal, shown
-from rocke.core.signature import Resolved, apply_row, plain, resolve, resolve_slowly
+from rocke.core.signature import Resolved, apply_row, plain, resolve, resolve_parameter, resolve_slowly
 from rocke.core.types import DESCRIPTOR, MovedPointer, PtrType, SmemType, Type
 from rocke.data.limits import DEFAULT_WORKGROUP_SIZE, LIMITS
-from rocke.data.ops import KERNEL_ATTRIBUTES, OPS, PARAMETER
+from rocke.data.ops import KERNEL_ATTRIBUTES, OPS
 from rocke.data.ops.kernel import BOUNDED_TYPES, BOUNDS
 
 KERNEL_NAME = re.compile(rf"[A-Za-z_][A-Za-z0-9_]{{0,{LIMITS['name_length'] - 1}}}")
@@ -132,15 +132,14 @@ class Verifier:
         self.attributes = [kernel_attribute(name, attrs[name]) for name in KERNEL_ATTRIBUTES if name in attrs]
 
     def _parameter(self, param: Param) -> None:
-        resolved = apply_row(PARAMETER, (param.type,), param.attrs)
+        resolved = resolve_parameter(param.type, param.attrs)
         check_bounds(resolved.attrs, self._scope.get)
         actual = param.type
         space = resolved.attrs.get("addr_space")
         if isinstance(actual, PtrType) and space not in (None, actual.space):
             actual = MovedPointer(actual, str(space))
-        resolved.results = (actual,)
         self._define(f"%{param.name}", actual)
-        self.parameters.append(resolved)
+        self.parameters.append(Resolved(resolved.row, resolved.operands, resolved.attrs, (actual,)))
 
     def _define(self, name: str, actual: Type) -> None:
         check_name("value", name)

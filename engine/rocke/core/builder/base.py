@@ -10,7 +10,7 @@ from typing import Any
 
 from rocke.core.nodes import KernelDef, Op, Param, Region, Value, constant_value
 from rocke.core.refusal import deliberate, misfit, quoted, refusal
-from rocke.core.signature import Given, Resolved, apply_row, resolve, resolve_slowly
+from rocke.core.signature import Given, Resolved, resolve, resolve_parameter, resolve_slowly
 from rocke.core.switches import switched_on
 from rocke.core.types import Type
 from rocke.core.verify import check_bounds, check_name, locate
@@ -83,7 +83,7 @@ class BuilderBase:
         attrs = {key: value for key, value in locals().items() if key in PARAMETER.attributes}
         check_name("parameter", f"%{name}")
         attrs |= {key: self._bound(key, bound) for key, bound in attrs.items() if isinstance(bound, Value)}
-        attrs = apply_row(PARAMETER, (t,), attrs).attrs
+        attrs = dict(resolve_parameter(t, attrs).attrs)
         check_bounds(attrs, self._parameter_type)
         named = tuple(attrs[key][1:] for key in BOUNDS if isinstance(attrs.get(key), str))
         if (holder := self._values.get(f"%{name}")) is not None:
