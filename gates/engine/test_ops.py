@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 
 import pytest
 
@@ -19,7 +20,7 @@ from rocke.data.ops import OPS, matrix
 from rocke.data.targets import compiler_knows
 from rocke.runtime import Source, Unsupported, open_device
 
-from .ops.harness import ARCHS, SAMPLES, Batch, RecordingBuilder, batches, kernels
+from .ops.harness import ARCHS, SAMPLES, Batch, batch_of, batches, kernels
 
 NEWEST = "llvm23"  # of the flavors that have a compiler
 # Samples that the compilers get wrong. tests/runtime/machine_code/test_compiler_bugs.py pins each.
@@ -29,21 +30,28 @@ every_isa = pytest.mark.parametrize("arch", ARCHS)
 both_languages = pytest.mark.parametrize("lang", ["llvm", HIP])
 
 
+_texts = {}
+
+
 def lower(engine, kernel, arch, flavor, lang, **options):
-    if lang == HIP:
-        return engine.lower_hip(kernel, arch=arch, **options)
-    return engine.lower_llvm(kernel, arch=arch, flavor=flavor, **options)
+    """Several gates read each text, and HIP's is the same at every flavor."""
+    key = engine.name, kernel, arch, HIP if lang == HIP else flavor, *options.items()
+    if key not in _texts:
+        if lang == HIP:
+            text = engine.lower_hip(kernel, arch=arch, **options)
+        else:
+            text = engine.lower_llvm(kernel, arch=arch, flavor=flavor, **options)
+        _texts[key] = sys.intern(str(text))  # engines that agree then share one copy
+    return _texts[key]
 
 
 @every_isa
 @both_languages
 @pytest.mark.rocke(needs=["cpp"])
 def test_engines_agree_on_every_op(request, arch, flavor, lang):
+    options = {"locations": True} if flavor == NEWEST else {}
     for kernel in kernels(arch, flavor, lang):
-        texts = [
-            lower(get_engine(name), kernel, arch, flavor, lang, locations=flavor == NEWEST)
-            for name in ("python", "cpp")
-        ]
+        texts = [lower(get_engine(name), kernel, arch, flavor, lang, **options) for name in ("python", "cpp")]
         assert_same(*texts, f"the engines differ on {arch} at {flavor}", ("python", "cpp"))
         count(request.node, "compared between engines", "kernels of op samples")
 
@@ -52,8 +60,10 @@ def test_engines_agree_on_every_op(request, arch, flavor, lang):
 def test_every_op_survives_serialization(pytestconfig, arch):
     engine = engines.quickest(pytestconfig)
     for kernel in kernels(arch, NEWEST):
-        texts = [lower(engine, each, arch, NEWEST, "llvm") for each in (kernel, parse(serialize(kernel)))]
-        assert_same(*texts, "parsing changed the kernel", ("built", "parsed"))
+        parsed = engine.lower_llvm(parse(serialize(kernel)), arch=arch, flavor=NEWEST)
+        assert_same(
+            lower(engine, kernel, arch, NEWEST, "llvm"), parsed, "parsing changed the kernel", ("built", "parsed")
+        )
 
 
 @every_isa
@@ -70,7 +80,10 @@ def test_compiler_links_every_op(pytestconfig, arch, flavor, lang, toolchain):
 def test_every_op_computes_what_numpy_says(request, arch, lang):
     device = open_device(arch, kind="emulator")
     runnable = [batch for batch in batches(arch, NEWEST, lang) if not batch.samples[0].beyond]
-    mistakes = [line for batch in runnable for line in batch.mistakes(device.load(batch.kernel, lang, NEWEST))]
+    mistakes = []
+    for batch in runnable:
+        text = lower(get_engine("cpp"), batch.kernel, arch, NEWEST, lang, locations=True)
+        mistakes += batch.mistakes(device.load_lowered(batch.kernel, Source(lang, text, flavor=NEWEST)))
     assert not mistakes, "\n".join(mistakes)
     for _ in (sample for batch in runnable for sample in batch.samples):
         count(request.node, "emulated", "op samples")
@@ -101,7 +114,7 @@ def test_every_op_is_right_as_machine_code(request, arch, flavor, lang, toolchai
 @pytest.mark.parametrize("sample", [sample for sample in SAMPLES if sample.beyond], ids=lambda sample: sample.name)
 def test_what_is_declared_beyond_the_emulator_is(sample):
     arch = next(arch for arch in ARCHS if sample.exists(arch, NEWEST))
-    batch = Batch((sample,), arch)
+    batch = batch_of((sample,), arch)
     with pytest.raises(Unsupported):
         batch.mistakes(open_device(arch, kind="emulator", level="ir").load(batch.kernel, flavor=NEWEST))
 
@@ -110,7 +123,7 @@ def test_what_is_declared_beyond_the_emulator_is(sample):
 def test_an_op_is_refused_where_it_does_not_exist(arch, flavor, engine):
     def is_refused(sample):
         try:
-            engine.lower_llvm(Batch((sample,), arch).kernel, arch=arch, flavor=flavor)
+            engine.lower_llvm(batch_of((sample,), arch).kernel, arch=arch, flavor=flavor)
         except Exception as error:
             return is_refusal(error)
         return False
@@ -120,10 +133,18 @@ def test_an_op_is_refused_where_it_does_not_exist(arch, flavor, engine):
 
 def test_samples_reach_every_builder_method():
     """The matrix methods have gates of their own."""
-    for arch in ARCHS:
-        batches(arch, NEWEST)
+    called = set()
+
+    class RecordingBuilder(IRBuilder):
+        def __getattribute__(self, name):
+            called.add(name)
+            return super().__getattribute__(name)
+
+    for sample in SAMPLES:
+        if arch := next((arch for arch in ARCHS if sample.exists(arch, NEWEST)), None):
+            Batch((sample,), arch, RecordingBuilder)
     methods = {name for name, _ in inspect.getmembers(IRBuilder, inspect.isfunction) if name[0] != "_"}
-    unreached = methods - vars(Matrix).keys() - RecordingBuilder.called
+    unreached = methods - vars(Matrix).keys() - called
     assert not unreached, f"no sample calls {', '.join(sorted(unreached))}"
 
 

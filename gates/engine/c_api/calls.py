@@ -74,7 +74,7 @@ def examples():
         for op in kernel.body.walk():
             attrs = {name: value for name, value in stated_attributes(op).items() if name != "iter_args"}
             call = Call(op.name, tuple(value.type for value in op.operands), attrs, stated_results(op))
-            found[op.name][repr(call)] = call
+            found[op.name][call.operands, repr(attrs), call.given] = call
     return {name: list(calls.values()) for name, calls in found.items()}
 
 

@@ -77,8 +77,15 @@ def assert_alike(made, kernel, destinations=()):
     for arch, flavor in destinations:
         lower, options = (python.lower_hip, {}) if flavor == "hip" else (python.lower_llvm, {"flavor": flavor})
         pairs.append((outcome(made.lower, arch, flavor), outcome(lower, kernel, arch=arch, **options)))
-    for (status, text), (python_status, python_text) in pairs:
-        for line, python_line in zip((text or "").split("\n"), (python_text or "").split("\n"), strict=False):
-            assert line == python_line, f"the first lines that differ:\n     C: {line}\nPython: {python_line}"
-        assert (status, text) == (python_status, python_text), f"C gives status {status}, and Python {python_status}"
+    for pair in pairs:
+        assert_same_outcome(*pair)
     return [found for found, _ in pairs]
+
+
+def assert_same_outcome(in_c, in_python):
+    if in_c == in_python:
+        return
+    (status, text), (python_status, python_text) = in_c, in_python
+    for line, python_line in zip((text or "").split("\n"), (python_text or "").split("\n"), strict=False):
+        assert line == python_line, f"the first lines that differ:\n     C: {line}\nPython: {python_line}"
+    assert (status, text) == (python_status, python_text), f"C gives status {status}, and Python {python_status}"

@@ -7,7 +7,6 @@ import pytest
 
 from pytest_rocke.plugin.summary import count
 from rocke import Type
-from rocke.core.ir_serialize import serialize
 from rocke.data.c_wrappers import wrappers
 from rocke.data.ops import OPS
 
@@ -15,7 +14,7 @@ from ..ops import harness
 from . import library
 from .calls import Twins, examples, matrix_kernel
 from .library import Value, outcome
-from .replay import assert_alike, replay
+from .replay import assert_alike, assert_same_outcome, replay
 
 pytestmark = pytest.mark.rocke(needs=["cpp"])
 
@@ -32,7 +31,10 @@ def test_the_samples_build_alike(request, target):
     for kernel in harness.kernels(target, "llvm23"):
         outcomes = assert_alike(replay(kernel), kernel, [(target, "llvm23"), (target, "hip")])
         assert [status for status, _ in outcomes[:3]] == [0, 0, 0]
-        assert_alike(library.parse(serialize(kernel)), kernel)
+        serialized, verified, *_ = outcomes
+        parsed = library.parse(serialized[1])
+        assert_same_outcome(outcome(parsed.serialize), serialized)
+        assert_same_outcome(outcome(parsed.verify), verified)
         count(request.node, "through the C API", "sample kernels")
 
 

@@ -3,7 +3,6 @@
 import functools
 import itertools
 import zlib
-from typing import ClassVar
 
 import numpy as np
 
@@ -26,16 +25,6 @@ PER_THREAD = 64  # bytes, which hold the widest value
 REGION = THREADS * PER_THREAD
 
 
-class RecordingBuilder(IRBuilder):
-    """Notes which public methods the samples reach."""
-
-    called: ClassVar[set[str]] = set()
-
-    def __getattribute__(self, name):
-        RecordingBuilder.called.add(name)
-        return super().__getattribute__(name)
-
-
 def _listed(results):
     return [] if results is None else list(results) if isinstance(results, list | tuple) else [results]
 
@@ -56,15 +45,12 @@ class Batch:
         self.offset = b.mul(self.tid, b.const_i32(PER_THREAD))
         self.inputs = {sample: [(spec, next(self.regions)) for spec in sample.inputs.split()] for sample in samples}
         for sample in samples:
-            tiles = self._tile_count()
+            start = len(b.kernel.body.ops)
             built = sample.build(b, *(self._input(spec, region) for spec, region in self.inputs[sample]))
             self.results[sample] = [self._store(value) for value in _listed(built) if isinstance(value, Value)]
-            if self._tile_count() > tiles:
+            if any(op.name == "tile.smem_alloc" for op in b.kernel.body.ops[start:]):
                 b.sync()  # lets the next sample's tiles have the same space
         self.size = next(self.regions) * REGION
-
-    def _tile_count(self):
-        return sum(op.name == "tile.smem_alloc" for op in self.kernel.body.ops)
 
     def _region(self, elem, region):
         """All the pointer parameters are the same array, seen as different types."""
@@ -159,8 +145,8 @@ def _mistake(sample, t, actual, expected):
 
 
 @functools.cache
-def _batch(samples, arch):
-    return Batch(samples, arch, RecordingBuilder)
+def batch_of(samples, arch):
+    return Batch(samples, arch)
 
 
 def batches(arch, flavor, lang="llvm"):
@@ -170,7 +156,7 @@ def batches(arch, flavor, lang="llvm"):
         if sample.exists(arch, flavor) and (sample.hip or lang == "llvm"):
             groups.setdefault((sample.since, bool(sample.beyond), sample.alone and sample.name), []).append(sample)
     return [
-        _batch(tuple(group[start : start + PER_KERNEL]), arch)
+        batch_of(tuple(group[start : start + PER_KERNEL]), arch)
         for group in groups.values()
         for start in range(0, len(group), PER_KERNEL)
     ]

@@ -7,8 +7,8 @@ namespace rocke::emulator {
 
 // An instruction's fields: these counts, then the place of each element of A, B and C, block by block and row by row;
 // pairs of places that must hold equal values; and the places of a sparse A's index fields, or of A's and B's scales.
-// A place is a value's position times kMaxLanes plus a lane. In C the columns of a row lie in neighbouring lanes, and in B
-// each 16 of them do. D is laid out as C is.
+// A place is a value's position times kMaxLanes plus a lane. In C the columns of a row lie in neighbouring lanes, and
+// in B each 16 of them do. D is laid out as C is.
 struct Plan {
   struct Counts {
     u64 blocks, m, n, k, twins;
