@@ -15,7 +15,7 @@ from pathlib import Path
 from pytest_rocke.checks import sources
 from pytest_rocke.checks.lowering import lower
 from rocke.core import extension
-from rocke.core.backend import get_engine
+from rocke.core.backend import get_engine, resolve_backend
 from rocke.core.llvm_profile import resolve_flavor
 from rocke.data.flavors import FLAVORS
 from rocke.family import Case
@@ -67,7 +67,8 @@ def _results(selected: list[Case], arguments: argparse.Namespace) -> Iterator[tu
     toolchain = _nearest(flavor) if arguments.force else find_compiler(flavor)
     print(f"{flavor}: {toolchain.description}")
     os.environ["ROCKE_ARCH_DOMAIN"] = "error"  # as in the gates
-    engine = get_engine("python" if extension.missing_reason() else "cpp")
+    is_python = resolve_backend() == "python" or extension.missing_reason()
+    engine = get_engine("python" if is_python else "cpp")
     cells = {}
     for case in selected:
         if flavor not in sources.flavors_of(case.family):
