@@ -29,6 +29,7 @@ _CATEGORIES = {
     **dict.fromkeys(("signed", "unsigned"), DTypeCategory.INTEGER),
     **dict.fromkeys(("float", "encoded"), DTypeCategory.FLOAT),
 }
+_INFO = {name: DTypeInfo(dtype.canonical, _CATEGORIES[dtype.kind], dtype.bits) for name, dtype in DTYPES.items()}
 
 
 def normalize_dtype(name: str) -> str:
@@ -39,5 +40,4 @@ def normalize_dtype(name: str) -> str:
 
 def dtype_info(name: str) -> DTypeInfo:
     """Describe a dtype, given any of its spellings."""
-    dtype = DTYPES[dtype_to_ir_type(name).name]
-    return DTypeInfo(dtype.canonical, _CATEGORIES[dtype.kind], dtype.bits)
+    return _INFO[dtype_to_ir_type(name).name]

@@ -137,9 +137,10 @@ def resolve(name: str, given: Given, /, *operands: Type, **attrs: Any) -> Resolv
 
 
 def resolve_parameter(t: Type, attrs: Mapping[str, Any]) -> Resolved:
-    """The result may be shared, and so must not be changed."""
-    with contextlib.suppress(TypeError):  # which may only mean that an attribute cannot be hashed
-        return _remembered_parameter(t, **attrs)
+    """A kernel's parameter. The result is the caller's own, to change."""
+    with contextlib.suppress(TypeError):  # as for `resolve`
+        known = _remembered_parameter(t, **plain(attrs))
+        return Resolved(known.row, (t,), dict(known.attrs), known.results)
     return apply_row(PARAMETER, (t,), attrs)
 
 

@@ -24,9 +24,12 @@ class Type:
 
     @classmethod
     def _intern(cls, arguments: tuple[object, ...], **fields: object) -> Self:
-        made = object.__new__(cls)
-        made.__dict__.update({"declared": made, "_arguments": arguments} | fields)
-        return cast(Self, cls._interned.setdefault((cls, *arguments), made))
+        key = (cls, *arguments)
+        if key not in cls._interned:
+            made = object.__new__(cls)
+            made.__dict__.update({"declared": made, "_arguments": arguments} | fields)
+            cls._interned.setdefault(key, made)  # another thread may have been first
+        return cast(Self, cls._interned[key])
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"a type is immutable, so {name} cannot be set")

@@ -138,8 +138,9 @@ class Verifier:
         space = resolved.attrs.get("addr_space")
         if isinstance(actual, PtrType) and space not in (None, actual.space):
             actual = MovedPointer(actual, str(space))
+        resolved.results = (actual,)
         self._define(f"%{param.name}", actual)
-        self.parameters.append(Resolved(resolved.row, resolved.operands, resolved.attrs, (actual,)))
+        self.parameters.append(resolved)
 
     def _define(self, name: str, actual: Type) -> None:
         check_name("value", name)

@@ -83,7 +83,7 @@ class BuilderBase:
         attrs = {key: value for key, value in locals().items() if key in PARAMETER.attributes}
         check_name("parameter", f"%{name}")
         attrs |= {key: self._bound(key, bound) for key, bound in attrs.items() if isinstance(bound, Value)}
-        attrs = dict(resolve_parameter(t, attrs).attrs)
+        attrs = resolve_parameter(t, attrs).attrs
         check_bounds(attrs, self._parameter_type)
         named = tuple(attrs[key][1:] for key in BOUNDS if isinstance(attrs.get(key), str))
         if (holder := self._values.get(f"%{name}")) is not None:

@@ -47,7 +47,7 @@ class Packed(NamedTuple):
 def pack(kernel: Kernel, source_of: Callable[[Any], Any]) -> Packed:
     """`source_of` gives the plain values from which a site can be made again."""
     positions: dict[int, int] = {}
-    sources = []
+    sources: list[Any] = []
     records: dict[Hashable, Any] = {}
 
     def position_of(site: Site) -> int:
