@@ -4,6 +4,10 @@ string(REGEX MATCH "[0-9]+(\\.[0-9]+)*" VERSION "${VERSION}")
 project(rocke VERSION ${VERSION} LANGUAGES CXX)
 
 option(ROCKE_TESTS "Build the engine's tests, and all of it with AddressSanitizer and UBSan")
+# Most of a small file's time goes to the standard library's templates, which the files of a batch share.
+# The price is that a name in an unnamed namespace must be unique in its library.
+option(CMAKE_UNITY_BUILD "Compile the sources in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -122,8 +122,10 @@ def tables_source() -> str:
     }
     return "\n".join(
         [
-            '#include "engine/tables.hpp"\nnamespace rocke {\nusing std::string_view_literals::operator""sv;',
+            '#include "engine/tables.hpp"\nusing namespace rocke;\nusing std::string_view_literals::operator""sv;',
+            # Inside a namespace, GCC would walk through all the arrays again for each template that it instantiates.
             *(f"constexpr {element} {name}[] = {{{body}}};" for (element, body), name in tables.arrays.items()),
+            "namespace rocke {",
             *(f"constinit const {name} = {spell(value)};" for name, value in constants.items()),
             "}\n",
         ]

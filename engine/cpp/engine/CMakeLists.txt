@@ -4,4 +4,5 @@ generate(identity identity.cpp ${SOURCES} "${PROJECT_SOURCE_DIR}/../../pyproject
 file(GLOB ENGINE CONFIGURE_DEPENDS *.cpp)
 add_library(rocke_core STATIC ${ENGINE} tables.cpp identity.cpp)
 target_link_libraries(rocke_core PRIVATE "$<BUILD_INTERFACE:rocke_options>")
-target_precompile_headers(rocke_core PRIVATE <algorithm> <charconv> <deque> <functional> <memory> <string> <unordered_map> <vector>)
+# These change when the code does not.
+set_source_files_properties(tables.cpp identity.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -48,7 +48,7 @@ void check_attributes(const Row& row, Text method, const Attribute& attrs) {
   }
 }
 
-void check_count(Text method, Text what, std::size_t found, std::size_t needed, bool or_more = false) {
+void check_arity(Text method, Text what, std::size_t found, std::size_t needed, bool or_more = false) {
   if (found == needed || (found > needed && or_more)) return;
   throw refusal("wrong_count", {{"method", cat(method)},
                                 {"what", cat(what)},
@@ -72,9 +72,9 @@ Resolved apply_row(Types& types, const Row& general, const TypeList& operands, c
   const Text method = plain_name(row);
   const TypeList stated = given ? *given : TypeList{};
   const bool any_results = row.results.size() == 1 && row.results[0] == "*";
-  check_count(method, "operands", operands.size(), row.operands.size() - (row.variadic >= 0), row.variadic >= 0);
+  check_arity(method, "operands", operands.size(), row.operands.size() - (row.variadic >= 0), row.variadic >= 0);
   if (!any_results && (given || std::ranges::count(row.results, ""))) {
-    check_count(method, "results", stated.size(), row.results.size());
+    check_arity(method, "results", stated.size(), row.results.size());
   }
   check_types(method, operands);
   check_types(method, stated);

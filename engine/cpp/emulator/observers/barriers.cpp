@@ -14,29 +14,29 @@ struct Arrival {
   Place place;
 };
 
-struct WaveState {
+struct WaveProgress {
   u64 count = 0;
   Mask absent = 0;  // lanes that were elsewhere when their wave passed a barrier
   Place passed;     // that barrier
 };
 
-struct GroupState {
-  std::vector<WaveState> waves;
+struct GroupProgress {
+  std::vector<WaveProgress> waves;
   std::vector<Arrival> arrivals;  // at the barrier that is gathering: the first with each count
 };
 
 class Barriers final : public Observer {
  public:
   void group_starts(Group& group) override {
-    GroupState& state = groups_.make(group);
+    GroupProgress& state = groups_.make(group);
     state.waves.assign(group.order.size(), {});
     state.arrivals.clear();
   }
 
   void barrier_signalled(Wave& wave, const Instruction& instruction) override {
     if (!instruction.fields_as<Barrier>().fenced) return;
-    GroupState& group = groups_[wave.group];
-    WaveState& state = group.waves[wave.index];
+    GroupProgress& group = groups_[wave.group];
+    WaveProgress& state = group.waves[wave.index];
     const Place place = wave.place(instruction);
     if (const Mask late = state.absent & wave.exec) {
       wave.worker.report({MissedBarrier{}, wave.place(instruction, first_lane(late)), state.passed});
@@ -55,7 +55,7 @@ class Barriers final : public Observer {
   void barrier_opens(Group& group) override { groups_[group].arrivals.clear(); }
 
  private:
-  BySlot<GroupState> groups_;
+  BySlot<GroupProgress> groups_;
 };
 
 }  // namespace

@@ -55,7 +55,7 @@ class ByteSet {
   u64 recent_number_ = 0;
 };
 
-class Footprint final : public Observer {
+class FootprintObserver final : public Observer {
  public:
   // Memory with flags for what is written tells of every access by itself, and so is spared the cost of being watched.
   void moves(Wave& wave, const Instruction& instruction, const Span& span) override {
@@ -117,7 +117,7 @@ class Footprint final : public Observer {
 }  // namespace
 
 void watch_footprint(Worker& worker) {
-  worker.observers.add(std::make_unique<Footprint>(), Events::kAccess | Events::kContents);
+  worker.observers.add(std::make_unique<FootprintObserver>(), Events::kAccess | Events::kContents);
 }
 
 }  // namespace rocke::emulator

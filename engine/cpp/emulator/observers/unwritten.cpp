@@ -22,7 +22,7 @@ struct Scratch {
   std::vector<u32> origins;   // byte for byte, once a tainted value has been stored; 0 is "never written"
 };
 
-struct GroupState {
+struct GroupScratch {
   Scratch lds;
   std::vector<Scratch> waves;
 };
@@ -105,7 +105,7 @@ class UnwrittenMemory final : public Observer {
   void group_starts(Group& group) override {
     const Allocations& allocations = launch_.allocations;
     if (allocations.lds_arrays.empty() && !allocations.private_bytes) return;
-    GroupState& state = groups_.make(group);
+    GroupScratch& state = groups_.make(group);
     state.lds.reset(allocations.lds_bytes);
     std::ranges::fill(group.is_written, false);
     state.waves.resize(group.order.size());
@@ -115,7 +115,7 @@ class UnwrittenMemory final : public Observer {
   void moves(Wave& wave, const Instruction& instruction, const Span& span) override {
     if (instruction.is(Trait::kCompares) && wave.taint.any()) settle_seeds(wave, instruction, span);
     if (span.space() == Space::kGlobal) return access_global(wave, instruction, span);
-    GroupState& group = groups_[wave.group];
+    GroupScratch& group = groups_[wave.group];
     const bool is_lds = span.space() == Space::kLds;
     Scratch& scratch = is_lds ? group.lds : group.waves[wave.index];
     if (!is_lds || !wave.group.is_written[span.allocation->array]) {
@@ -253,7 +253,7 @@ class UnwrittenMemory final : public Observer {
   }
 
   Launch& launch_;
-  BySlot<GroupState> groups_;
+  BySlot<GroupScratch> groups_;
   std::set<u32> refreshed_;  // allocations
 };
 

@@ -30,16 +30,16 @@ void complete_if_full(Wave& wave, u32 number) {
   }
 }
 
-void initialize(Wave& wave, const Instruction& instruction) {
+void initialize_named(Wave& wave, const Instruction& instruction) {
   wave.group.named[barrier_number(wave, instruction)] = {scalar_input(wave, instruction, 1), 0};
 }
 
-void join(Wave& wave, const Instruction& instruction) {
+void join_named(Wave& wave, const Instruction& instruction) {
   wave.joined = barrier_number(wave, instruction);
   wave.has_completion = false;
 }
 
-void signal(Wave& wave, const Instruction& instruction) {
+void signal_named(Wave& wave, const Instruction& instruction) {
   const u32 number = barrier_number(wave, instruction);
   if (!number) return;
   NamedBarrier& barrier = wave.group.named[number];
@@ -49,7 +49,7 @@ void signal(Wave& wave, const Instruction& instruction) {
   complete_if_full(wave, number);
 }
 
-void await(Wave& wave, const Instruction& instruction) {
+void await_named(Wave& wave, const Instruction& instruction) {
   if (!wave.joined) return;
   if (std::exchange(wave.has_completion, false)) {
     return wave.worker.observers.tell<Events::kBarrier>(&Observer::named_passed, wave);
@@ -58,7 +58,7 @@ void await(Wave& wave, const Instruction& instruction) {
   wave.pause(Wave::State::kAtNamedBarrier);
 }
 
-void leave(Wave& wave, const Instruction&) {
+void leave_named(Wave& wave, const Instruction&) {
   const u32 number = std::exchange(wave.joined, 0);
   NamedBarrier& barrier = wave.group.named[number];
   if (!number || !barrier.expected) return;
@@ -69,11 +69,11 @@ void leave(Wave& wave, const Instruction&) {
 }  // namespace
 
 void add_named_barriers(Implementations& table) {
-  table[Op::kNamedInit] = {initialize};
-  table[Op::kNamedJoin] = {join};
-  table[Op::kNamedSignal] = {signal};
-  table[Op::kNamedWait] = {await};
-  table[Op::kNamedLeave] = {leave};
+  table[Op::kNamedInit] = {initialize_named};
+  table[Op::kNamedJoin] = {join_named};
+  table[Op::kNamedSignal] = {signal_named};
+  table[Op::kNamedWait] = {await_named};
+  table[Op::kNamedLeave] = {leave_named};
 }
 
 }  // namespace rocke::emulator
