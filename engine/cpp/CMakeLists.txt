@@ -26,7 +26,7 @@ endif()
 
 if(ROCKE_TESTS)
   set(SANITIZERS -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-  add_compile_options(${SANITIZERS} -g1 -D_GLIBCXX_ASSERTIONS)
+  add_compile_options(${SANITIZERS} -Og -g1 -D_GLIBCXX_ASSERTIONS)
   add_link_options(${SANITIZERS})
 endif()
 
