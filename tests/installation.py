@@ -50,7 +50,9 @@ class Installation:
         tops = {file.parts[0]: each.locate_file(file.parts[0]) for each in distributions for file in each.files}
         for name in tops.keys() - {"..", "__pycache__"}:
             (self.packages / name).symlink_to(tops[name])
-        run(sys.executable, "-m", "pip", "--python", self.python, "install", what, cwd=self.folder, **environment)
+        # pytest compiles a plugin's packages for itself, and would not read pip's bytecode.
+        install = [sys.executable, "-m", "pip", "--python", self.python, "install", "--no-compile", what]
+        run(*install, cwd=self.folder, **environment)
         return self
 
     def pytest(self, *arguments, **keywords):

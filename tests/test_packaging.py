@@ -13,13 +13,13 @@ from tests.installation import NEEDS_THE_WHEEL, Installation
 from tests.plugin import example
 
 
-def passes_the_example(installation, project, *options):
+def passes_the_example(installation, project, *options, workers=0):
     """Returns what the checking run printed."""
     (project / "my_kernels.py").write_text(example.KERNELS)
     (project / "pytest.ini").write_text(example.CONFIGURATION)
     (project / "test_golden.py").write_text("import rocke\ndef test_it(): assert 'site-packages' in rocke.__file__")
-    assert "blessed: 20 new" in installation.pytest("--rocke-gates", "--bless", *options, cwd=project)
-    output = installation.pytest("--rocke-gates", "-v", *options, cwd=project)
+    assert "blessed: 20 new" in installation.pytest("--rocke-gates", "--bless", "-m", "golden", *options, cwd=project)
+    output = installation.pytest("--rocke-gates", "-v", f"-n{workers}", *options, cwd=project)
     assert "gates/kernels/test_golden.py::test_hip_matches_its_golden[double-gfx942-block_64-python]" in output
     assert "goldens: 20 matched" in output
     assert "toolchain" in installation.rocke("--help", cwd=project)
@@ -47,7 +47,7 @@ def test_the_wheel_holds_every_hip_header(wheel):
 
 @NEEDS_THE_WHEEL
 def test_a_wheel_built_from_the_sdist_has_both_engines(installation, pytester):
-    output = passes_the_example(installation, pytester.path, "--rocke-backend=both", "-n2")
+    output = passes_the_example(installation, pytester.path, "--rocke-backend=both", workers=2)
     assert "compared between engines: 4 HIP, 16 LLVM" in output
 
 
@@ -57,7 +57,8 @@ def test_a_build_without_the_extension_works_and_skips_cpp_by_name(request, rout
     what = request.getfixturevalue("sdist") if route == "sdist" else f"git+{repository.as_uri()}"
     installation = Installation(pytester.path / ".venv").create(what, ROCKE_NO_CPP="1", PIP_NO_CACHE_DIR="1")
     assert not list(installation.packages.glob("rocke_engine*.so"))
-    assert "40 for cpp" in passes_the_example(installation, pytester.path)
+    # Rewriting the assertions of a new installation takes seconds, and the wheel's test has shown that it works.
+    assert "40 for cpp" in passes_the_example(installation, pytester.path, "--assert=plain")
 
 
 def test_the_bundled_goldens_are_small():

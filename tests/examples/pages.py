@@ -88,4 +88,4 @@ def run_python(pytester, codes):
     """As one test module, so that both statements and test functions run."""
     shutil.copytree(SUITE / "examples/first_hour", pytester.path, dirs_exist_ok=True)
     pytester.makepyfile(test_page="\n".join([*codes, "def test_the_module_ran(): pass"]))
-    return pytester.runpytest_subprocess("-s", "--bless", "--rocke-arch=gfx942,gfx1201", "--rocke-flavor=llvm22")
+    return pytester.runpytest("-s", "--bless", "--rocke-arch=gfx942,gfx1201", "--rocke-flavor=llvm22")

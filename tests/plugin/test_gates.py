@@ -24,10 +24,10 @@ DECLARED = "lambda arch, flavor, block: None if block else Exception"
 @pytest.mark.rocke(needs=["cpp", "llvm22"])
 def test_the_design_s_example_passes_its_gates_and_says_how_much_it_checked(project):
     project.families()
-    options = ("--rocke-gates", "--rocke-backend=both", "--rocke-flavor=llvm22", "-n2")
+    options = ("--rocke-gates", "--rocke-backend=both", "--rocke-flavor=llvm22")
     project.run(*options, status=1).stdout.fnmatch_lines(["goldens: 8 missing", "to bless: * --bless"])
     project.run(*options, "--bless").stdout.fnmatch_lines(["blessed: 8 new"])
-    result = project.run(*options)
+    result = project.run(*options, "-n2")
     for line in ("compared between engines: 4 HIP, 4 LLVM", "compiled and linked: 4 HIP, 4 LLVM", "goldens: 8 matched"):
         assert line in result.outlines
 

@@ -18,7 +18,7 @@ def test_workers_a_serial_run_and_two_runs_at_once_give_one_tree(project):
     project.run("--bless")
     serial = project.tree()
     shutil.rmtree(project.goldens)
-    project.run("--bless", "-n8")
+    project.run("--bless", "-n4")
     assert project.tree() == serial
     shutil.rmtree(project.goldens)
     command = [sys.executable, "-m", "pytest", "--bless", "-p", "no:cacheprovider"]
