@@ -4,6 +4,13 @@
 #include <numeric>
 
 namespace rocke::emulator {
+
+// The planes that an access races with.
+struct Rivals {
+  u32 always;
+  u32 out_of_scope;  // only if one of the two atomics has too narrow a scope
+};
+
 namespace {
 
 constexpr u32 kPageBytes = 4096;
@@ -22,12 +29,6 @@ constexpr u32 kReads = planes_of(Use::kRead);
 constexpr u32 kAtomicReads = planes_of(Use::kAtomicRead);
 constexpr u32 kFirstWrite = first_plane_of(Use::kWrite);
 constexpr u32 kSecondWrite = kFirstWrite + 1;
-
-// The planes that an access races with.
-struct Rivals {
-  u32 always;
-  u32 out_of_scope;  // only if one of the two atomics has too narrow a scope
-};
 
 constexpr std::array kRivalsByUse = {
     Rivals{kWrites | kAtomicWrites | kReads | kAtomicReads, 0},  // a write
