@@ -1,6 +1,5 @@
 """The requirements of this repository's own tests, beyond those that the plugin knows."""
 
-import gc
 import importlib.util
 import os
 import shutil
@@ -9,24 +8,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-import pytest
-
 # The checks' products are small. OpenBLAS's other threads would only spin, for as long again as the checks take.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 # Each is a project of its own, which tests/ copies and runs.
 collect_ignore = ["examples", "tests/stored_by_0_1_0", "tests/triton/suite"]
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_collection():
-    """Collecting 100,000 tests makes little garbage, and the collector would walk through them again and again."""
-    gc.disable()
-    try:
-        return (yield)
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def installed(module, advice):

@@ -1,6 +1,5 @@
 """What every gate runs under."""
 
-import gc
 import zlib
 
 import pytest
@@ -18,6 +17,8 @@ from pytest_rocke.plugin.families import later_configs
 from rocke.data.flavors import FLAVORS
 from rocke.data.targets import compiler_knows
 from rocke.toolchain.install import PINS
+
+from .collector import pytest_collection_finish, pytest_collectstart  # noqa: F401
 
 __all__ = ["arch", "case", "device", "engine", "flavor", "golden", "toolchain"]
 
@@ -41,11 +42,6 @@ def _is_turn_of(item):
     name = item.name.replace("keeps_its_budget", "is_right")  # those two tests share a run
     turn = zlib.crc32(name.replace(flavor, "").encode())
     return not flavors or flavor == flavors[turn % len(flavors)]
-
-
-def pytest_collection_finish():
-    """Otherwise each full pass of the collector walks through every test, which takes seconds."""
-    gc.freeze()
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m selects

@@ -7,6 +7,7 @@ import ml_dtypes  # noqa: F401
 import numpy  # noqa: F401
 import pytest
 
+from gates.collector import pytest_collection_finish, pytest_collectstart  # noqa: F401
 from rocke.core import extension
 from rocke.toolchain import settings, sweeps  # noqa: F401  (or an inner run would leave a second copy of some modules)
 
