@@ -27,7 +27,7 @@ STORED = Path(__file__).with_name("stored_by_0_1_0")
 def test_goldens_match_and_show_a_change(pytester):
     shutil.copytree(STORED, pytester.path, dirs_exist_ok=True)
     options = "--rocke-gates", "--rocke-flavor=llvm22", "--rocke-backend=python", "-m", "golden"
-    pytester.runpytest_subprocess(*options).stdout.fnmatch_lines(["goldens: 6 matched", "* 6 passed*"])
+    pytester.runpytest(*options).stdout.fnmatch_lines(["goldens: 6 matched", "* 6 passed*"])
     test = pytester.path / "test_own.py"
     test.write_bytes(test.read_bytes().replace(b"first line", b"other line"))
     pytester.runpytest_subprocess(test).stdout.fnmatch_lines(["*-*first line", "*+*other line"])

@@ -12,9 +12,6 @@ class LaneProject(Project):
         super().__init__(pytester, monkeypatch)
         self.path = pytester.path
         self.capsys = capsys
-        # Starting pytest is most of what these tests cost, and Hypothesis's plugin is a third of that.
-        monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
-        monkeypatch.setenv("PYTEST_PLUGINS", "pytest_rocke,xdist.plugin")
         monkeypatch.delenv("ROCKE_REVISION", raising=False)
 
     def write(self, name, text):

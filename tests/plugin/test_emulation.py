@@ -22,7 +22,7 @@ def launch(body, x=(0, 0), allow=None):
 
 def run(pytester, tests, *options):
     pytester.makepyfile(test_it=SUITE + tests)
-    return pytester.runpytest_subprocess(*options)
+    return pytester.runpytest(*options)
 
 
 def test_allowances_are_counted_and_the_unused_ones_listed(pytester):

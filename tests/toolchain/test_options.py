@@ -18,7 +18,7 @@ def project(pytester):
 @pytest.mark.parametrize("workers", ["-n0", "-n2"])
 def test_a_chosen_build_judges_its_flavor_and_is_in_the_header(project, workers):
     stand_in(project.path / "night ly/bin", "25.0.0git")
-    result = project.runpytest_subprocess("--rocke-compiler=llvm24=night ly", workers)
+    result = project.runpytest("--rocke-compiler=llvm24=night ly", workers)
     result.assert_outcomes(passed=1, skipped=3)
     result.stdout.fnmatch_lines(
         ["rocke llvm22: no compiler for llvm22; run*", "rocke llvm24: clang 25.0.0git at */night ly/bin/clang (*"]
@@ -28,7 +28,7 @@ def test_a_chosen_build_judges_its_flavor_and_is_in_the_header(project, workers)
 @pytest.mark.parametrize("workers", ["-n0", "-n2"])
 def test_a_run_with_no_option_names_its_compilers_once(project, tmp_path, workers):
     stand_in(tmp_path / "path")
-    result = project.runpytest_subprocess(workers)
+    result = project.runpytest(workers)
     assert sum(line.startswith("rocke llvm22: clang 22.0.0 at") for line in result.outlines) == 1
 
 
