@@ -134,6 +134,14 @@ def test_the_least_recently_used_entry_goes_first(tmp_path):
     assert [store.get(key) for key in ("00used", "00idle", "00new")] == [value, None, value]
 
 
+def test_an_entry_that_cannot_fit_drops_no_other(tmp_path):
+    store = cache.Cache(tmp_path, limit=256 * 1200)
+    store.put("00small", "kept")
+    os.utime(tmp_path / "00/small", (0, 0))
+    store.put("00large", random.Random(0).randbytes(1200))
+    assert [store.get(key) for key in ("00small", "00large")] == ["kept", None]
+
+
 def test_a_limit_of_zero_turns_the_cache_off(scripted, tmp_path, monkeypatch):
     monkeypatch.setenv("ROCKE_CACHE_MB", "0")
     scripted().verdict(kernel(), "gfx942")

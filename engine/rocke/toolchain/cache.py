@@ -42,6 +42,7 @@ class Cache:
     def __init__(self, folder: Path, limit: int) -> None:
         self.folder = folder
         self.limit = limit
+        self.share = limit // _FOLDERS
         self.writable = limit > 0
 
     def get(self, key: str) -> Any:
@@ -66,6 +67,8 @@ class Cache:
         if not self.writable:
             return
         packed = zlib.compress(msgpack.packb(value), level=1)
+        if _DIGEST_SIZE + len(packed) > self.share:  # trimming would drop it, and all older ones with it
+            return
         path = Path(self._path(key))
         seal = _seal(key, packed)
         draft = path.with_name(f"draft-{uuid.uuid4().hex}")
@@ -75,7 +78,7 @@ class Cache:
             with contextlib.suppress(FileNotFoundError):  # another process trimmed the draft
                 draft.replace(path)
             # Listing a full folder costs a tenth of a verdict. The seal is as good as a random number.
-            if int.from_bytes(seal) % (self.limit // _FOLDERS + 1) < _TRIMS_PER_FILL * size:
+            if int.from_bytes(seal) % (self.share + 1) < _TRIMS_PER_FILL * size:
                 self._trim(path.parent)
         except OSError as error:
             with contextlib.suppress(OSError):
@@ -91,7 +94,7 @@ class Cache:
 
     def _trim(self, folder: Path) -> None:
         with contextlib.suppress(FileNotFoundError), os.scandir(folder) as entries:  # or another process is trimming
-            room = self.limit // _FOLDERS
+            room = self.share
             for entry in sorted(entries, key=lambda entry: -entry.stat().st_mtime_ns):
                 room -= entry.stat().st_size
                 if room < 0:
