@@ -6,7 +6,7 @@ import pytest
 
 from rocke.data.matrix import ARGUMENTS, CATALOG, ROWS_BY_ID
 from rocke.runtime import KernelFault, Unsupported
-from tests.runtime.emulator.support import EMULATOR, per_lane
+from tests.runtime.emulator.support import EMULATOR, llvm, per_lane
 
 pytestmark = EMULATOR
 DTYPES = {"fp16": np.float16, "bf16": ml_dtypes.bfloat16, "fp32": np.float32, "fp64": np.float64}
@@ -71,6 +71,28 @@ def test_lanes_of_b_that_move_by_less_than_a_line_of_the_matrix(blgp, lanes):
     row = ROWS_BY_ID["mfma_f32_32x32x8_f16"]
     a, b, c = packed(row)
     np.testing.assert_array_equal(issue(row, a, b, c, blgp=blgp), issue(row, a, b[lanes], c))
+
+
+@pytest.mark.parametrize(
+    ("last_of_a", "last_of_b", "notes"),
+    [(np.inf, 0, 1), (np.inf, -1, 0), (np.nan, 0, 0)],
+    ids=["one made from numbers", "infinities of both signs", "one that was given"],
+)
+def test_a_nan_is_noted_only_where_it_is_made(last_of_a, last_of_b, notes):
+    body = """
+        %a.at = getelementptr float, ptr %a.in, i32 %tid
+        %b.at = getelementptr float, ptr %b.in, i32 %tid
+        %d.at = getelementptr <16 x float>, ptr %out, i32 %tid
+        %a = load float, ptr %a.at
+        %b = load float, ptr %b.at
+        %d = call <16 x float> @llvm.amdgcn.mfma.f32.32x32x2f32(
+            float %a, float %b, <16 x float> zeroinitializer, i32 0, i32 0, i32 0)
+        store <16 x float> %d, ptr %d.at, align 4"""
+    run = llvm(body, "ptr %out, ptr %a.in, ptr %b.in")
+    a, b = np.float32([1] * 63 + [last_of_a]), np.float32([1] * 63 + [last_of_b])
+    out = np.full(64 * 16 + 1, np.nan, np.float32)  # notes are kept only if a NaN is left, as the last one is
+    run(out, a, b, grid=1, block=64)
+    assert len(run.device.nans) == notes
 
 
 def test_negations():

@@ -163,6 +163,7 @@ def _plan(row: MatrixRow, cbsz: int, abid: int, blgp: int, selectors: tuple[int,
     assert c == places("d", first_c)
     assert _is_in_runs(b, min(row.dims.N, 16))
     assert _is_in_runs(c, row.dims.N)
+    assert not row.scale or len({*a, *b}) == len(a) + len(b)  # the executor scales each element where it lies
     extras = []
     first = first_c + row.slots("c") // row.result_stride
     for operand, selector in zip(row.extras, selectors, strict=True):
