@@ -76,7 +76,7 @@ def test_compiler_links_every_op(pytestconfig, arch, flavor, lang, toolchain):
 
 @every_isa
 @pytest.mark.parametrize("lang", ["llvm", pytest.param(HIP, marks=pytest.mark.rocke(needs=[NEWEST]))])
-@pytest.mark.rocke(needs=["emulator"])
+@pytest.mark.rocke(needs=["cpp", "emulator"])
 def test_every_op_computes_what_numpy_says(request, arch, lang):
     device = open_device(arch, kind="emulator")
     runnable = [batch for batch in batches(arch, NEWEST, lang) if not batch.samples[0].beyond]
