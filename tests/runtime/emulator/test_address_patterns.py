@@ -111,14 +111,21 @@ def test_each_lane_has_its_own_private_memory(arch, wave, size, arrays):
 
 
 @WAVES
-def test_offsets_that_have_a_stride_only_modulo_32_bits(arch, wave):
-    run, memory = gather(arch, 4), np.zeros(2**32, np.uint8)
-    memory[:BYTES], memory[-BYTES:] = random_bytes(2, BYTES)
+def test_addresses_whose_low_words_have_a_stride_only_as_they_wrap(arch, wave):
+    """The offsets count from the first multiple of 4 GiB in the array, so all addresses have one high word."""
+    body = f"""
+        %address = ptrtoint ptr addrspace(1) %memory to i64
+        %negated = sub i64 0, %address
+        %skip = and i64 %negated, {2**32 - 1}
+        %moved = getelementptr i8, ptr addrspace(1) %at, i64 %skip
+        store i32 %tid, ptr addrspace(1) %moved
+        store i64 %skip, ptr addrspace(1) %own"""
+    run = kernel(arch, 8, body)
     for lanes_before_the_end in (1, 8, 16, 24):
         offsets = 4 * (np.arange(wave) - lanes_before_the_end) % 2**32
-        lanes = np.zeros((wave, 4), np.uint8)
-        run(lanes, memory, offsets, grid=1, block=wave)
-        assert np.array_equal(lanes, memory[places(offsets, 4)])
+        skips, memory = np.zeros(wave, np.int64), np.zeros(2**31 + BYTES, np.int32)
+        run(skips, memory, offsets, grid=1, block=wave)
+        assert memory[(skips + offsets) // 4].tolist() == list(range(wave))
 
 
 @WAVES
