@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     expected = names(arguments.expect or ())
     if arguments.expect and not expected:  # as from a variable that is not set
-        raise UsageError("--expect needs the names or labels of CI lanes, or all")
+        raise UsageError("--expect needs the names or labels of lanes, or all")
     with bad_input_as_usage_error():
         runs, unfinished = read_runs(arguments.receipts)
         found = Audit(runs, expected)
@@ -39,6 +39,6 @@ def run(arguments: argparse.Namespace) -> int:
     if found.waiting:
         tests = "1 test" if found.waiting == 1 else f"{found.waiting} tests"
         verdict += f", {'and' if problems else 'but'} {tests} did not run"
-        verdict += "" if problems else "; --expect names the CI lanes that must run"
+        verdict += "" if problems else "; --expect names the lanes that must run"
     print(verdict)
     return FINDING if problems else HOLDS

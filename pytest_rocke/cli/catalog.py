@@ -109,7 +109,7 @@ def _show(reports: Reports, verbose: bool, against_record: bool) -> int:
     for (flavor, arch), report in reports.items():
         if verbose:
             counts = f"{report.linked} forms link; {report.absent} builtins and {report.illegal} scale pairs do not"
-            print(f"{flavor} {arch}: {len(report.coverage)} instructions; {counts}")
+            print(f"{flavor} {arch}: {len(report.coverage)} rows; {counts}")
         for line in report.unjudged:
             print(f"cannot judge: {flavor} {arch}: {line}")
         changes = compilers.coverage_changes(report, arch) if against_record else ()
@@ -118,5 +118,5 @@ def _show(reports: Reports, verbose: bool, against_record: bool) -> int:
             differences += 1
     op_ids = {op_id for report in reports.values() for op_id in report.coverage}
     flavors, archs = (len(set(axis)) for axis in zip(*reports, strict=True))
-    print(f"instructions: {len(op_ids)}, targets: {archs}, compilers: {flavors}, differences: {differences}")
+    print(f"rows: {len(op_ids)}, targets: {archs}, compilers: {flavors}, differences: {differences}")
     return FINDING if differences else HOLDS

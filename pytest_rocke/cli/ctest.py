@@ -58,7 +58,7 @@ def _write(arguments: argparse.Namespace) -> list[str]:
             raise UsageError(f"--include: {path} is not in the project, {source.root}")
     if not (problems := tree.write(arguments.folder, source, lanes, extra)):
         print(f"wrote {sum(lane.shards for lane in lanes)} CTest entries to {arguments.folder}, from {file.path}")
-        print(f"CI lanes: {', '.join(lane.name for lane in lanes)}")
+        print(f"lanes: {', '.join(lane.name for lane in lanes)}")
         if unfit := [name for name, lane in file.lanes.items() if not tree.is_portable(lane)]:
             print(f"left out, as they require the source tree: {', '.join(unfit)}")
     return problems
@@ -67,5 +67,5 @@ def _write(arguments: argparse.Namespace) -> list[str]:
 def _chosen(file: LanesFile, given: list[str]) -> list[Lane]:
     lanes = [file.lane(name) for name in given] or list(filter(tree.is_portable, file.lanes.values()))
     if unfit := [lane.name for lane in lanes or file.lanes.values() if not tree.is_portable(lane)]:
-        raise UsageError(f"a CTest tree has no source tree, which these CI lanes require: {', '.join(unfit)}")
+        raise UsageError(f"a CTest tree has no source tree, which these lanes require: {', '.join(unfit)}")
     return lanes

@@ -64,8 +64,8 @@ def testfile(lanes: Iterable[Lane], configuration: str) -> str:
 
 def _description(lane: Lane) -> str:
     if lane.requires:
-        return f"the CI lane {lane.name}, which requires {', '.join(lane.requires)}"
-    return f"the CI lane {lane.name}"
+        return f"the lane {lane.name}, which requires {', '.join(lane.requires)}"
+    return f"the lane {lane.name}"
 
 
 def categories(lanes: Iterable[Lane]) -> str:

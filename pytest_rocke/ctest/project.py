@@ -66,7 +66,7 @@ class Project:
         """The whole top folder, for the conftest.py files, helpers and data around the tests."""
         matches = glob.glob(pattern.partition("::")[0], root_dir=self.root, recursive=True)  # noqa: PTH207
         if not matches and lane.paths and Path(pattern).parts[:1] != ("gates",):  # those come with the installation
-            raise TreeError(f"{self.lanes_file}: the CI lane {lane.name} names {pattern}, which is not in {self.root}")
+            raise TreeError(f"{self.lanes_file}: the lane {lane.name} names {pattern}, which is not in {self.root}")
         for match in map(os.path.normpath, matches):
             if match == ".":
                 kept = (path for path in self.root.iterdir() if path.name not in INSTALLED)

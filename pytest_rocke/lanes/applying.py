@@ -33,7 +33,7 @@ def apply(config: pytest.Config, args: list[str], parser: pytest.Parser) -> None
         raise pytest.UsageError(str(error)) from None
     for word in lane.options:
         if word.partition("=")[0] in NOT_FOR_A_LANE:
-            raise pytest.UsageError(f"{word.place}: a CI lane cannot set {word}; give it on the command line")
+            raise pytest.UsageError(f"{word.place}: a lane cannot set {word}; give it on the command line")
 
     usual = parsed(config, parser, config.getini("addopts"))
     narrowed_by = [NARROWING[name] for name in NARROWING if getattr(given, name, None) != getattr(usual, name, None)]
@@ -110,7 +110,7 @@ class Setup:
             pairs = [(path, name) for path in whole for name in named if _holds(path, name) or _holds(name, path)]
             paths = list(dict.fromkeys(max(pair, key=len) for pair in pairs))
             if not paths:
-                raise pytest.UsageError(f"the CI lane {self.lane.name} holds nothing of {', '.join(config.args)}")
+                raise pytest.UsageError(f"the lane {self.lane.name} holds nothing of {', '.join(config.args)}")
         config.args = paths
         is_whole = paths == whole and not self.lane.paths
         config.args_source = pytest.Config.ArgsSource.TESTPATHS if is_whole else pytest.Config.ArgsSource.ARGS
@@ -120,7 +120,5 @@ class Setup:
 
     def pytest_report_header(self) -> list[str]:
         needs = f", which requires {', '.join(self.lane.requires)}" if self.lane.requires else ""
-        ignored = (
-            [f"rocke CI lane: ignores {', '.join(self.ignored)}, which its env does not set"] if self.ignored else []
-        )
-        return [f"rocke CI lane: {self.lane.name}{needs}", *ignored]
+        ignored = [f"rocke lane: ignores {', '.join(self.ignored)}, which its env does not set"] if self.ignored else []
+        return [f"rocke lane: {self.lane.name}{needs}", *ignored]

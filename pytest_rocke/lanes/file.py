@@ -54,7 +54,7 @@ class LanesFile:
 
     def lane(self, name: str) -> Lane:
         if name not in self.lanes:
-            raise LanesError(f"{self.path}: {unknown('CI lane', name, self.lanes)}")
+            raise LanesError(f"{self.path}: {unknown('lane', name, self.lanes)}")
         return self.lanes[name]
 
     def named(self, words: Iterable[str]) -> list[Lane]:
@@ -63,7 +63,7 @@ class LanesFile:
         known = dict.fromkeys(tag for each in tags.values() for tag in each)
         wanted = set(words)
         for word in sorted(wanted - known.keys()):
-            raise LanesError(f"{self.path}: {unknown('CI lane or label', word, known)}")
+            raise LanesError(f"{self.path}: {unknown('lane or label', word, known)}")
         return [lane for lane in self.lanes.values() if not wanted.isdisjoint(tags[lane.name])]
 
     def check_requirements(self, lanes: Iterable[Lane], known: Collection[str]) -> None:
@@ -78,13 +78,13 @@ def read_lanes(path: Path) -> LanesFile:
     try:
         with path.open("rb") as stream:
             if path.stat().st_size > MOST_BYTES:
-                raise LanesError(f"{path} is larger than a CI lanes file may be, {MOST_BYTES} bytes")
+                raise LanesError(f"{path} is larger than a lanes file may be, {MOST_BYTES} bytes")
             root = yaml.compose(stream, yaml.SafeLoader)
         if root is None:
             raise LanesError(f"{path}:1: the file is empty; it needs `lanes:`")
         top = _record(root, _TOP)
     except OSError as error:
-        problem = f"cannot read the CI lanes file {path}: {error.strerror}"
+        problem = f"cannot read the lanes file {path}: {error.strerror}"
         raise LanesError(f"{problem}; the ini key rocke_lanes names it") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -96,7 +96,7 @@ def read_lanes(path: Path) -> LanesFile:
     except RecursionError:
         raise LanesError(f"{path}: nested too deeply") from None
     if not top.get("lanes"):
-        _refuse(root, "there is no CI lane; the file needs `lanes:` with at least one")
+        _refuse(root, "there is no lane; the file needs `lanes:` with at least one")
     return LanesFile(path, top["lanes"], top.get("waive", {}))
 
 
@@ -241,12 +241,10 @@ def _lanes(node: Node, key: str) -> dict[str, Lane]:
     lanes = {}
     for name, value in _entries(node, key).items():
         if not re.fullmatch(r"\w[\w.+-]*", name):  # it goes into file names, CTest names and commands
-            raise LanesError(
-                f"{name.place}: a CI lane's name holds only letters, digits and _.+-, unlike {str(name)!r}"
-            )
-        lanes[str(name)] = lane = Lane(str(name), **_record(value, _LANE, f"the CI lane {name}"))
+            raise LanesError(f"{name.place}: a lane's name holds only letters, digits and _.+-, unlike {str(name)!r}")
+        lanes[str(name)] = lane = Lane(str(name), **_record(value, _LANE, f"the lane {name}"))
         if both := [word for word in lane.without if word in lane.requires]:
-            raise LanesError(f"{both[0].place}: the CI lane {name} both requires {both[0]} and is without it")
+            raise LanesError(f"{both[0].place}: the lane {name} both requires {both[0]} and is without it")
     return lanes
 
 

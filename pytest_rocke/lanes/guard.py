@@ -42,7 +42,7 @@ class Guard:
         self.config = config
         self.file = file
         self.lane = lane
-        self.hidden = f"the CI lane {lane.name} runs without it"
+        self.hidden = f"the lane {lane.name} runs without it"
         self.lines: list[str] = []
         self.has_exited = False
 
@@ -52,7 +52,7 @@ class Guard:
             self._check_installation()
             results_of(config)
         for name in self.lane.requires:
-            requirements.require(config, name, f"the CI lane {self.lane.name}")
+            requirements.require(config, name, f"the lane {self.lane.name}")
         for name in self.lane.without:
             requirements.withhold(config, name, self.hidden)
 
@@ -103,7 +103,7 @@ class Guard:
                 raise pytest.UsageError(str(error)) from None
 
     def _stop(self, why: str) -> None:
-        message = f"the CI lane {self.lane.name} {why}"
+        message = f"the lane {self.lane.name} {why}"
         hand_over(self.config, "stop", message)
         pytest.exit(message, pytest.ExitCode.TESTS_FAILED)
 
@@ -112,7 +112,7 @@ class Guard:
         if message := handed_over(node, "stop"):
             pytest.exit(message, pytest.ExitCode.TESTS_FAILED)
         if error:
-            self.lines.append(f"the CI lane {self.lane.name} does not pass: the worker {node.gateway.id} crashed")
+            self.lines.append(f"the lane {self.lane.name} does not pass: the worker {node.gateway.id} crashed")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_rocke_compiler(self, flavor: str) -> "Toolchain | None":
@@ -139,14 +139,14 @@ class Guard:
         results = results_of(self.config)
         outcomes = {result.outcome for result in (results.collectors.values() if is_empty else results.tests())}
         if self.has_exited:
-            self.lines.append(f"the CI lane {self.lane.name} does not pass: it was ended before its last test")
+            self.lines.append(f"the lane {self.lane.name} does not pass: it was ended before its last test")
         if self.lines:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
         elif outcomes == {"skipped"}:
-            self.lines.append(f"the CI lane {self.lane.name} does not pass: every test skipped (exit {ALL_SKIPPED})")
+            self.lines.append(f"the lane {self.lane.name} does not pass: every test skipped (exit {ALL_SKIPPED})")
             session.exitstatus = ALL_SKIPPED
         elif is_empty:
-            self.lines.append(f"the CI lane {self.lane.name} does not pass: it selects no test")
+            self.lines.append(f"the lane {self.lane.name} does not pass: it selects no test")
 
     def pytest_rocke_summary(self) -> list[str]:
         return self.lines

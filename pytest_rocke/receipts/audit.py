@@ -16,7 +16,7 @@ class Audit:
     """Raises LanesError; and ReceiptError if the receipts show no problem, but their project cannot be asked."""
 
     def __init__(self, runs: list[Run], expected: Sequence[str] = ()) -> None:
-        """`expected` has names or labels of CI lanes that must have run, or "all"."""
+        """`expected` has names or labels of lanes that must have run, or "all"."""
         self.runs = runs
         self.expected = expected
         self.receipts = [receipt for run in runs for receipt in run.receipts]
@@ -34,8 +34,8 @@ class Audit:
                 self.notes.append(f"selections and skips were not checked: {error}")
         elif runs:
             if expected:
-                raise ReceiptError("--expect names CI lanes, but these receipts are of a project with no CI lanes file")
-            self.notes.append("there is no CI lanes file, so tests that this run did not select were not looked for")
+                raise ReceiptError("--expect names lanes, but these receipts are of a project with no lanes file")
+            self.notes.append("there is no lanes file, so tests that this run did not select were not looked for")
             self._check_skips({})
             if any(receipt.uncommitted for receipt in self.receipts):
                 self._check_changes(find_project(self.receipts))
@@ -45,7 +45,7 @@ class Audit:
     def _check_project(self, project: Project) -> None:
         file = read_lanes(project.root / project.receipt.lanes_file)
         absent = {lane.name for lane in file.named(self.expected)} - {run.lane for run in self.runs}
-        self.problems += listed("expected CI lanes that left no receipt", absent)
+        self.problems += listed("expected lanes that left no receipt", absent)
         self._check_selection(project, file)
         self._check_changes(project)
         self._check_skips({str(name): reason for name, reason in file.waive.items()})
@@ -80,12 +80,12 @@ class Audit:
                 asked = [project.collect(f"--rocke-lane={lane.name}")] if rest and lane in present else []
                 own = [rest.pop(name) for name in rest.keys() & _reached(asked)]
                 self.waiting += len(own)
-                note = f", and selects {len(own)} tests that ran in no CI lane" if own else ""
-                self.notes.append(f"the CI lane {lane.name} did not run{note}")
+                note = f", and selects {len(own)} tests that ran in no lane" if own else ""
+                self.notes.append(f"the lane {lane.name} did not run{note}")
         for name in rest.keys() & {name for receipt in self.receipts for name in receipt.needing_source}:
             self.results.append(Result(rest.pop(name).id, "skipped", missing="source"))
         names = (f"{name} (fails on import)" if each.outcome == "failed" else name for name, each in rest.items())
-        self.problems += listed("selected by no CI lane", names)
+        self.problems += listed("selected by no lane", names)
 
     def _check_age(self, project: Project, now: Receipt) -> None:
         revisions = {receipt.revision for receipt in self.receipts} - {""}
@@ -113,10 +113,8 @@ class Audit:
         uses = Counter(waiver for each in waivers.values() for waiver in each)
         self.notes += (f"waived: {uses[name]} tests that need {name} ({waive[name]})" for name in waive if uses[name])
         unwaived = (f"{name} ({_needs(wants[name])})" for name in wants if not waivers[name])
-        self.problems += listed("skipped in every CI lane, and not waived", unwaived)
-        self.problems += listed(
-            "unused waivers, for which no test skipped in every CI lane", waive.keys() - uses.keys()
-        )
+        self.problems += listed("skipped in every lane, and not waived", unwaived)
+        self.problems += listed("unused waivers, for which no test skipped in every lane", waive.keys() - uses.keys())
 
 
 def _headline(run: Run) -> str:

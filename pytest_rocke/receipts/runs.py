@@ -30,7 +30,7 @@ class Run:
     receipts: list[Receipt]
 
     def __str__(self) -> str:
-        return f"the CI lane {self.lane}" if self.lane else "the plain pytest run"
+        return f"the lane {self.lane}" if self.lane else "the plain pytest run"
 
     def tests(self) -> Iterator[Result]:
         return (test for receipt in self.receipts for test in receipt.tests)

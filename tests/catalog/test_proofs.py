@@ -75,16 +75,16 @@ class TestTheCompiler:
         foreign = F16._replace(supported_targets=("gfx1100",))
         plant(f16._replace(llvm_intrinsic="llvm.amdgcn.other"), bf16._replace(supported_targets=("gfx1151",)), foreign)
         found = self.findings("gfx1100")
-        assert f"{f16.op_id}, in HIP: it becomes {f16.llvm_intrinsic}, but the catalog has llvm.amdgcn.other" in found
+        assert f"{f16.op_id}, in HIP: it becomes {f16.llvm_intrinsic}, but the row has llvm.amdgcn.other" in found
         assert f"{f16.op_id} is other_instruction, but the coverage record has issuable" in found
-        assert f"{bf16.op_id} links, but the catalog does not list this target for it" in found
-        assert f"the builtin {iu8.llvm_builtin} is not in the catalog; add it to" in found
+        assert f"{bf16.op_id} links, but the row does not list this target" in found
+        assert f"the builtin {iu8.llvm_builtin} has no row in the catalog; add it to" in found
         assert f"{F16.op_id}, in LLVM: " in found
 
     def test_finds_a_wrong_mnemonic(self, plant, monkeypatch):
         plant(F16)
         monkeypatch.setattr(MatrixRow, "mnemonic", lambda *_: "v_other")
-        assert "it becomes v_wmma_f32_16x16x16_f16, but the catalog has v_other" in self.findings("gfx1201")
+        assert "it becomes v_wmma_f32_16x16x16_f16, but the row has v_other" in self.findings("gfx1201")
 
     def test_finds_a_scale_format_that_the_row_lacks(self, plant):
         row = matrix.ROWS_BY_ID["wmma_scale_f32_16x16x128_f8f6f4_fp8e4m3_fp4e2m1"]
@@ -93,7 +93,7 @@ class TestTheCompiler:
 
     def test_gives_the_command_its_exit_code(self, plant, capsys):
         assert main(["catalog", "--flavor=llvm23", "--arch=gfx1100"]) == 0
-        assert "instructions: 8, targets: 1, compilers: 1, differences: 0" in capsys.readouterr().out
+        assert "rows: 8, targets: 1, compilers: 1, differences: 0" in capsys.readouterr().out
         plant(*(row for row in matrix.CATALOG if "iu4" not in row.op_id))
         assert main(["catalog", "--flavor=llvm23", "--arch=gfx1100"]) == 1
         assert main(["catalog", "--flavor=llvm20", "--arch=gfx1250"]) == 2

@@ -64,7 +64,7 @@ def test_the_text_layouts_say_what_the_parameters_say():
         ({"llvm_intrinsic": "mfma"}, "not an AMDGPU intrinsic"),
         ({"family": "sparse"}, "index layout"),
         ({"family": "scaled"}, "a scale belongs"),
-        ({"operand_signedness": "signed"}, "integer instructions"),
+        ({"operand_signedness": "signed"}, "integer rows"),
         ({"layout_source": "disputed"}, "by name only"),
         ({"layout_params": F16_ROW.layout_params._replace(ABK=8)}, "do not cover"),
         ({"layout_params": F16_ROW.layout_params._replace(AKN=0)}, "positive integers"),
@@ -72,7 +72,7 @@ def test_the_text_layouts_say_what_the_parameters_say():
     ],
 )
 def test_a_bad_row_fails_the_load_by_name(change, problem):
-    with pytest.raises(ValueError, match=f"instruction planted: .*{problem}"):
+    with pytest.raises(ValueError, match=f"row planted: .*{problem}"):
         load([F16_ROW, F16_ROW._replace(op_id="planted", aliases=(), **change)])
 
 
@@ -82,7 +82,7 @@ def test_a_catalog_in_json_loads_as_strictly(tmp_path):
     assert tuple(load_mma_traits(path)) == CATALOG
     for change, problem in (({"colour": 1}, "colour"), ({"dims": {"M": 16}}, "'N'"), ({"c_dtype": "float"}, "float")):
         path.write_text(json.dumps({**document, "operations": [document["operations"][1] | change]}))
-        with pytest.raises(ValueError, match=f"instruction mfma_f32_16x16x16f16: .*{problem}"):
+        with pytest.raises(ValueError, match=f"row mfma_f32_16x16x16f16: .*{problem}"):
             load_mma_traits(path)
     path.write_text(json.dumps({**document, "schema_version": 1}))
     with pytest.raises(ValueError, match='"schema_version": 2'):

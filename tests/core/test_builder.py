@@ -76,9 +76,9 @@ vector_smax(u8x4, u8x4)                          | TypeError  | use umax
 vector_sum(f32)                                  | ValueError | a vector
 vector_cmp("lt", f32x4, f32x4)                   | TypeError  | an integer
 vector_sext(u8x4, I32)                           | TypeError  | use zext
-vec_extract(f32x4, 4)                            | ValueError | has no element 4
+vec_extract(f32x4, 4)                            | ValueError | has no lane 4
 vec_insert(f32x4, i32, 0)                        | ValueError | must be f32
-vec_pack([], F32)                                | ValueError | length is 0
+vec_pack([], F32)                                | ValueError | lane count is 0
 vec_pack([f32, i32], F32)                        | ValueError | is i32, but must be f32
 vec_concat(f32x4, i32x4)                         | ValueError | a vector of f32
 global_load_vN(p, i32, F32, 5)                   | ValueError | 2, 3, 4 or 8
@@ -86,7 +86,7 @@ global_load_vN(p, i32, U8, 4)                    | ValueError | the element type
 global_load_vN(p, i32, F32, 4, align=6)          | ValueError | a power of two
 global_load_vN(p, i32, F32, 4, align=4.0)        | TypeError  | an integer
 global_load_vN(p, i32, F32, 4, temporal_hint=1)  | TypeError  | TemporalHint
-global_store_vN(p, i32, f32x4, 2)                | ValueError | the length of vec<f32x4>
+global_store_vN(p, i32, f32x4, 2)                | ValueError | the lane count of vec<f32x4>
 global_ptr_offset(p, i32)                        | TypeError  | must be i64
 global_ptr_to_i64(lds)                           | TypeError  | ptr addrspace(3)
 buffer_load_vN(rsrc, i32, i32, F32, 3)           | ValueError | 1, 2, 4, 8 or 16
@@ -99,11 +99,11 @@ buffer_load_vN_f16(rsrc, i32, i32, 3)            | ValueError | 1, 2 or 4 words
 buffer_store_vN(rsrc, i32, i32, f32)             | TypeError  | a vector
 buffer_store_f16(rsrc, i32, i32, f16, cachepolicy=32) | ValueError | in 0..31
 smem_alloc(I4, [8])                              | TypeError  | only packed
-smem_load_vN(tile, i32, i32, dtype=F32)          | ValueError | length is 0
+smem_load_vN(tile, i32, i32, dtype=F32)          | ValueError | lane count is 0
 smem_load_vN(tile, dtype=F32, n=1)               | ValueError | one for each axis
 smem_store_vN(tile, [i32, i32], u8x4, 4)         | ValueError | the element type is u8
 smem_store_f16(tile, [i32, i32], f32)            | TypeError  | f16 data
-smem_store_vN_f32(tile, [i32, i32], i32, 1)      | TypeError  | f32 elements
+smem_store_vN_f32(tile, [i32, i32], i32, 1)      | TypeError  | f32 lanes
 global_load_lds(p, i32, i64, 8)                  | ValueError | 1, 2, 4, 12 or 16
 global_atomic_add(p, i32, f16)                   | ValueError | i32 or f32
 global_atomic_add(p, i32, f32, ordering="weak")  | ValueError | monotonic

@@ -119,7 +119,7 @@ def test_lanes_say_what_they_wait_for(monkeypatch):
     assert reason.startswith("waits for source-tree: reads the sources") and requirement_of(reason) == "source"
     with pytest.raises(unittest.SkipTest, match=r"^waits for runner-hardware and ticket: why \[needs gpu\]"):
         lanes.skip_until(lanes.RUNNER_HARDWARE, lanes.TICKET, reason="why")
-    with pytest.raises(ValueError, match="unknown CI lane 'someday'"):
+    with pytest.raises(ValueError, match="unknown lane 'someday'"):
         lanes.skip_until("someday", reason="why")
     with pytest.raises(MissingRequirement, match="needs gfx942"):
         lanes.skip_needing_arch(["gfx942", "gfx950"], "no MFMA here")

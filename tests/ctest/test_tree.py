@@ -141,16 +141,16 @@ def test_wrong_use_is_named_and_loses_nothing(project):
     assert "did you mean quick?" in project.ctest("--lane=quik", status=2)
     assert "is not in the project" in project.ctest("--include=..", status=2)
     project.append("my lanes.yaml", "  old: {requires: source}\n")
-    assert "which these CI lanes require: old" in project.ctest("--lane=old", status=2)
+    assert "which these lanes require: old" in project.ctest("--lane=old", status=2)
     project.tree.mkdir()
     (project.tree / "CTestTestfile.cmake").write_text("add_test(mine true)")
     assert "holds other files" in project.ctest(status=2)
     assert (project.tree / "CTestTestfile.cmake").read_text() == "add_test(mine true)"
     shutil.rmtree(project.tree)
     shutil.rmtree(project.root / "checks/gpu")
-    assert "the CI lane gpu names checks/gpu, which is not in" in project.ctest(status=2)
+    assert "the lane gpu names checks/gpu, which is not in" in project.ctest(status=2)
     (project.root / "my lanes.yaml").unlink()
-    assert "cannot read the CI lanes file" in project.ctest(status=2)
+    assert "cannot read the lanes file" in project.ctest(status=2)
     project.append("pytest.ini", "nonsense")
     assert "pytest.ini:7" in project.ctest(status=2)
 
@@ -162,5 +162,5 @@ def test_the_tree_audits_itself_when_lanes_are_expected(project, tmp_path):
     project.ctest()
     variables = {"ROCKE_PYTHON": sys.executable, "ROCKE_RECEIPT_DIR": tmp_path, "ROCKE_EXPECT": "all"}
     output = run("ctest", "--output-on-failure", "-L", "^a$", cwd=project.tree, status=8, **variables)
-    assert "expected CI lanes that left no receipt (1)\n  b" in output
+    assert "expected lanes that left no receipt (1)\n  b" in output
     assert "rocke-audit" in run("ctest", "-L", "^b$", cwd=project.tree, **variables)

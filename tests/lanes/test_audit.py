@@ -57,10 +57,10 @@ def test_a_test_that_no_lane_selects_is_found_and_a_lane_that_did_not_run_is_lis
     project.write("a/test_a.py", "import pytest\ndef test_a(): pass\n@pytest.mark.slow\ndef test_slow(): pass")
     project.receipt("a", "--rocke-lane=a")
     assert project.rocke("audit", "receipts").splitlines() == [
-        "the CI lane a: 1 passed",
-        "the CI lane slow did not run, and selects 1 tests that ran in no CI lane",
-        "the CI lane idle did not run",
-        "the audit holds, but 1 test did not run; --expect names the CI lanes that must run",
+        "the lane a: 1 passed",
+        "the lane slow did not run, and selects 1 tests that ran in no lane",
+        "the lane idle did not run",
+        "the audit holds, but 1 test did not run; --expect names the lanes that must run",
     ]
     project.lanes("lanes: {a: {paths: a}}")
     project.write("new/test_new.py", "def test_new(): pass")
@@ -68,7 +68,7 @@ def test_a_test_that_no_lane_selects_is_found_and_a_lane_that_did_not_run_is_lis
     project.receipt("by hand", "new/test_new.py")
     monkeypatch.chdir(tmp_path)
     assert project.rocke("audit", project.path / "receipts", status=1).splitlines()[2:-1] == [
-        "selected by no CI lane (3)",
+        "selected by no lane (3)",
         "  a/test_a.py::test_slow",
         "  new/test_new.py::test_new",
         "  new/test_skips.py",
@@ -104,7 +104,7 @@ def test_subtests(subtests):
     project.receipt("b", "--rocke-lane=b")
     findings(
         project,
-        "skipped in every CI lane, and not waived (3)",
+        "skipped in every lane, and not waived (3)",
         "  test_it.py::test_gpu (needs gfx950)",
         "  test_it.py::test_subtests *skips* (needs llvm24)",
         "  test_never.py (needs ticket)",
@@ -139,7 +139,7 @@ def test_neither_addopts_nor_a_hook_hides_a_test_from_the_audit(project, addopts
         hook = "del items[1:]"
         project.write("conftest.py", f"def pytest_collection_modifyitems(config, items): {hook}")
     project.receipt("a", "--rocke-lane=a")
-    findings(project, "selected by no CI lane (1)", "  test_it.py::test_b")
+    findings(project, "selected by no lane (1)", "  test_it.py::test_b")
 
 
 def test_every_kind_of_test_has_the_same_name_in_a_lane_and_in_the_audit(project):
@@ -161,7 +161,7 @@ def test_every_kind_of_test_has_the_same_name_in_a_lane_and_in_the_audit(project
     '''
     project.write("odd folder.d/test_odd.py", source)
     project.receipt("a", "--rocke-lane=a")
-    assert project.rocke("audit", "receipts").splitlines() == ["the CI lane a: 9 passed, 1 xfailed", "the audit holds"]
+    assert project.rocke("audit", "receipts").splitlines() == ["the lane a: 9 passed, 1 xfailed", "the audit holds"]
 
 
 def test_with_no_project_at_hand_the_audit_can_fail_but_not_hold(project, monkeypatch, tmp_path):
@@ -189,12 +189,12 @@ def test_expected_lanes_must_have_left_receipts(project):
     assert project.rocke("audit", "--expect=a", "receipts").endswith("the audit holds\n")
     for expected in ("all", "pr", "a,b"):
         output = project.rocke("audit", f"--expect={expected}", "receipts", status=1)
-        assert "expected CI lanes that left no receipt (1)\n  b\n" in output
+        assert "expected lanes that left no receipt (1)\n  b\n" in output
     assert "did you mean nightly?" in project.rocke("audit", "--expect=nigthly", "receipts", status=2)
     assert "--expect needs" in project.rocke("audit", "--expect=", "receipts", status=2)
     shutil.rmtree("ci")
     project.receipt("a")
-    assert "no CI lanes file" in project.rocke("audit", "--expect=all", "receipts", status=2)
+    assert "no lanes file" in project.rocke("audit", "--expect=all", "receipts", status=2)
 
 
 def test_a_run_that_blessed_or_dropped_its_asserts_vouches_for_nothing(project, monkeypatch):

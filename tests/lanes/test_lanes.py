@@ -46,7 +46,7 @@ def test_setting(pytestconfig):
     receipt = project.receipt("a", "--rocke-lane=a", "--strict-markers", *workers)
     assert names(receipt) == ["test_one", "test_setting", "test_two"]
     assert (receipt.lane, receipt.lane_narrowed_by) == ("a", [])
-    project.last.stdout.fnmatch_lines(["rocke CI lane: ignores ROCKE_REQUIRE_LLVM24*"])
+    project.last.stdout.fnmatch_lines(["rocke lane: ignores ROCKE_REQUIRE_LLVM24*"])
     assert "OURS" not in os.environ
 
 
@@ -76,7 +76,7 @@ def test_a_missing_requirement_stops_the_lane_with_one_message(project, workers,
     project.write(conftest, "def pytest_rocke_requirements(): return {'luck': lambda: 'none', 'time': lambda: 'late'}")
     project.write("deep/er/test_it.py", "def test_it(): open('ran', 'w').close()")
     receipt = project.receipt("a", "--rocke-lane=a", *workers, status=1)
-    message = "the CI lane a requires luck, but none; and time, but late"
+    message = "the lane a requires luck, but none; and time, but late"
     assert (project.last.stdout.str() + project.last.stderr.str()).count(message) == 1
     assert receipt.stopped == message
     assert not (project.path / "ran").exists()
@@ -87,26 +87,26 @@ def test_a_lane_for_another_gpu_names_both(project, monkeypatch):
     monkeypatch.setenv("ROCKE_KFD_TOPOLOGY", str(project.path / "nodes"))
     project.lanes("lanes: {a: {requires: gfx950}}")
     project.test("raise ImportError('never collected')")
-    project.run("--rocke-lane=a", status=1).stdout.fnmatch_lines(["*the CI lane a requires gfx950, but *gfx942*"])
+    project.run("--rocke-lane=a", status=1).stdout.fnmatch_lines(["*the lane a requires gfx950, but *gfx942*"])
 
 
 def test_a_skip_for_what_the_lane_requires_fails(project):
     project.lanes("lanes: {a: {requires: luck}}")
     project.write("conftest.py", "def pytest_rocke_requirements(): return {'luck': lambda: None}")
     project.test("import rocke.requirements as r\ndef test_it(): raise r.MissingRequirement('luck', 'ran out')")
-    project.run("--rocke-lane=a", status=1).stdout.fnmatch_lines(["luck is required by the CI lane a, but: ran out*"])
+    project.run("--rocke-lane=a", status=1).stdout.fnmatch_lines(["luck is required by the lane a, but: ran out*"])
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("lanes:\n  b:", "*lanes.yaml: unknown CI lane 'a'; known: b"),
+        ("lanes:\n  b:", "*lanes.yaml: unknown lane 'a'; known: b"),
         ("lanes:\n  a:\n    requires: [lvm22]", "*lanes.yaml:3: unknown requirement 'lvm22' (did you mean llvm22?)*"),
         ("lanes:\n  a:\n    without: [ccp]", "*lanes.yaml:3: unknown requirement 'ccp' (did you mean cpp?)*"),
         ("waive: {gpus: x}\nlanes:\n  a:", "*lanes.yaml:1: unknown requirement 'gpus' (did you mean gpu?)*"),
         ("lanes:\n  a:\n    paths: [test_it.py, gone]", "*lanes.yaml:3: there is no gone in *"),
-        ("lanes:\n  a:\n    options: --rocke-shard=1/2", "*lanes.yaml:3: a CI lane cannot set --rocke-shard=1/2*"),
-        (None, "*cannot read the CI lanes file *lanes.yaml: No such file*rocke_lanes*"),
+        ("lanes:\n  a:\n    options: --rocke-shard=1/2", "*lanes.yaml:3: a lane cannot set --rocke-shard=1/2*"),
+        (None, "*cannot read the lanes file *lanes.yaml: No such file*rocke_lanes*"),
     ],
 )
 def test_wrong_use_names_its_place(project, text, message):
@@ -129,7 +129,7 @@ def test_a_lane_in_which_everything_skipped_exits_77(project, source):
     project.lanes("lanes: {a: }")
     project.test(source)
     assert project.receipt("a", "--rocke-lane=a", status=77).exit_code == 77
-    project.last.stdout.fnmatch_lines(["the CI lane a does not pass: every test skipped*"])
+    project.last.stdout.fnmatch_lines(["the lane a does not pass: every test skipped*"])
     project.test("def test_it(): pass", "test_more")
     project.run("--rocke-lane=a")
 

@@ -99,10 +99,10 @@ PASSING = [Result("test_a.py::test_it", "passed")]
     ("receipts", "problem"),
     [
         ([Receipt(0, tests=PASSING), None], "is unfinished"),
-        ([Receipt(0, "quick", (2, 3), tests=PASSING)], "the CI lane quick: missing shards (2)"),
+        ([Receipt(0, "quick", (2, 3), tests=PASSING)], "the lane quick: missing shards (2)"),
         ([Receipt(0, "quick", part=(1, 2), tests=PASSING)], "missing parts (1)"),
         ([Receipt(1, tests=PASSING, crashes=["the worker gw0 crashed"])], "the worker gw0 crashed"),
-        ([Receipt(1, stopped="the CI lane requires gpu")], "stopped early: the CI lane requires gpu"),
+        ([Receipt(1, stopped="the lane requires gpu")], "stopped early: the lane requires gpu"),
         ([Receipt(0, tests=PASSING, goldens=Goldens(blessed=True))], "the plain pytest run: ran with --bless"),
         ([Receipt(3, tests=PASSING)], "exited with 3"),
         ([Receipt(0, each, tests=PASSING, revision=each) for each in "ab"], "different revisions"),

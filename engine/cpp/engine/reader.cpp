@@ -199,8 +199,7 @@ class Reader : Tokens {
       expect("<");
       const auto cross = peek().rfind('x');
       const Type* elem = cross == Text::npos ? nullptr : types.scalar(peek().substr(0, cross));
-      const Text lanes =
-          take(elem && is_digits(peek().substr(cross + 1), 9), "elements such as f32x4").substr(cross + 1);
+      const Text lanes = take(elem && is_digits(peek().substr(cross + 1), 9), "lanes such as f32x4").substr(cross + 1);
       return closed([&] { return types.vector(elem, *to_number(lanes)); });
     }
     if (!pointee && accept("ptr")) {

@@ -107,7 +107,7 @@ const Type* Types::scalar(Text name) {
 }
 
 const Type* Types::vector(const Type* elem, std::size_t lanes) {
-  check_count("vec", "the length", lanes, kLimits.vector_lanes);
+  check_count("vec", "the lane count", lanes, kLimits.vector_lanes);
   const std::string name = cat("vec<", elem->name, 'x', lanes, '>');
   return intern({.name = name, .shape = Shape::vector, .dtype = elem->dtype, .elem = elem, .lanes = lanes});
 }

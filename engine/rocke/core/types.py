@@ -64,7 +64,7 @@ class VectorType(Type):
 
     def __new__(cls, elem: Type, count: int) -> Self:
         elem = _scalar("vec", elem)
-        count = _count("vec", "the length", count, LIMITS["vector_lanes"])
+        count = _count("vec", "the lane count", count, LIMITS["vector_lanes"])
         return cls._intern((elem, count), name=f"vec<{elem.name}x{count}>", elem=elem, count=count)
 
 

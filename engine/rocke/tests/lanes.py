@@ -34,7 +34,7 @@ def skip_until_reason(*lanes: str, reason: str) -> str:
 
 
 def skip_until(*lanes: str, reason: str) -> NoReturn:
-    """The skip counts against the first CI lane's requirement."""
+    """The skip counts against the first lane's requirement."""
     raise _waiting(lanes, reason)
 
 
@@ -60,7 +60,7 @@ def import_or_skip_until(module_name: str, lane: str) -> ModuleType:
 
 
 def _waiting(lanes: Iterable[str], reason: str) -> MissingRequirement:
-    known = [choose("CI lane", lane, _REQUIREMENTS) for lane in lanes]
+    known = [choose("lane", lane, _REQUIREMENTS) for lane in lanes]
     if not known:
-        raise ValueError(f"a skip waits for at least one CI lane; they are {', '.join(_REQUIREMENTS)}")
+        raise ValueError(f"a skip waits for at least one lane; the lanes are {', '.join(_REQUIREMENTS)}")
     return MissingRequirement(_REQUIREMENTS[known[0]], f"waits for {' and '.join(known)}: {reason}")

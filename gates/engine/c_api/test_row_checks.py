@@ -51,7 +51,7 @@ def mutate_until_refused_by_every_check(row, samples, reached):
 @pytest.mark.parametrize("name", OPS)
 def test_a_rows_checks_refuse_alike(request, reached, name):
     mutate_until_refused_by_every_check(OPS[name], examples()[name], reached)
-    count(request.node, "through the C API", "ops with every check reached")
+    count(request.node, "through the C API", "rows with every check reached")
 
 
 def test_each_kind_of_matrix_row_refuses_alike(reached):

@@ -124,7 +124,7 @@ class _Asker:
             found = [_INDEX_TYPE.sub("", name) for name in called]
             needed = [_INDEX_TYPE.sub("", row.llvm_intrinsic) for row, _ in issues]
         if found != needed:
-            return "other_instruction", f"it becomes {', '.join(found) or 'nothing'}, but the catalog has {needed[0]}"
+            return "other_instruction", f"it becomes {', '.join(found) or 'nothing'}, but the row has {needed[0]}"
         return None
 
     def check_other_builtins(self) -> None:
@@ -135,7 +135,7 @@ class _Asker:
         files = [clang.path, *(path for path in clang.libraries if path != clang.llvm)]
         listed = frozenset().union(*map(_builtins_in, files))
         if not listed:
-            self.report.unjudged.append("whether the catalog lacks a builtin: this clang's list of them cannot be read")
+            self.report.unjudged.append("whether a builtin lacks a row: this clang's list of them cannot be read")
         others = sorted((listed | by_builtin.keys()) - {row.llvm_builtin for row in self.rows})
         source = "".join(
             f'#if __has_builtin({name})\nextern "C" __attribute__((device)) void has{name}() {{}}\n#endif\n'
@@ -149,14 +149,14 @@ class _Asker:
                 self.report.unjudged.append(f"{name}, which is not in the catalog: {UNCATALOGUED[name]}")
             elif row is None:
                 advice = "add it to data/matrix/rows.py, or to UNCATALOGUED in checks/catalog/compilers.py"
-                self.report.findings.append(f"the builtin {name} is not in the catalog; {advice}")
+                self.report.findings.append(f"the builtin {name} has no row in the catalog; {advice}")
             # The front end offers many builtins that the code generator then cannot select.
             elif not self.links_anyway(row):
                 self.report.absent += 1
             elif reason := dict(row.left_out).get(self.arch):
                 self.report.unjudged.append(f"{row.op_id}, which links but is left out: {reason}")
             else:
-                self.report.findings.append(f"{row.op_id} links, but the catalog does not list this target for it")
+                self.report.findings.append(f"{row.op_id} links, but the row does not list this target")
 
     def links_anyway(self, row: MatrixRow) -> bool:
         text = self.lower([Issue(row)], "hip", row.supported_targets[0])
@@ -176,7 +176,7 @@ class _Asker:
                 continue
             for claim, verdict in zip(cells, sweep(self.toolchain, [*cells.values()], jobs=1), strict=True):
                 if self.accepts(verdict):
-                    self.report.findings.append(f"{claim}, which the catalog does not allow")
+                    self.report.findings.append(f"{claim}, which the row does not allow")
                 else:
                     self.report.illegal += 1
 

@@ -37,7 +37,7 @@ class TemporalHint(enum.Enum):
 
 def require_lanes(method: str, value: Value, n: int) -> None:
     if lane_count(type_of(method, value)) != n:
-        raise misfit(method, "n", quoted(n), f"{lane_count(value.type)}, the length of {value.type.name}")
+        raise misfit(method, "n", quoted(n), f"{lane_count(value.type)}, the lane count of {value.type.name}")
 
 
 def _natural_alignment(t: Type) -> int | None:

@@ -132,7 +132,7 @@ class _Reader(Tokens):
         make: Callable[[], Type]
         if self.accept("vec"):
             self.expect("<")
-            elem, _, lanes = self.take(_LANES, "elements such as f32x4").rpartition("x")
+            elem, _, lanes = self.take(_LANES, "lanes such as f32x4").rpartition("x")
             make = partial(VectorType, Type(elem), int(lanes))
         elif not pointee and self.accept("ptr"):
             self.expect("<")

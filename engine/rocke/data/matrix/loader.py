@@ -23,7 +23,7 @@ def load(rows: Iterable[MatrixRow]) -> dict[str, MatrixRow]:
             if selectable.setdefault(key, row.op_id) != row.op_id:
                 problem = f"on {target} it has the selection key of {selectable[key]}"
         if problem:
-            raise ValueError(f"matrix instruction {row.op_id}: {problem}")
+            raise ValueError(f"matrix catalog row {row.op_id}: {problem}")
     return by_id
 
 
@@ -53,17 +53,17 @@ def _problems(row: MatrixRow) -> Iterator[str]:
     if not dims.R == params.AR == params.BR:
         yield "R, AR and BR differ"
     if row.operand_signedness not in (("signed", "selectable") if row.c_dtype == "i32" else (None,)):
-        yield "operand_signedness, signed or selectable, belongs to integer instructions, and to all of them"
+        yield "operand_signedness, signed or selectable, belongs to integer rows, and to all of them"
     if not (row.family == "sparse") == (dims.S == 2) == bool(row.index_runs):
-        yield "S = 2 and an index layout belong to sparse instructions, and to all of them"
+        yield "S = 2 and an index layout belong to sparse rows, and to all of them"
     if (row.family == "scaled") != (row.scale is not None):
-        yield "a scale belongs to scaled instructions, and to all of them"
+        yield "a scale belongs to scaled rows, and to all of them"
     if row.scale and not (row.scale.block_k in (16, 32) and row.scale.pairs):
         yield "a scale covers 16 or 32 values of K, and has a format"
     if row.scale and not {*row.scale.a_formats, *row.scale.b_formats} <= {*SCALE_FORMATS}:
         yield f"the scale formats are {', '.join(SCALE_FORMATS)}"
     if row.auto_select and (dims.B > 1 or row.layout_source == "disputed"):
-        yield "multi-block and disputed instructions are selectable by name only, so auto_select must be false"
+        yield "multi-block and disputed rows are selectable by name only, so auto_select must be false"
     for _, names in row.arguments:
         if unknown := {*names} - {*ARGUMENTS, "a", "b", "c", "index", "a_scale", "b_scale"}:
             yield f"there is no argument {min(unknown)}"

@@ -24,7 +24,7 @@ LAYOUT_SOURCES = {
     "calculator": "from AMD's Matrix Instruction Calculator",
     "agreed": "the calculator lacks it, and other code bases agree on it",
     "k_order_open": "other code bases agree on the result, but not on how K is numbered",
-    "disputed": "other code bases disagree on it, so it is selectable by name only",
+    "disputed": "other code bases disagree on it, so the row is selectable by name only",
 }
 
 Operand = Literal["a", "b", "c", "d", "index", "a_scale", "b_scale"]

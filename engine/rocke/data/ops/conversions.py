@@ -33,7 +33,7 @@ def resizing(wider: bool, only_vectors: bool = False) -> list[Form]:
     needed = f"{'wider' if wider else 'narrower'} than {{v.name}}"
     return [
         *([] if only_vectors else [need("the result's shape", "result.shape", "{v.shape}", TYPE)]),
-        need("the result's length", "result.lanes", "{v.lanes}", TYPE),
+        need("the result's lane count", "result.lanes", "{v.lanes}", TYPE),
         *(
             when(misfit(TYPE, "the result", "{result.name}", needed), v__elem__bits=bits, result__elem__bits=wrong)
             for bits in _WIDTHS

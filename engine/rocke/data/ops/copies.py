@@ -32,7 +32,7 @@ def transposing_read(opcode: int, method: str, elems: tuple[str, ...], lanes: in
         f"{method}(smem: S, *indices: I) -> R",
         S=TILE,
         I=INDEX,
-        R=types(f"{lanes} elements of {' or '.join(elems)}", shape="vector", elem=elems, lanes=lanes).raising(VALUE),
+        R=types(f"{lanes} lanes of {' or '.join(elems)}", shape="vector", elem=elems, lanes=lanes).raising(VALUE),
         attrs={**RANK, attribute: derived("result.elem")},
         checks=[RANK_CHECK],
         hint="load",

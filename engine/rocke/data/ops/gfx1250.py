@@ -190,7 +190,7 @@ ROWS = [
         "tile.global_load_tr16_b128",
         "global_load_tr16_b128(src_ptr: P) -> R",
         P=POINTER,
-        R=types("8 elements of f16, bf16 or i16", shape="vector", elem=WIDTH_16, lanes=8),
+        R=types("8 lanes of f16, bf16 or i16", shape="vector", elem=WIDTH_16, lanes=8),
         attrs={"dtype": derived("result.elem")},
         checks=space_check("src_ptr", "global"),
         exists=[exists_on("global.load.tr.b128", FROM_GFX12)],

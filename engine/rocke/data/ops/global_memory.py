@@ -179,7 +179,7 @@ ROWS = [
         "memref.cooperative_global_store",
         "cooperative_global_store(ptr: P, addrs: A, values: T)",
         P=POINTER,
-        A=types("a vector of as many i32 as 'values' has elements", name="vec<i32x{values.lanes}>"),
+        A=types("a vector of as many i32 as 'values' has lanes", name="vec<i32x{values.lanes}>"),
         T=only(STORABLE, "vector"),
         attrs={"vec": derived("values.lanes")},
         refuses=GLOBAL_ONLY,

@@ -75,7 +75,7 @@ ROWS = [
         503,
         "smem_store_vN_f32",
         "smem_store_vN_f32",
-        types("f32 elements", shape=LANES, elem="f32"),
+        types("f32 lanes", shape=LANES, elem="f32"),
         lane_checks("value", _F32_WIDTHS),
     ),
     _load(504, "smem_load_vN", "smem_load_vN", VECTOR, width_checks("result", _LOAD_WIDTHS), odd_lanes=True),

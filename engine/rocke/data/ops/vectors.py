@@ -20,9 +20,7 @@ _INTEGERS, _BITS = only(INTEGERS, "vector"), only(BITS, "vector")
 _SHAPE = {"elem": derived("result.elem"), "vec": derived("result.lanes")}
 _ELEMENT = {"target": derived("result.elem")}
 _LANE = {"index": Attribute("int")}
-_NO_SUCH_LANE = misfit(
-    VALUE, "the element", "outside the vector", "inside the vector", "{v.name} has no element {index}"
-)
+_NO_SUCH_LANE = misfit(VALUE, "the lane", "outside the vector", "inside the vector", "{v.name} has no lane {index}")
 _LANE_CHECK = [unless("lane_fit", _NO_SUCH_LANE)]
 _HIP_FOLD = "{result.type} {result} = {v}[0]\nfor (int i = 1; i < {v.lanes}; ++i) {result} = %s"
 
@@ -60,7 +58,7 @@ ROWS = [
             f"vector.s{which}",
             f"vector_s{which}(a: T, b: T) -> T",
             T=_INTEGERS,
-            early=[not_u8("a", f"u{which} on each element")],
+            early=[not_u8("a", f"u{which} on each lane")],
             **EXTREMES[f"s{which}"],
         )
         for opcode, which in ((307, "max"), (308, "min"))
@@ -118,7 +116,7 @@ ROWS = [
         314,
         "vector.select",
         "vector_select(mask: M, lhs: T, rhs: T) -> T",
-        M=types("i1, or a vector of as many i1 as 'lhs' has elements", name=("i1", "vec<i1x{lhs.lanes}>")),
+        M=types("i1, or a vector of as many i1 as 'lhs' has lanes", name=("i1", "vec<i1x{lhs.lanes}>")),
         T=VECTOR,
         error=VALUE,
         llvm="select {mask.type} {mask}, {lhs.type} {lhs}, {rhs.type} {rhs}",
@@ -190,7 +188,7 @@ ROWS = [
         321,
         "vector.pack",
         "vec_pack(*components: {result.elem}) -> R",
-        R=types("a vector of {components.count} elements", shape="vector", lanes="{components.count}"),
+        R=types("a vector of {components.count} lanes", shape="vector", lanes="{components.count}"),
         attrs=_SHAPE,
         error=VALUE,
         llvm="{@pack}",

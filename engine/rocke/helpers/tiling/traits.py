@@ -162,7 +162,7 @@ def _row(record: Any, number: int) -> MmaTraits:
         row = MatrixRow(**fields | {key: kind(**fields[key]) for key, kind in _RECORDS.items() if fields.get(key)})
         load([row])  # a field of the wrong type fails here, where the instruction can still be named
     except (TypeError, AttributeError) as error:
-        raise ValueError(f"matrix instruction {name}: {str(error).replace('.__new__()', '')}") from None
+        raise ValueError(f"matrix catalog row {name}: {str(error).replace('.__new__()', '')}") from None
     return row
 
 
