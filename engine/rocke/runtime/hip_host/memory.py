@@ -4,6 +4,7 @@ Device memory lies in this process, at addresses that no host has. Pinned and ma
 processes map. Registered memory stays the program's, and kernels work on a copy. No address is given out twice.
 """
 
+import ctypes
 import mmap
 import os
 from collections.abc import Iterator
@@ -25,6 +26,7 @@ Bytes = NDArray[np.uint8]
 Kind = Literal["device", "pinned", "managed", "registered", "variable"]
 
 _NO_RESERVE = 0x4000
+_CLOSE_ON_EXEC = 1
 _SHARED_BYTES = 1 << 42
 _SHARED_MARGIN = 1 << 18  # on each side of an allocation
 _MOST_LEAKS_SHOWN = 5
@@ -180,10 +182,18 @@ class Heap:
         return block
 
 
+def _memory_file() -> int:
+    """From the C library, because conda builds its Python without `os.memfd_create`."""
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(b"rocke host memory", _CLOSE_ON_EXEC)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
+
+
 class _SharedFile:
     def __init__(self, program: Program) -> None:
         self.program = program
-        self.descriptor = os.memfd_create("rocke host memory")
+        self.descriptor = _memory_file()
         os.ftruncate(self.descriptor, _SHARED_BYTES)
         self.start = program.share(self.descriptor, _SHARED_BYTES)
         require(self.start, "OutOfMemory")
