@@ -1,11 +1,14 @@
 """A translation is kept on disk, and a later load of the same text gives what the first did."""
 
+import random
+
 import numpy as np
 import pytest
 
 from rocke.data.flavors import FLAVORS
 from rocke.runtime import KernelFault, open_device
 from rocke.runtime.emulator.llvm import syntax
+from rocke.runtime.emulator.program.remembering import recall
 
 pytestmark = pytest.mark.rocke(needs=["emulator"])
 
@@ -64,3 +67,12 @@ def test_a_load_needs_no_cache_that_can_be_written(monkeypatch, tmp_path):
     (tmp_path / "file").touch()
     monkeypatch.setenv("ROCKE_CACHE_DIR", str(tmp_path / "file"))
     assert filled() == [7] * 4
+
+
+def test_an_answer_larger_than_an_entry_is_kept_and_a_lost_piece_is_a_miss(monkeypatch, tmp_path):
+    monkeypatch.setenv("ROCKE_CACHE_DIR", str(tmp_path))
+    large = random.Random(0).randbytes(3 << 20)
+    assert recall(("large",), lambda: large) == large
+    assert recall(("large",), lambda: b"anew") == large
+    max(tmp_path.glob("verdicts/*/*"), key=lambda path: path.stat().st_size).unlink()
+    assert recall(("large",), lambda: b"anew") == b"anew"

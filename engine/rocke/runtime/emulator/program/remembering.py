@@ -18,16 +18,33 @@ from .kernel import Kernel
 from .places import Site
 
 Result = TypeVar("Result")
+_PIECE = 1 << 18  # bytes; the cache takes no large entry, and the largest kernels need it most
 
 
 def recall(question: tuple[Any, ...], work_out: Callable[[], Result]) -> Result:
     """The question must name all that the answer depends on, apart from our own source."""
     key = cache.key_of(_translator(), *question)
-    if stored := cache.current().get(key):
+    if stored := _read(key):
         return pickle.loads(stored)  # type: ignore[no-any-return]
     answer = work_out()
-    cache.current().put(key, pickle.dumps(answer), warns=False)
+    _write(key, pickle.dumps(answer))
     return answer
+
+
+def _read(key: str) -> bytes | None:
+    store = cache.current()
+    pieces = [store.get(name) for name in store.get(key) or ()]
+    return b"".join(pieces) if all(pieces) else None
+
+
+def _write(key: str, data: bytes) -> None:
+    """A piece is named after its contents, so that those of two writers cannot mix."""
+    store = cache.current()
+    pieces = [data[start : start + _PIECE] for start in range(0, len(data), _PIECE)]
+    names = [cache.key_of(piece) for piece in pieces]
+    for name, piece in zip(names, pieces, strict=True):
+        store.put(name, piece, warns=False)
+    store.put(key, names, warns=False)
 
 
 @functools.cache
