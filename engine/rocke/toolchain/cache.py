@@ -30,11 +30,11 @@ def key_of(*parts: Any) -> str:
 @functools.cache
 def _logic() -> bytes:
     """A digest of this package's source, which holds the flags and HIP's headers and decides what an answer means."""
-    return digest_of_sources(Path(__file__).parent, "*.py", "include/**/*.h", "include/complex")
+    return digest_of_sources(Path(__file__).parent, "*.py", "include/**/*")
 
 
 def digest_of_sources(folder: Path, *patterns: str) -> bytes:
-    files = sorted(path for pattern in patterns for path in folder.glob(pattern))
+    files = sorted(path for pattern in patterns for path in folder.glob(pattern) if path.is_file())
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()
 
 
