@@ -81,7 +81,7 @@ def _check_attributes(row: Row, method: str, attrs: dict[str, Any]) -> None:
             raise misfit(method, name, _KIND_NAMES[type(attrs[name])], _KINDS[spec.kind][1], error=spec.error)
 
 
-def _check_count(method: str, what: str, found: int, needed: int, or_more: bool = False) -> None:
+def _check_arity(method: str, what: str, found: int, needed: int, or_more: bool = False) -> None:
     if found < needed or (found > needed and not or_more):
         wanted = f"{needed} or more" if or_more else str(needed)
         raise refusal("wrong_count", method=method, what=what, found=found, needed=wanted)
@@ -100,9 +100,9 @@ def apply_row(row: Row, operands: Sequence[Type], attrs: Mapping[str, Any], give
     # A method's name may depend on attributes and results, so until those are sound the op goes by its own.
     method = row.name if "{" in row.method else row.method
     stated = () if given is None else given if isinstance(given, tuple) else (given,)
-    _check_count(method, "operands", len(operands), len(row.operands) - (row.variadic >= 0), row.variadic >= 0)
+    _check_arity(method, "operands", len(operands), len(row.operands) - (row.variadic >= 0), row.variadic >= 0)
     if row.results != ANY_RESULTS and (given is not None or GIVEN in row.results):
-        _check_count(method, "results", len(stated), len(row.results))
+        _check_arity(method, "results", len(stated), len(row.results))
     for t in (*operands, *stated):
         if t is not DESCRIPTOR:
             check_type(method, t)
